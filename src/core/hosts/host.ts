@@ -1,0 +1,69 @@
+import type { HostId } from '../../shared/session'
+
+export type Environment = Record<string, string>
+
+export interface RunOptions {
+  input?: string | Uint8Array
+  /** Replaces the host's own environment. */
+  env?: Environment
+  timeoutMs?: number
+}
+
+export interface RunResult {
+  /** 127 when the program does not exist. */
+  code: number
+  stdout: Buffer
+  stderr: string
+}
+
+export interface Pty {
+  write(text: string): void
+  onData(listener: (bytes: Buffer) => void): void
+  onExit(listener: () => void): void
+  close(): void
+}
+
+export interface FileInfo {
+  kind: 'file' | 'directory' | 'other'
+  size: number
+  modifiedAt: number
+}
+
+export interface HostInfo {
+  platform: 'linux' | 'darwin'
+  /** Our folder on this host: the tmux socket, the scripts and each session's files. */
+  dataDir: string
+  home: string
+  /** The user's login shell. */
+  shell: string
+}
+
+/**
+ * A machine that runs sessions. Calls that take a list cost one round trip however long it is.
+ * A missing file is `null`; a host that cannot be reached rejects.
+ */
+export interface Host {
+  readonly id: HostId
+  info(): Promise<HostInfo>
+  /** What a new terminal starts with, read afresh and free of our own launcher's variables. */
+  environment(): Promise<Environment>
+  /** Resolves whatever the exit code is; rejects on a timeout. */
+  run(argv: string[], options?: RunOptions): Promise<RunResult>
+  openPty(argv: string[], env: Environment): Promise<Pty>
+  /** Small text files, such as those in /proc. Unreadable ones are `null` too. */
+  readFiles(paths: string[]): Promise<(string | null)[]>
+  readBytes(path: string, start: number, length: number): Promise<Buffer | null>
+  readLinks(paths: string[]): Promise<(string | null)[]>
+  /** The names in each folder; none for a folder that is missing or unreadable. */
+  listFolders(paths: string[]): Promise<string[][]>
+  stat(paths: string[]): Promise<(FileInfo | null)[]>
+  /** Atomic; creates the folders above it, private to the user. */
+  writeFile(path: string, content: string | Uint8Array, mode?: number): Promise<void>
+  remove(paths: string[]): Promise<void>
+  /** Processes that are already gone are ignored. */
+  signal(pids: number[], signal: NodeJS.Signals): Promise<void>
+  /** Holds a lock that every Tundra process using this host's data dir respects. Not re-entrant. */
+  withLock<T>(name: string, work: () => Promise<T>): Promise<T>
+  /** Whether some process is blocked reading this terminal device; `null` where the host cannot tell. */
+  isTtyBeingRead(tty: string): Promise<boolean | null>
+}
