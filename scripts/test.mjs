@@ -1,0 +1,26 @@
+import { ensureBuild } from './setup/build.mjs'
+import { runOrFail } from './setup/commands.mjs'
+import { ensureDependencies } from './setup/dependencies.mjs'
+import { withAnyDisplay } from './setup/display.mjs'
+import { provideNewTmux } from './setup/new-tmux.mjs'
+import { packageBin } from './setup/project.mjs'
+import { testRequirements } from './setup/requirements.mjs'
+import { runScript, say } from './setup/script.mjs'
+
+await runScript(async () => {
+  await ensureDependencies(testRequirements)
+  const newTmux = await provideNewTmux()
+
+  say('checking format, lint and types')
+  await runOrFail(packageBin('oxfmt'), ['--check'])
+  await runOrFail('npm', ['run', '--silent', 'lint'])
+  await runOrFail('npm', ['run', '--silent', 'typecheck'])
+  await ensureBuild()
+
+  await withAnyDisplay(async (displayEnv) => {
+    const env = { ...displayEnv, ...newTmux }
+    await runOrFail(packageBin('vitest'), ['run'], { env })
+    await runOrFail(packageBin('playwright'), ['test'], { env })
+  })
+  return 0
+})
