@@ -1,0 +1,44 @@
+import { median } from './median'
+import { describeMachine, formatTable } from './report'
+import type { Row, Scenario } from './scenario'
+import { cat } from './scenarios/cat'
+import { keyLatency } from './scenarios/key-latency'
+import { pan } from './scenarios/pan'
+import { baseline } from './subjects/baseline'
+import { tundra } from './subjects/tundra'
+
+const scenarios: Scenario[] = [keyLatency, cat, pan]
+const runs = 3
+
+async function medianRows(scenario: Scenario): Promise<Row[]> {
+  const samples: Row[][] = []
+  for (let run = 1; run <= runs; run++) {
+    console.error(`${scenario.name}: run ${run} of ${runs}`)
+    samples.push(await scenario.run({ tundra, baseline }))
+  }
+  return (samples[0] ?? []).map((row) => {
+    const repeats = samples.flat().filter(({ measure }) => measure === row.measure)
+    return {
+      ...row,
+      tundra: median(repeats.map((repeat) => repeat.tundra)),
+      baseline: median(repeats.map((repeat) => repeat.baseline)),
+    }
+  })
+}
+
+const known = scenarios.map(({ name }) => name)
+const asked = process.argv.slice(2)
+const unknown = asked.filter((name) => !known.includes(name))
+if (unknown.length > 0) {
+  console.error(`No such scenario: ${unknown.join(', ')}. Choose from: ${known.join(', ')}`)
+  process.exit(2)
+}
+
+// Subjects clean up on exit, which a signal's default action skips.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1))
+
+const rows: Row[] = []
+for (const scenario of scenarios) {
+  if (asked.length === 0 || asked.includes(scenario.name)) rows.push(...(await medianRows(scenario)))
+}
+console.log(`${formatTable(rows)}\n\nMedians of ${runs} runs on ${describeMachine()}.`)

@@ -1,0 +1,68 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import { _electron, type ElectronApplication, type Page } from '@playwright/test'
+import { mustDisableSandbox } from '../../scripts/setup/electron.mjs'
+import { killProcesses, processTree } from './process-tree'
+import type { ScratchHome } from './scratch-home'
+import type { RunningSubject } from './subject'
+
+const windowSize = { width: 1400, height: 860 }
+const stepTimeoutMs = 180_000
+// Quitting can hang on a dialog.
+const quitTimeoutMs = 3000
+
+// tsx wraps named functions in calls to `__name`, those that Playwright sends to the page included.
+const defineNameWrapper = 'void (globalThis.__name = (target) => target)'
+
+export interface LaunchOptions {
+  /** The app's main script, or the folder with its package.json. */
+  entry: string
+  /** Is removed on close. */
+  home: ScratchHome
+  /** Processes of the subject that do not descend from Electron, such as a tmux server. */
+  daemonIds?: () => number[]
+  /** Resolves when the scene is on show. */
+  prepare: (page: Page) => Promise<void>
+}
+
+export async function launchElectron(options: LaunchOptions): Promise<Omit<RunningSubject, 'terminal'>> {
+  const { entry, home, daemonIds, prepare } = options
+  let app: ElectronApplication | undefined
+  let electronId: number | undefined
+
+  const processIds = (): number[] =>
+    processTree([...(electronId ? [electronId] : []), ...(daemonIds?.() ?? [])])
+
+  function destroy(): void {
+    killProcesses(processIds())
+    home.remove()
+  }
+
+  async function close(): Promise<void> {
+    // Listed first: once Electron is gone, its orphans are in nobody's tree.
+    const started = processIds()
+    await Promise.race([app?.close(), delay(quitTimeoutMs, undefined, { ref: false })])
+    killProcesses(processTree(started))
+    destroy()
+    process.off('exit', destroy)
+  }
+
+  process.once('exit', destroy)
+  try {
+    const args = [entry, ...(mustDisableSandbox() ? ['--no-sandbox'] : [])]
+    app = await _electron.launch({ args, env: home.env, timeout: stepTimeoutMs })
+    electronId = app.process().pid
+    const page = await app.firstWindow({ timeout: stepTimeoutMs })
+    page.setDefaultTimeout(stepTimeoutMs)
+    await app.evaluate(
+      ({ BrowserWindow }, size) => BrowserWindow.getAllWindows()[0]?.setBounds(size),
+      windowSize,
+    )
+    await page.waitForLoadState()
+    await prepare(page)
+    await page.evaluate(defineNameWrapper)
+    return { page, processIds, close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Scene } from './scene'
+
+/** Has no space in it, so that it and what is typed after it are one string in the DOM. */
+export const prompt = 'bench>'
+
+export interface ScratchHome {
+  /** The value of TUNDRA_HOME: an empty folder. */
+  dataDir: string
+  env: Record<string, string>
+  remove(): void
+}
+
+// What a window needs. Nothing else is inherited, so that the user's set-up cannot tilt a figure.
+const inherited = ['PATH', 'TMPDIR', 'USER', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'XDG_RUNTIME_DIR']
+
+/** A home in which every interactive bash prints a screenful of coloured text, then `prompt`. */
+export function createScratchHome(scene: Scene): ScratchHome {
+  const home = mkdtempSync(join(tmpdir(), 'tundra-bench-'))
+  const dataDir = join(home, 'data')
+  mkdirSync(dataDir, { mode: 0o700 })
+  writeFileSync(join(home, 'screenful'), screenful(scene))
+  writeFileSync(join(home, '.bash_profile'), '. ~/.bashrc\n')
+  writeFileSync(join(home, '.bashrc'), `if [ -t 1 ]; then cat ~/screenful; fi\nPS1='${prompt}'\n`)
+
+  const env: Record<string, string> = {
+    HOME: home,
+    TUNDRA_HOME: dataDir,
+    SHELL: '/bin/bash',
+    LANG: 'C.UTF-8',
+  }
+  for (const name of inherited) {
+    const value = process.env[name]
+    if (value !== undefined) env[name] = value
+  }
+  return { dataDir, env, remove: () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }) }
+}
+
+function screenful({ cols, rows }: Scene): string {
+  const words = ['compiled', 'src/a.ts', 'warning:', '200 OK  ', '12.5 ms ', 'finished', 'passed  ']
+  const wordsPerRow = Math.floor(cols / 9)
+  const line = (row: number): string =>
+    Array.from({ length: wordsPerRow }, (_, column) => {
+      const pick = (row + column) % words.length
+      return `\x1b[${31 + pick}m${words[pick]}`
+    }).join(' ')
+  return Array.from({ length: rows - 1 }, (_, row) => `${line(row)}\x1b[0m\n`).join('')
+}
