@@ -5,5 +5,8 @@ export default defineConfig({
   main: {},
   // A sandboxed preload script cannot be an ES module.
   preload: { build: { rolldownOptions: { output: { format: 'cjs', entryFileNames: 'index.cjs' } } } },
-  renderer: { plugins: [react()], build: { minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 } },
+  renderer: {
+    plugins: [react()],
+    build: { minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
+  },
 })

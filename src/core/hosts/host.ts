@@ -7,6 +7,8 @@ export interface RunOptions {
   /** Replaces the host's own environment. */
   env?: Environment
   timeoutMs?: number
+  /** The program leaves a process behind, which must inherit nothing of ours. */
+  startsDaemon?: boolean
 }
 
 export interface RunResult {
@@ -59,6 +61,7 @@ export interface Host {
   stat(paths: string[]): Promise<(FileInfo | null)[]>
   /** Atomic; creates the folders above it, private to the user. */
   writeFile(path: string, content: string | Uint8Array, mode?: number): Promise<void>
+  makeFolder(path: string): Promise<void>
   remove(paths: string[]): Promise<void>
   /** Processes that are already gone are ignored. */
   signal(pids: number[], signal: NodeJS.Signals): Promise<void>

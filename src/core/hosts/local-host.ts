@@ -1,0 +1,100 @@
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs'
+import { mkdir, open, rm } from 'node:fs/promises'
+import { homedir, userInfo } from 'node:os'
+import { dirname, join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
+import { writeFile } from 'atomically'
+import { LOCAL_HOST } from '../../shared/session'
+import { cleanEnvironment } from './environment'
+import type { FileInfo, Host } from './host'
+import { withFileLock } from './local-lock'
+import { openLocalPty, runLocally } from './local-process'
+import { isTtyBeingRead } from './local-tty'
+
+const SLICE_MS = 4
+
+/** Small files are several times cheaper to read synchronously, so read them in slices that yield. */
+async function forEachPath<T>(paths: string[], missing: T, read: (path: string) => T): Promise<T[]> {
+  const results: T[] = []
+  let sliceStart = performance.now()
+  for (const path of paths) {
+    try {
+      results.push(read(path))
+    } catch {
+      results.push(missing)
+    }
+    if (performance.now() - sliceStart < SLICE_MS) continue
+    await setImmediate()
+    sliceStart = performance.now()
+  }
+  return results
+}
+
+function statOne(path: string): FileInfo | null {
+  const stats = statSync(path, { throwIfNoEntry: false })
+  if (!stats) return null
+  const kind = stats.isFile() ? 'file' : stats.isDirectory() ? 'directory' : 'other'
+  return { kind, size: stats.size, modifiedAt: stats.mtimeMs }
+}
+
+async function readBytes(path: string, start: number, length: number): Promise<Buffer | null> {
+  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error
+  })
+  if (!file) return null
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, start)
+    return buffer.subarray(0, bytesRead)
+  } finally {
+    await file.close()
+  }
+}
+
+async function makeFolder(path: string): Promise<void> {
+  await mkdir(path, { recursive: true, mode: 0o700 })
+}
+
+function signalOne(pid: number, signal: NodeJS.Signals): void {
+  // Zero and negative numbers address whole process groups.
+  if (!(pid > 1)) throw new Error(`Refusing to signal pid ${pid}`)
+  try {
+    process.kill(pid, signal)
+  } catch {
+    // Gone already, or another user's. Callers check which processes remain.
+  }
+}
+
+export function createLocalHost(dataDir: string, source: NodeJS.ProcessEnv): Host {
+  const platform = process.platform === 'darwin' ? 'darwin' : 'linux'
+  const environment = (): Record<string, string> => cleanEnvironment(source, platform)
+  return {
+    id: LOCAL_HOST,
+    info: async () => ({
+      platform,
+      dataDir,
+      home: source.HOME || homedir(),
+      shell: source.SHELL || userInfo().shell || '/bin/sh',
+    }),
+    environment: async () => environment(),
+    run: (argv, options) => runLocally(argv, { ...options, env: options?.env ?? environment() }),
+    openPty: openLocalPty,
+    readFiles: (paths) => forEachPath<string | null>(paths, null, (path) => readFileSync(path, 'utf8')),
+    readBytes,
+    readLinks: (paths) => forEachPath<string | null>(paths, null, (path) => readlinkSync(path)),
+    listFolders: (paths) => forEachPath<string[]>(paths, [], (path) => readdirSync(path)),
+    stat: (paths) => forEachPath(paths, null, statOne),
+    async writeFile(path, content, mode = 0o600) {
+      await makeFolder(dirname(path))
+      await writeFile(path, content, { mode })
+    },
+    makeFolder,
+    async remove(paths) {
+      await Promise.all(paths.map((path) => rm(path, { recursive: true, force: true, maxRetries: 3 })))
+    },
+    async signal(pids, signal) {
+      for (const pid of pids) signalOne(pid, signal)
+    },
+    withLock: (name, work) => withFileLock(join(dataDir, 'locks', name), work),
+    isTtyBeingRead: async (tty) => isTtyBeingRead(tty),
+  }
+}

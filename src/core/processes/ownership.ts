@@ -1,0 +1,74 @@
+import type { Host } from '../hosts/host'
+import { type ProcessInfo, type ProcessTable, readArguments, readVariable } from './process-table'
+
+export interface Owner {
+  /** The value of `TUNDRA_SESSION` in its processes. */
+  id: string
+  /** The first process of each of its living panes. */
+  roots: number[]
+}
+
+/** Daemons that one terminal happens to start and all the others then use. */
+const SHARED_DAEMON =
+  /^(\S*\/)?(tmux\b|SCREEN\b|zellij --server|ssh-agent\b|gpg-agent\b|dirmngr\b|keyboxd\b|ssh: .*\[mux\]|ssh .*(-\w*M|ControlMaster)|codex app-server)/
+
+/** Gives a function from a process to it and all its descendants. */
+export function treesOf(table: ProcessTable): (root: ProcessInfo) => ProcessInfo[] {
+  const children = new Map<number, ProcessInfo[]>()
+  for (const entry of table.values()) {
+    const siblings = children.get(entry.parent)
+    if (siblings) siblings.push(entry)
+    else children.set(entry.parent, [entry])
+  }
+  return function tree(root): ProcessInfo[] {
+    return [root, ...(children.get(root.pid) ?? []).flatMap(tree)]
+  }
+}
+
+/**
+ * Every process of each owner: its panes' trees, whatever is on their terminals, and children that
+ * detached themselves, which the variable they inherited gives away. Shared daemons belong to nobody.
+ */
+export async function findOwnedProcesses(
+  host: Host,
+  table: ProcessTable,
+  owners: Owner[],
+): Promise<Map<string, ProcessInfo[]>> {
+  const tree = treesOf(table)
+  const all = [...table.values()]
+  const ownerOf = new Map<number, string>()
+  const ownerOfTty = new Map<string | null, string>()
+  const claim = (root: ProcessInfo, id: string): void => {
+    for (const { pid } of tree(root)) if (!ownerOf.has(pid)) ownerOf.set(pid, id)
+  }
+
+  for (const { id, roots } of owners) {
+    for (const root of roots.flatMap((pid) => table.get(pid) ?? [])) {
+      claim(root, id)
+      if (root.tty) ownerOfTty.set(root.tty, id)
+    }
+  }
+  const owned = new Map(owners.map(({ id }): [string, ProcessInfo[]] => [id, []]))
+  const strangers = all.filter(({ pid }) => !ownerOf.has(pid))
+  const marks = await readVariable(
+    host,
+    strangers.map(({ pid }) => pid),
+    'TUNDRA_SESSION',
+  )
+  for (const [at, stranger] of strangers.entries()) {
+    const id = ownerOfTty.get(stranger.tty) ?? marks[at]
+    if (id && owned.has(id)) claim(stranger, id)
+  }
+
+  const detached = all.filter(({ pid, tty }) => ownerOf.has(pid) && !ownerOfTty.has(tty))
+  const commands = await readArguments(
+    host,
+    detached.map(({ pid }) => pid),
+  )
+  for (const daemon of detached.filter((_, at) => SHARED_DAEMON.test(commands[at]?.join(' ') ?? ''))) {
+    for (const { pid } of tree(daemon)) ownerOf.delete(pid)
+  }
+
+  for (const entry of all) owned.get(ownerOf.get(entry.pid) ?? '')?.push(entry)
+  return owned
+}

@@ -1,0 +1,114 @@
+import type { Host } from '../hosts/host'
+
+export interface ProcessInfo {
+  pid: number
+  parent: number
+  group: number
+  /** Equal for processes on the same controlling terminal; `null` without one. */
+  tty: string | null
+  /** The process group that its terminal gives input to. */
+  foregroundGroup: number
+  /** The first letter of the run state: R, S, D, T and so on. Zombies are left out. */
+  state: string
+  name: string
+  /** Tells a process from a later one with the same pid. */
+  started: string
+}
+
+export type ProcessTable = Map<number, ProcessInfo>
+
+const KERNEL_THREAD = 0x00200000
+
+export function parseProcStat(text: string): ProcessInfo | null {
+  // The name may itself hold spaces and brackets.
+  const [, pid, name = '', rest = ''] = /^(\d+) \((.*)\) (.*)$/s.exec(text) ?? []
+  const fields = rest.split(' ')
+  const [state = '', parent, group, , tty = '0', foregroundGroup, flags] = fields
+  const started = fields[19]
+  if (!started || Number(flags) & KERNEL_THREAD) return null
+  return {
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    tty: tty === '0' ? null : tty,
+    foregroundGroup: Number(foregroundGroup),
+    state,
+    name,
+    started,
+  }
+}
+
+const PS_COLUMNS = 'pid=,ppid=,pgid=,tty=,tpgid=,state=,lstart=,ucomm='
+const PS_ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(-?\d+)\s+(\S)\S*\s+((?:\S+\s+){4}\d{4})\s+(.*?)\s*$/
+
+export function parsePsRow(row: string): ProcessInfo | null {
+  const [, pid, parent, group, tty = '', foregroundGroup, state = '', started, name = ''] =
+    PS_ROW.exec(row) ?? []
+  if (!started) return null
+  return {
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    tty: tty.startsWith('?') ? null : tty,
+    foregroundGroup: Number(foregroundGroup),
+    state,
+    name,
+    started,
+  }
+}
+
+async function ps(host: Host, ...args: string[]): Promise<string[]> {
+  const { stdout } = await host.run(['env', 'LC_TIME=C', 'ps', '-ww', ...args])
+  return stdout.toString().split('\n')
+}
+
+const isLinux = async (host: Host): Promise<boolean> => (await host.info()).platform === 'linux'
+
+/** The living processes among `pids`, or on the whole host. Rejects rather than report an empty host. */
+export async function readProcesses(host: Host, pids?: number[]): Promise<ProcessTable> {
+  if (pids?.length === 0) return new Map()
+  let rows: (ProcessInfo | null)[]
+  if (await isLinux(host)) {
+    const names = pids ?? (await host.listFolders(['/proc'])).flat().filter((name) => /^\d+$/.test(name))
+    rows = (await host.readFiles(names.map((pid) => `/proc/${pid}/stat`))).map((text) =>
+      parseProcStat(text ?? ''),
+    )
+  } else {
+    rows = (await ps(host, '-o', PS_COLUMNS, ...(pids ? ['-p', pids.join()] : ['-ax']))).map(parsePsRow)
+  }
+  const living = rows.filter((row) => row !== null).filter((row) => row.state !== 'Z')
+  if (!pids && living.length === 0) throw new Error('The list of processes could not be read')
+  return new Map(living.map((row) => [row.pid, row]))
+}
+
+async function readWords(
+  host: Host,
+  pids: number[],
+  procFile: string,
+  psFlags: string[],
+): Promise<string[][]> {
+  if (pids.length === 0) return []
+  if (await isLinux(host)) {
+    const files = await host.readFiles(pids.map((pid) => `/proc/${pid}/${procFile}`))
+    return files.map((text) => (text ? text.replace(/\0+$/, '').split('\0') : []))
+  }
+  // ps joins the words with spaces, so one that holds a space comes back as several.
+  const rows = await ps(host, ...psFlags, '-o', 'pid=,command=', '-p', pids.join())
+  const words = new Map(
+    rows.map((row) => row.trim().split(/\s+/)).map(([pid, ...rest]) => [Number(pid), rest]),
+  )
+  return pids.map((pid) => words.get(pid) ?? [])
+}
+
+/** Each process's arguments; none for one that has gone. */
+export function readArguments(host: Host, pids: number[]): Promise<string[][]> {
+  return readWords(host, pids, 'cmdline', [])
+}
+
+/** The value that a variable had when each process started. */
+export async function readVariable(host: Host, pids: number[], name: string): Promise<(string | null)[]> {
+  const environments = await readWords(host, pids, 'environ', ['-E'])
+  return environments.map(
+    (words) => words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) ?? null,
+  )
+}

@@ -1,0 +1,59 @@
+import type { Host } from '../hosts/host'
+import { poll } from '../poll'
+import { findOwnedProcesses, type Owner } from './ownership'
+import { type ProcessInfo, readProcesses } from './process-table'
+
+export const GRACE_MS = 1000
+const KILL_ROUNDS = 5
+const KILL_WAIT_MS = 1000
+
+export interface TerminateOptions {
+  /** Shells, which ignore SIGINT and write their history on SIGHUP. */
+  hangUp: number[]
+  spare: number[]
+  graceMs?: number
+}
+
+async function survivors(host: Host, targets: ProcessInfo[]): Promise<ProcessInfo[]> {
+  const table = await readProcesses(
+    host,
+    targets.map(({ pid }) => pid),
+  )
+  return targets.filter(({ pid, started }) => table.get(pid)?.started === started)
+}
+
+/** Asks every process of the owner to stop, then kills what is left. Rejects if any survives. */
+export async function terminateProcesses(host: Host, owner: Owner, options: TerminateOptions): Promise<void> {
+  const { hangUp, spare, graceMs = GRACE_MS } = options
+  // A process that was seen once stays a target, though its parent's death may leave no trace to it.
+  const find = async (known: ProcessInfo[]): Promise<ProcessInfo[]> => {
+    const owned = (await findOwnedProcesses(host, await readProcesses(host), [owner])).get(owner.id) ?? []
+    const byPid = new Map([...(await survivors(host, known)), ...owned].map((entry) => [entry.pid, entry]))
+    return [...byPid.values()].filter(({ pid }) => !spare.includes(pid))
+  }
+  const waitUntilGone = (targets: ProcessInfo[], ms: number): Promise<unknown> =>
+    poll(async () => (await survivors(host, targets)).length === 0, ms)
+
+  let targets = await find([])
+  const pids = targets.map(({ pid }) => pid)
+  await host.signal(
+    pids.filter((pid) => !hangUp.includes(pid)),
+    'SIGINT',
+  )
+  await host.signal(
+    pids.filter((pid) => hangUp.includes(pid)),
+    'SIGHUP',
+  )
+  await waitUntilGone(targets, graceMs)
+
+  for (let round = 0; (targets = await find(targets)).length > 0; round++) {
+    if (round === KILL_ROUNDS) {
+      throw new Error(`Could not end ${targets.map(({ name, pid }) => `${name} (pid ${pid})`).join(', ')}`)
+    }
+    await host.signal(
+      targets.map(({ pid }) => pid),
+      'SIGKILL',
+    )
+    await waitUntilGone(targets, KILL_WAIT_MS)
+  }
+}

@@ -1,0 +1,62 @@
+import { LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { Installation } from '../installation'
+import { poll } from '../poll'
+import type { Owner } from '../processes/ownership'
+import { terminateProcesses } from '../processes/terminate'
+import { killWindows, listPanes, type Pane } from '../tmux/panes'
+import type { TmuxServer } from '../tmux/server'
+import { type SessionRecord, updateRecord } from './record'
+import { saveScreen } from './saved-screen'
+import { isLive, pidOf, readEndings, type Session, withSession } from './session'
+
+const WRAPPER_REPORT_MS = 500
+
+export const ownerOf = (id: string, panes: (Pane | null)[]): Owner => ({
+  id,
+  roots: panes.flatMap((pane) => (pane && !pane.dead ? pane.pid : [])),
+})
+
+/** A `tundra kill` that runs inside the session must live to finish its work. */
+const ourselves = ({ host }: TmuxServer): number[] => (host.id === LOCAL_HOST ? [process.pid] : [])
+
+/** Where the session was, and how large, when it stopped. */
+export function lastPlace({ pane, record }: Session): Pick<SessionRecord, 'cwd' | 'size'> {
+  return { cwd: pane?.cwd || record.cwd, size: pane ? { cols: pane.cols, rows: pane.rows } : record.size }
+}
+
+/** Ends every process of the session, keeps its screen, and marks it finished. */
+export function endSession(
+  installation: Installation,
+  id: SessionId,
+  graceMs?: number,
+): Promise<SessionRecord> {
+  return withSession(installation, id, async (session) => {
+    const { server, record, pane, dir } = session
+    const pid = pidOf(session)
+    const panes = await listPanes(server, id)
+    // The wrapper stays to record the exit code. An adopted session has none.
+    const wrapper = pane && pane.pid !== pid ? [pane.pid] : []
+    await terminateProcesses(server.host, ownerOf(id, panes), {
+      hangUp: record.runsShell && pid ? [pid] : [],
+      spare: [...wrapper, ...ourselves(server)],
+      graceMs,
+    })
+    const report =
+      isLive(session) && (await poll(async () => (await readEndings(server, [dir]))[0], WRAPPER_REPORT_MS))
+    // A full disk must not keep the user from ending a session.
+    if (pane) await saveScreen(installation, session, pane).catch(() => {})
+    const ended = session.ended ?? (report || { at: Date.now(), exitCode: null })
+    try {
+      return await updateRecord(installation, id, { ...lastPlace(session), ended })
+    } finally {
+      await killWindows(server, panes)
+    }
+  })
+}
+
+/** Ends a tmux session on our socket that has no record. */
+export async function endOrphan(server: TmuxServer, name: string, panes: Pane[]): Promise<void> {
+  const owner = ownerOf(name, panes)
+  await terminateProcesses(server.host, owner, { hangUp: owner.roots, spare: ourselves(server) })
+  await killWindows(server, panes)
+}

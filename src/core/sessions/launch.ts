@@ -1,0 +1,124 @@
+import { join } from 'node:path'
+import type { SessionId, TerminalSize } from '../../shared/session'
+import type { Settings } from '../../shared/settings'
+import { shellLaunch } from '../activity/shell-launch'
+import type { Environment } from '../hosts/host'
+import type { Installation } from '../installation'
+import { startLogCommands } from '../output/log-writer'
+import { poll } from '../poll'
+import { sessionDir } from '../storage/data-dir'
+import type { Command } from '../tmux/command'
+import { sendText } from '../tmux/input'
+import { killWindows, type Pane, paneFormat, parsePanes } from '../tmux/panes'
+import type { TmuxServer } from '../tmux/server'
+import { commandsDir, installCommand, installRuntime } from './runtime'
+import { exitFile } from './session'
+
+const START_TIMEOUT_MS = 15_000
+
+export interface Launch {
+  id: SessionId
+  /** `null` for the user's shell. */
+  command: string[] | null
+  cwd: string
+  size: TerminalSize
+  env: Environment
+  /** Printed before the command starts, and kept out of the log. */
+  replay?: string
+}
+
+async function terminalEnvironment({ host, info }: TmuxServer, { id, env }: Launch): Promise<Environment> {
+  const inherited = await host.environment()
+  return {
+    ...inherited,
+    SHELL: info.shell,
+    PATH: `${commandsDir(info.dataDir)}:${inherited.PATH}`,
+    TERM: 'xterm-256color',
+    COLORTERM: 'truecolor',
+    TERM_PROGRAM: 'tundra',
+    ...env,
+    TUNDRA_HOME: info.dataDir,
+    TUNDRA_SESSION: id,
+  }
+}
+
+/** tmux overrides some variables whatever `-e` says. The rest stay off the command line, where `ps` shows them. */
+function withEnvironment(env: Environment, argv: string[]): string[] {
+  const unset = ['TMUX', 'TMUX_PANE', 'TERM_PROGRAM_VERSION'].flatMap((name) => ['-u', name])
+  const restored = ['PATH', 'SHELL', 'TERM', 'TERM_PROGRAM'].map((name) => `${name}=${env[name]}`)
+  const variables = Object.entries(env).flatMap(([name, value]) => ['-e', `${name}=${value}`])
+  return [...variables, '--', '/usr/bin/env', ...unset, ...restored, ...argv]
+}
+
+export const resizeCommand = (window: string, { cols, rows }: TerminalSize): Command => {
+  return ['resize-window', '-t', window, '-x', String(cols), '-y', String(rows)]
+}
+
+async function paneCommands(
+  server: TmuxServer,
+  launch: Launch,
+  runtime: string,
+  settings: Settings,
+): Promise<Command[]> {
+  const { id, command, cwd, size } = launch
+  const env = await terminalEnvironment(server, launch)
+  const program = command
+    ? { argv: command, env: {} }
+    : shellLaunch(settings.shell ?? server.info.shell, runtime, env)
+  // The wrapper changes folder, because tmux would expand formats in `-c`.
+  const wrapper = ['/bin/sh', join(runtime, 'wrapper.sh'), sessionDir(server.info.dataDir, id), cwd]
+  const argv = [...wrapper, command ? 'command' : 'shell', ...program.argv]
+  const newSession = ['new-session', '-d', '-P', '-F', paneFormat.text, '-s', id, '-n', id]
+  return [
+    ['set', '-g', 'history-limit', String(historyLimit(settings))],
+    [
+      ...newSession,
+      '-x',
+      String(size.cols),
+      '-y',
+      String(size.rows),
+      ...withEnvironment({ ...env, ...program.env }, argv),
+    ],
+    // This also fixes the size, so that a client attached from outside does not change it.
+    resizeCommand(`=${id}:`, size),
+  ]
+}
+
+/** tmux drops a tenth of a full history at once, so it needs that much more to always hold the setting. */
+const historyLimit = ({ scrollbackLines }: Settings): number => Math.ceil(scrollbackLines / 0.9)
+
+/** Starts a session's pane, its log and its command. */
+export async function launchPane(
+  installation: Installation,
+  server: TmuxServer,
+  launch: Launch,
+): Promise<{ pane: Pane; pid: number }> {
+  const { host } = server
+  const settings = installation.settings()
+  const dir = sessionDir(server.info.dataDir, launch.id)
+  const [pidFile, replayFile] = [join(dir, 'pid'), join(dir, 'replay')]
+  const [runtime] = await Promise.all([
+    installRuntime(server),
+    installCommand(installation),
+    host.makeFolder(dir),
+    host.remove([pidFile, replayFile, exitFile(dir)]),
+  ])
+  if (launch.replay) await host.writeFile(replayFile, launch.replay)
+
+  // In one line with the creation, the log starts at the first byte.
+  const startLog = startLogCommands(launch.id, runtime, settings)
+  const commands = await paneCommands(server, launch, runtime, settings)
+  const [, created = ''] = await server.create(launch.replay ? commands : [...commands, ...startLog])
+  const pane = parsePanes(created)[0]!
+  if (launch.replay) {
+    await poll(async () => !(await host.stat([replayFile]))[0], START_TIMEOUT_MS)
+    await server.run([...startLog, ...sendText(pane.id, '\n')])
+  }
+
+  const pid = await poll(async () => Number((await host.readFiles([pidFile]))[0]) || null, START_TIMEOUT_MS)
+  if (pid) return { pane: { ...pane, ...launch.size, cwd: launch.cwd }, pid }
+  await killWindows(server, [pane])
+  throw new Error(
+    `The session did not start. Check that ${dir} can be written and that the disk is not full.`,
+  )
+}

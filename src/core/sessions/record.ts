@@ -1,0 +1,88 @@
+import { readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/session'
+import type { Installation } from '../installation'
+import { sessionDir } from '../storage/data-dir'
+import { type Format, loadStored, saveStored } from '../storage/stored-file'
+
+const recordSchema = z.object({
+  id: sessionId,
+  host: hostId,
+  /** `null` until the user or a script names it. */
+  name: z.string().nullable(),
+  /** What it was asked to run; `null` for a shell. */
+  command: z.array(z.string()).nullable(),
+  /** A woken session runs a shell, whatever its command was. */
+  runsShell: z.boolean(),
+  cwd: z.string(),
+  size: terminalSize,
+  startedAt: z.number(),
+  /** When it was started or last woken. */
+  launchedAt: z.number(),
+  /** Oldest first. Each wake adds one. */
+  pids: z.array(z.int()),
+  /** It was given variables, which are not stored and so cannot be restored. */
+  hasCustomEnvironment: z.boolean(),
+  pinned: z.boolean(),
+  /** The user has it on a canvas, so it is kept however old. */
+  placed: z.boolean(),
+  ended: z.object({ at: z.number(), exitCode: z.int().nullable() }).nullable(),
+})
+
+export type SessionRecord = z.infer<typeof recordSchema>
+export type Ending = NonNullable<SessionRecord['ended']>
+
+const format: Format<SessionRecord> = { version: 1, schema: recordSchema }
+const recordPath = (dataDir: string, id: SessionId): string => join(sessionDir(dataDir, id), 'record.json')
+
+/** The app lists every record each second, and they rarely change. */
+const cache = new Map<string, { stamp: string; record: SessionRecord | null }>()
+
+export function readRecord({ dataDir }: Installation, id: SessionId): SessionRecord | null {
+  if (!sessionId.safeParse(id).success) return null
+  const path = recordPath(dataDir, id)
+  const stats = statSync(path, { throwIfNoEntry: false })
+  const stamp = `${stats?.ino}:${stats?.mtimeMs}:${stats?.size}`
+  if (!stats) cache.delete(path)
+  else if (cache.get(path)?.stamp !== stamp)
+    cache.set(path, { stamp, record: loadStored(path, format).value })
+  return cache.get(path)?.record ?? null
+}
+
+/** Oldest first. */
+export function readRecords(installation: Installation): SessionRecord[] {
+  const records = readdirSync(join(installation.dataDir, 'sessions')).flatMap(
+    (id) => readRecord(installation, id) ?? [],
+  )
+  return records.sort((a, b) => a.startedAt - b.startedAt)
+}
+
+export function writeRecord({ dataDir }: Installation, record: SessionRecord): Promise<void> {
+  return saveStored(recordPath(dataDir, record.id), record, format)
+}
+
+/** Has a lock of its own, so that a rename never waits for a session to end or wake. */
+export function updateRecord(
+  installation: Installation,
+  id: SessionId,
+  change: Partial<SessionRecord>,
+): Promise<SessionRecord> {
+  return installation.local.withLock(`${id}.record`, async () => {
+    const record = readRecord(installation, id)
+    if (!record) throw new Error(`No session has the id ${id}`)
+    const updated = { ...record, ...change }
+    await writeRecord(installation, updated)
+    return updated
+  })
+}
+
+export async function deleteSessionFiles(
+  installation: Installation,
+  { id, host }: SessionRecord,
+): Promise<void> {
+  const server = await installation.server(host)
+  await server.host.remove([sessionDir(server.info.dataDir, id)])
+  await installation.local.remove([sessionDir(installation.dataDir, id)])
+  cache.delete(recordPath(installation.dataDir, id))
+}

@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto'
+import { join } from 'node:path'
+import { join as shellJoin } from 'shlex'
+import { shellScripts } from '../activity/shell-launch'
+import type { Installation } from '../installation'
+import { logScripts } from '../output/log-writer'
+import type { TmuxServer } from '../tmux/server'
+import wrapper from './wrapper.sh?raw'
+
+const scripts: Record<string, string> = { 'wrapper.sh': wrapper, ...logScripts, ...shellScripts }
+const fingerprint = createHash('sha256').update(JSON.stringify(scripts)).digest('hex').slice(0, 12)
+
+/**
+ * Copies the scripts that sessions run into the host's data dir, and returns their folder. Sessions outlive
+ * the app's own folder, and each release has its own copy, so an upgrade changes nothing under them.
+ */
+export async function installRuntime({ host, info }: TmuxServer): Promise<string> {
+  const dir = join(info.dataDir, 'runtime', fingerprint)
+  const files = Object.entries(scripts).map(([name, text]) => ({ path: join(dir, name), text }))
+  const present = await host.stat(files.map(({ path }) => path))
+  const missing = files.filter((_, at) => !present[at])
+  await Promise.all(missing.map(({ path, text }) => host.writeFile(path, text, 0o700)))
+  return dir
+}
+
+export const commandsDir = (dataDir: string): string => join(dataDir, 'bin')
+
+/** Points the `tundra` on every local terminal's PATH at this release. */
+export async function installCommand({ local, dataDir, cli }: Installation): Promise<void> {
+  const path = join(commandsDir(dataDir), 'tundra')
+  const text = `#!/bin/sh\nexec ${shellJoin(cli)} "$@"\n`
+  const [current] = await local.readFiles([path])
+  if (current !== text) await local.writeFile(path, text, 0o700)
+}

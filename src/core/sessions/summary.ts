@@ -1,0 +1,54 @@
+import { basename } from 'node:path'
+import { join as shellJoin } from 'shlex'
+import type { SessionState, SessionSummary } from '../../shared/session'
+import { type Activity, readActivities } from '../activity/activity'
+import { isLive, pidOf, type Session } from './session'
+
+export interface DescribedSession extends Session {
+  activity: Activity | null
+  /** What runs in the foreground, or ran last. */
+  program: string
+  summary: SessionSummary
+}
+
+export function folderName(cwd: string, home: string): string {
+  return cwd === home ? '~' : basename(cwd) || cwd
+}
+
+function programOf(session: Session, shell: string): string {
+  const { record } = session
+  // A command shares the wrapper's process group, so tmux would name the wrapper.
+  if (!record.runsShell) return basename(record.command?.[0] ?? '')
+  return (isLive(session) && session.pane.program) || basename(shell)
+}
+
+function describe(session: Session, activity: Activity | null, now: number): DescribedSession {
+  const { id, record, pane, ended, server } = session
+  const state: SessionState = activity?.state ?? (ended ? 'exited' : 'asleep')
+  const cwd = (record.runsShell && pane?.cwd) || record.cwd
+  const program = programOf(session, server.info.shell)
+  const summary: SessionSummary = {
+    id,
+    name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
+    pid: pidOf(session),
+    command: shellJoin(record.command ?? [server.info.shell]),
+    cwd,
+    host: record.host,
+    state,
+    waitingForInput: state === 'idle' || state === 'waiting',
+    exitCode: ended?.exitCode ?? null,
+    startedAt: new Date(record.startedAt).toISOString(),
+    runtimeMs: Math.max(0, (ended?.at ?? now) - record.startedAt),
+    agent: null,
+  }
+  return { ...session, activity, program, summary }
+}
+
+/** Adds what each session is doing. All must be on one host. */
+export async function describeSessions(sessions: Session[]): Promise<DescribedSession[]> {
+  const live = sessions.filter(isLive)
+  const activities = await readActivities(live)
+  const activityOf = new Map(live.map(({ id }, at) => [id, activities[at]]))
+  const now = Date.now()
+  return sessions.map((session) => describe(session, activityOf.get(session.id) ?? null, now))
+}

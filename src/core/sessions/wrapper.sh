@@ -1,0 +1,44 @@
+# The first process of every pane: wrapper.sh SESSION_DIR FOLDER shell|command PROGRAM [ARGUMENT...]
+dir=$1 folder=$2 kind=$3
+shift 3
+
+# Caught, not ignored: the command must still get these.
+trap : INT QUIT
+# Going to sleep. The trap runs when the command has ended, before its exit would be recorded.
+trap 'exit 0' USR1
+
+# tmux drops output that it has not read when a pane dies. Its answer to a status request proves
+# that it has read everything before it.
+wait_for_tmux() {
+  stty -icanon -echo min 0 time 20 2>/dev/null || return
+  printf '\033[5n'
+  dd bs=4096 count=1 >/dev/null 2>&1
+}
+
+# Waking: print the old scrollback, then wait for the key that says the log has started.
+if [ -f "$dir/replay" ]; then
+  modes=$(stty -g)
+  stty -echo
+  cat "$dir/replay"
+  wait_for_tmux
+  stty min 1
+  rm -f "$dir/replay"
+  read -r _
+  stty "$modes"
+fi
+
+# The wrapper's own stderr is dropped, or it would print "Killed" into the command's output.
+exec 3>&2 2>/dev/null
+/bin/sh -c 'exec 2>&3 3>&-; echo $$ >"$1/pid"; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
+code=$?
+echo "$code" >"$dir/exit"
+# Tells a reader of the log that it has all of the command's output.
+printf '\033]7770;exit;%s\007' "$code"
+wait_for_tmux
+
+# Leaving would hang up on what a command started in the background. The two are this script and ps.
+if [ "$kind" = command ]; then
+  tty=$(tty)
+  while set -- $(ps -o pid= -t "${tty#/dev/}") && [ $# -gt 2 ]; do sleep 1; done
+fi
+exit "$code"

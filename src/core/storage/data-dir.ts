@@ -1,0 +1,19 @@
+import { chmodSync, mkdirSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+
+export function findDataDir(env: NodeJS.ProcessEnv = process.env): string {
+  if (env.TUNDRA_HOME) return resolve(env.TUNDRA_HOME)
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'Tundra')
+  return join(env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'tundra')
+}
+
+/** Whoever can reach the tmux socket in this folder can run anything as the user. */
+export function prepareDataDir(dataDir: string): void {
+  mkdirSync(join(dataDir, 'sessions'), { recursive: true, mode: 0o700 })
+  chmodSync(dataDir, 0o700)
+}
+
+export function sessionDir(dataDir: string, id: string): string {
+  return join(dataDir, 'sessions', id)
+}

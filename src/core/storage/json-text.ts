@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs'
+import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser'
+
+/** `null` when the file does not exist. The decoder drops a byte-order mark. */
+export function readText(path: string): string | null {
+  try {
+    return new TextDecoder().decode(readFileSync(path))
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return null
+    throw error
+  }
+}
+
+/** Reads JSON as people save it, with comments and trailing commas. Throws, naming the line, on anything else. */
+export function parseJson(text: string): unknown {
+  const errors: ParseError[] = []
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
+  const [first] = errors
+  if (!first) return value
+  const line = text.slice(0, first.offset).split('\n').length
+  const cause = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, ' $&')
+  throw new Error(`${cause.toLowerCase()} on line ${line}`)
+}

@@ -1,0 +1,74 @@
+import type { Pty } from '../hosts/host'
+import { type Command, commandLine } from './command'
+import { type ControlEvent, ControlParser } from './control-parser'
+
+export interface ControlListener {
+  output(pane: string, bytes: Buffer): void
+  notification(name: string, argument: string): void
+  closed(): void
+}
+
+interface Request {
+  expected: number
+  replies: string[]
+  settle(result: string[] | Error): void
+}
+
+/** One `tmux -CC` connection: sends command lines, matches their replies, and passes on pane output. */
+export class ControlClient {
+  private readonly requests: Request[] = []
+  private isClosed = false
+  /** Resolves once tmux has attached the client, and rejects if it left first. */
+  readonly attached: Promise<void>
+
+  constructor(
+    private readonly pty: Pty,
+    private readonly listener: ControlListener,
+  ) {
+    this.attached = new Promise((resolve, reject) => {
+      const parser = new ControlParser((event) => {
+        if (event.type === 'notification' && event.name === 'session-changed') resolve()
+        this.take(event)
+      })
+      pty.onData((bytes) => parser.push(bytes))
+      pty.onExit(() => {
+        const error = new Error('The connection to tmux was lost')
+        this.isClosed = true
+        reject(error)
+        for (const request of this.requests.splice(0)) request.settle(error)
+        listener.closed()
+      })
+    })
+  }
+
+  /** `settle` runs before any later output is passed on, which a promise could not guarantee. */
+  send(commands: Command[], settle: Request['settle']): void {
+    if (this.isClosed) return settle(new Error('The connection to tmux was lost'))
+    // An empty line would detach the client.
+    if (commands.length === 0) return settle([])
+    const line = commandLine(commands)
+    this.requests.push({ expected: commands.length, replies: [], settle })
+    this.pty.write(line)
+  }
+
+  run(commands: Command[]): Promise<string[]> {
+    return new Promise((resolve, reject) => {
+      this.send(commands, (result) => (result instanceof Error ? reject(result) : resolve(result)))
+    })
+  }
+
+  close(): void {
+    if (!this.isClosed) this.pty.close()
+  }
+
+  private take(event: ControlEvent): void {
+    if (event.type === 'output') return this.listener.output(event.pane, event.bytes)
+    if (event.type === 'notification') return this.listener.notification(event.name, event.argument)
+    const request = this.requests[0]
+    if (!event.ours || !request) return
+    request.replies.push(event.text)
+    if (event.ok && request.replies.length < request.expected) return
+    this.requests.shift()
+    request.settle(event.ok ? request.replies : new Error(`tmux: ${event.text}`))
+  }
+}

@@ -1,0 +1,85 @@
+import type { TerminalSize } from '../../shared/session'
+import { rowFormat } from './format'
+import { HUB, NoServerError, type TmuxServer } from './server'
+
+export interface Pane extends TerminalSize {
+  /** `%N`, the exact target for pane commands. */
+  id: string
+  /** `@N`. */
+  window: string
+  /** The tmux session's name, which for our sessions is their id. */
+  session: string
+  /** The pane's first process: for our sessions, the wrapper. */
+  pid: number
+  tty: string
+  dead: boolean
+  /** The foreground program and its folder. */
+  program: string
+  cwd: string
+  /** Set by the program, with OSC 0 or 2. */
+  title: string
+  /** In whole seconds, as epoch milliseconds. Attaching does not change it. */
+  lastOutputAt: number
+  alternateScreen: boolean
+  attachedFromOutside: boolean
+}
+
+export const paneFormat = rowFormat([
+  'pane_id',
+  'window_id',
+  'session_name',
+  'pane_pid',
+  'pane_tty',
+  'pane_dead',
+  'pane_current_command',
+  'pane_current_path',
+  'pane_title',
+  'window_activity',
+  'pane_width',
+  'pane_height',
+  'alternate_on',
+  'session_attached',
+])
+
+export function parsePanes(reply: string): Pane[] {
+  return paneFormat.parse(reply).map((row) => ({
+    id: row.pane_id,
+    window: row.window_id,
+    session: row.session_name,
+    pid: Number(row.pane_pid),
+    tty: row.pane_tty,
+    dead: row.pane_dead === '1',
+    program: row.pane_current_command,
+    cwd: row.pane_current_path.replace(/ \(deleted\)$/, ''),
+    title: row.pane_title,
+    lastOutputAt: Number(row.window_activity) * 1000,
+    cols: Number(row.pane_width),
+    rows: Number(row.pane_height),
+    alternateScreen: row.alternate_on === '1',
+    attachedFromOutside: row.session_attached !== '0',
+  }))
+}
+
+/** The panes of every session but the hub, or of one. No server means none; a tmux that fails rejects. */
+export async function listPanes(server: TmuxServer, session?: string): Promise<Pane[]> {
+  const filter = session ? `#{==:#{session_name},${session}}` : `#{!=:#{session_name},${HUB}}`
+  try {
+    const [reply = ''] = await server.run([['list-panes', '-a', '-f', filter, '-F', paneFormat.text]])
+    return parsePanes(reply)
+  } catch (error) {
+    if (error instanceof NoServerError) return []
+    throw error
+  }
+}
+
+/** `kill-session` would leave the window running if a viewer has it linked. */
+export async function killWindows(server: TmuxServer, panes: Pane[]): Promise<void> {
+  if (panes.length === 0) return
+  await server.exclusively(async () => {
+    for (const window of new Set(panes.map((pane) => pane.window))) {
+      await server.run([['kill-window', '-t', window]]).catch((error: Error) => {
+        if (!error.message.includes("can't find")) throw error
+      })
+    }
+  })
+}

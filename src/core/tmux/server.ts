@@ -1,0 +1,145 @@
+import { randomUUID } from 'node:crypto'
+import { join } from 'node:path'
+import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
+import { poll } from '../poll'
+import { type Command, commandLine } from './command'
+import { ControlClient, type ControlListener } from './control-client'
+import { checkTmux } from './version'
+
+/** The session that the control client is attached to. A terminal's window is linked into it while viewed. */
+export const HUB = 'hub'
+
+const LONGEST_SOCKET_PATH = 103
+const ATTACH_TIMEOUT_MS = 15_000
+const NO_SERVER = /^no server running|^error connecting to .*(No such file|Connection refused)/
+
+const OPTIONS: Command[] = [
+  ['set', '-s', 'default-terminal', 'xterm-256color'],
+  ['set', '-s', 'escape-time', '0'],
+  ['set', '-s', 'set-clipboard', 'off'],
+  ['set', '-g', 'default-shell', '/bin/sh'],
+  ['set', '-g', 'status', 'off'],
+  ['set', '-g', 'update-environment', ''],
+  // A rename, or a session that ends by itself, crashes the server while a control client is attaching.
+  ['set', '-gw', 'automatic-rename', 'off'],
+  ['set', '-gw', 'remain-on-exit', 'on'],
+  ['set', '-gw', 'remain-on-exit-format', ''],
+  ['set', '-gw', 'scroll-on-clear', 'off'],
+]
+
+export class NoServerError extends Error {}
+
+/** Our private tmux server on one host. */
+export class TmuxServer {
+  readonly socket: string
+  private control: ControlClient | null = null
+
+  constructor(
+    readonly host: Host,
+    readonly info: HostInfo,
+  ) {
+    this.socket = join(info.dataDir, 'tmux.sock')
+  }
+
+  /** The command line of a tmux client of this server. */
+  argv(...args: string[]): string[] {
+    return ['tmux', '-u', '-S', this.socket, '-f', '/dev/null', ...args]
+  }
+
+  /** Runs the commands as one line and gives each one's output. Uses the control client where there is one. */
+  async run(commands: Command[]): Promise<string[]> {
+    if (this.control) return this.control.run(commands)
+    const boundary = randomUUID()
+    const input = commandLine(commands.flatMap((command) => [command, ['display', '-p', boundary]]))
+    // On standard input a command has no length limit, and `ps` does not show it.
+    const output = await this.check(await this.host.run(this.argv('source-file', '-'), { input }))
+    return output.split(`${boundary}\n`, commands.length).map((reply) => reply.replace(/\n$/, ''))
+  }
+
+  /**
+   * Creating, renaming or killing a session while a control client attaches crashes the server.
+   * All of those hold this lock, in every process.
+   */
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.host.withLock('tmux', work)
+  }
+
+  /** Runs commands that create a session, starting the server first if there is none. */
+  create(commands: Command[]): Promise<string[]> {
+    return this.exclusively(() => this.runStarted(commands))
+  }
+
+  /** Attaches the one control client, after any earlier one has gone. */
+  attach(listener: ControlListener): Promise<ControlClient> {
+    return this.exclusively(async () => {
+      await this.runStarted(OPTIONS)
+      await this.removeControlClients()
+      const argv = this.argv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
+      const client = new ControlClient(await this.host.openPty(argv, await this.serverEnvironment()), {
+        ...listener,
+        closed: () => {
+          if (this.control === client) this.control = null
+          listener.closed()
+        },
+      })
+      const timer = setTimeout(() => client.close(), ATTACH_TIMEOUT_MS)
+      await client.attached.finally(() => clearTimeout(timer))
+      this.control = client
+      return client
+    })
+  }
+
+  private async runStarted(commands: Command[]): Promise<string[]> {
+    try {
+      return await this.run(commands)
+    } catch (error) {
+      if (!(error instanceof NoServerError)) throw error
+      await this.start()
+      return this.run(commands)
+    }
+  }
+
+  private async start(): Promise<void> {
+    await this.requireTmux()
+    const input = commandLine([...OPTIONS, ['new-session', '-d', '-s', HUB, 'cat', '-']])
+    const options = { input, env: await this.serverEnvironment(), startsDaemon: true }
+    await this.check(await this.host.run(this.argv('start-server', ';', 'source-file', '-'), options))
+  }
+
+  /** Also empties the hub, where an app that was killed leaves its viewed windows linked. */
+  private async removeControlClients(): Promise<void> {
+    const list = async (command: Command): Promise<string[]> =>
+      ((await this.run([command]))[0] ?? '').split('\n').filter(Boolean)
+    const controlPids = (): Promise<string[]> =>
+      list(['list-clients', '-t', `=${HUB}`, '-F', '#{?client_control_mode,#{client_pid},}'])
+
+    await this.host.signal((await controlPids()).map(Number), 'SIGKILL')
+    const gone = await poll(async () => (await controlPids()).length === 0, ATTACH_TIMEOUT_MS)
+    if (!gone) throw new Error('An earlier connection to tmux is still attached')
+
+    const linked = await list(['list-windows', '-t', `=${HUB}`, '-F', '#{?window_linked,#{window_id},}'])
+    if (linked.length > 0)
+      await this.run(linked.map((window) => ['unlink-window', '-t', `=${HUB}:${window}`]))
+  }
+
+  /** Every pane inherits this, so it holds only what tmux and the log writers need. */
+  private async serverEnvironment(): Promise<Environment> {
+    const { PATH = '' } = await this.host.environment()
+    return { PATH, HOME: this.info.home, TUNDRA_HOME: this.info.dataDir }
+  }
+
+  private async requireTmux(): Promise<void> {
+    const tmux = await checkTmux(this.host)
+    if (!tmux.ok) throw new Error(`${tmux.problem} Install it with: ${tmux.installCommand}`)
+  }
+
+  private async check({ code, stdout, stderr }: RunResult): Promise<string> {
+    if (code === 0) return stdout.toString()
+    if (NO_SERVER.test(stderr)) throw new NoServerError(stderr.trim())
+    if (code === 127) await this.requireTmux()
+    if (Buffer.byteLength(this.socket) > LONGEST_SOCKET_PATH) {
+      throw new Error(`The path ${this.socket} is too long for a socket. Set TUNDRA_HOME to a shorter one.`)
+    }
+    throw new Error(`tmux: ${stderr.trim() || `exit code ${code}`}`)
+  }
+}

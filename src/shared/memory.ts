@@ -1,0 +1,50 @@
+export type Pressure = 'normal' | 'warning' | 'critical'
+
+export interface HostMemory {
+  totalBytes: number
+  availableBytes: number
+  pressure: Pressure
+}
+
+export interface ProcessMemory {
+  pid: number
+  /** The command line, shortened. */
+  command: string
+  /** PSS plus swap on Linux, the footprint on macOS. */
+  memoryBytes: number
+  rssBytes: number
+}
+
+export interface MemoryUse {
+  memoryBytes: number
+  rssBytes: number
+  /** Largest first. */
+  processes: ProcessMemory[]
+}
+
+export interface SessionMemory extends MemoryUse {
+  /** A session's id, or the tmux name of one that has no record. */
+  id: string
+  name: string
+}
+
+/** Each list is largest first, and leaves out sessions that have no process. */
+export interface MeasuredMemory {
+  ok: true
+  host: HostMemory
+  sessions: SessionMemory[]
+  /** On our tmux server, with no record. */
+  orphans: SessionMemory[]
+  /** On the user's own default tmux server. */
+  userTmux: SessionMemory[]
+  /** The app's processes, our tmux server and the log writers. */
+  app: MemoryUse
+}
+
+export type MemoryReport = MeasuredMemory | { ok: false; reason: string }
+
+export function formatBytes(bytes: number): string {
+  const mebibytes = bytes / 2 ** 20
+  if (mebibytes >= 1000) return `${(mebibytes / 1024).toFixed(1)} GB`
+  return `${mebibytes.toFixed(mebibytes < 10 ? 1 : 0)} MB`
+}

@@ -1,0 +1,24 @@
+/** Part of a session's log, as plain text. Line numbers start at 0 and never shift. */
+export interface Page {
+  lines: string[]
+  firstLine: number
+  totalLines: number
+  remainingLines: number
+  evictedLines: number
+  evictedBytes: number
+  /** Pass it as `since` to get exactly what came after this page. */
+  snapshot: string
+  truncated: boolean
+  exitCode: number | null
+  runtimeMs: number
+}
+
+export interface SearchHit {
+  session: string
+  line: number
+  /** The line, cut down to the match's surroundings when long. */
+  text: string
+  /** Where the match is in `text`. */
+  start: number
+  end: number
+}

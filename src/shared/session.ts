@@ -1,0 +1,59 @@
+import { z } from 'zod'
+
+export const LOCAL_HOST = 'local'
+export const hostId = z.string().min(1).max(255)
+export type HostId = string
+
+/** An id names a folder and a tmux session, so it holds nothing that either would interpret. */
+export const sessionId = z.string().regex(/^t[a-z0-9]{7}$/, 'not a session id')
+export type SessionId = string
+
+export const sessionName = z
+  .string()
+  .trim()
+  .min(1, 'a name cannot be empty')
+  .max(200, 'a name holds at most 200 characters')
+
+export const terminalSize = z.object({ cols: z.int().min(2).max(1000), rows: z.int().min(2).max(500) })
+export type TerminalSize = z.infer<typeof terminalSize>
+export const DEFAULT_SIZE: TerminalSize = { cols: 100, rows: 30 }
+
+export const MAX_INPUT_BYTES = 16 * 1024 * 1024
+
+export type SessionState = 'idle' | 'running' | 'waiting' | 'hibernated' | 'asleep' | 'exited'
+
+export interface AgentSummary {
+  kind: string
+  status: 'working' | 'needs-you' | 'done' | 'unknown'
+  conversationId: string | null
+}
+
+/** A session as the CLI, the MCP server and the bridge report it. */
+export interface SessionSummary {
+  id: SessionId
+  /** The name it was given, else its program and folder. */
+  name: string
+  pid: number | null
+  command: string
+  cwd: string
+  host: HostId
+  state: SessionState
+  waitingForInput: boolean
+  exitCode: number | null
+  /** ISO 8601. */
+  startedAt: string
+  runtimeMs: number
+  agent: AgentSummary | null
+}
+
+/** What a program that waits for input is asking. */
+export interface Question {
+  text: string
+  /** The answer is not echoed, as for a password. */
+  secret: boolean
+}
+
+/** A terminal's contents, as bytes that rebuild them in an empty terminal of that size. */
+export interface Snapshot extends TerminalSize {
+  data: string
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod'
+
+const YEAR_IN_MINUTES = 525_600
+const minutes = z.number().positive().max(YEAR_IN_MINUTES).nullable()
+
+export const settingsSchema = z.object({
+  theme: z.enum(['system', 'dark', 'light']).default('system'),
+  shell: z.string().min(1).nullable().default(null),
+  defaultFolder: z.string().min(1).nullable().default(null),
+  scrollbackLines: z.int().min(0).max(100_000).default(5000),
+  outputLogEnabled: z.boolean().default(true),
+  outputLogTotalMiB: z.number().min(1).max(1_048_576).default(2048),
+  terminalParkMinutes: minutes.default(5),
+  terminalParkMax: z.int().min(0).max(500).default(12),
+  offscreenTerminalMinutes: minutes.default(10),
+  agentHibernationEnabled: z.boolean().default(true),
+  agentHibernationIdleMinutes: minutes.default(30),
+  idleReapMinutes: minutes.default(30),
+  idleReapRunningPrograms: z.boolean().default(false),
+  memoryPressureKillEnabled: z.boolean().default(true),
+  memoryBudgetMiB: z.number().min(1).max(1_073_741_824).nullable().default(null),
+})
+
+export type Settings = z.infer<typeof settingsSchema>
+export type SettingKey = keyof Settings
+export const defaultSettings: Settings = settingsSchema.parse({})
+
+export function isSettingKey(key: string): key is SettingKey {
+  return Object.hasOwn(settingsSchema.shape, key)
+}
+
+/** Keeps the values that are right and names each one that is not. */
+export function checkSettings(raw: Record<string, unknown>): {
+  values: Partial<Settings>
+  problems: string[]
+} {
+  const values: Record<string, unknown> = {}
+  const problems: string[] = []
+  for (const [key, value] of Object.entries(raw)) {
+    if (!isSettingKey(key)) {
+      problems.push(`"${key}" is not a setting.`)
+      continue
+    }
+    const result = settingsSchema.shape[key].safeParse(value)
+    if (result.success) values[key] = result.data
+    else {
+      const fallback = JSON.stringify(defaultSettings[key])
+      problems.push(
+        `"${key}" cannot be ${JSON.stringify(value)} (${result.error.issues[0]?.message}). Using ${fallback}.`,
+      )
+    }
+  }
+  return { values, problems }
+}
