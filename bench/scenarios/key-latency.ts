@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises'
+import type { Locator } from '@playwright/test'
 import { measureBoth } from '../measure-both'
 import { median } from '../median'
 import type { Scenario } from '../scenario'
@@ -10,6 +11,8 @@ import { timeKeyUntilShown } from '../time-key'
 const scene = grid({ count: 1, cols: 80, rows: 24, zoom: 1 })
 // Fits on the prompt's line.
 const keys = 'abcdefghijklmnopqrstuvwxyz'.repeat(2)
+// Latency spreads over a whole frame, so a steady median takes a few hundred keys.
+const lines = 4
 const pauseMs = 80
 const frameMs = 1000 / 60
 
@@ -25,10 +28,20 @@ async function medianLatency(running: RunningSubject): Promise<number> {
   const terminal = running.terminal(0)
   await terminal.click()
   const latencies: number[] = []
+  for (let line = 0; line < lines; line++) {
+    latencies.push(...(await typeLine(terminal)))
+    await running.page.keyboard.press('Control+u')
+    await terminal.locator('.xterm-rows', { hasNotText: prompt + keys.charAt(0) }).waitFor()
+  }
+  return median(latencies)
+}
+
+async function typeLine(terminal: Locator): Promise<number[]> {
+  const latencies: number[] = []
   for (let index = 0; index < keys.length; index++) {
     // With a constant pause, every key would land at the same point of a frame.
     await delay(pauseMs + (frameMs * index) / keys.length)
     latencies.push(await timeKeyUntilShown(terminal, keys.charAt(index), prompt + keys.slice(0, index + 1)))
   }
-  return median(latencies)
+  return latencies
 }
