@@ -66,7 +66,9 @@ export async function findOwnedProcesses(
     detached.map(({ pid }) => pid),
   )
   for (const daemon of detached.filter((_, at) => SHARED_DAEMON.test(commands[at]?.join(' ') ?? ''))) {
-    for (const { pid } of tree(daemon)) ownerOf.delete(pid)
+    // The panes of a tmux server may have owners of their own.
+    const starter = ownerOf.get(daemon.pid)
+    for (const { pid } of tree(daemon)) if (ownerOf.get(pid) === starter) ownerOf.delete(pid)
   }
 
   for (const entry of all) owned.get(ownerOf.get(entry.pid) ?? '')?.push(entry)

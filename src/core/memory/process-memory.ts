@@ -1,0 +1,65 @@
+import type { Host } from '../hosts/host'
+import { counter } from './counters'
+
+export interface Footprint {
+  memoryBytes: number
+  rssBytes: number
+}
+
+export type Footprints = Map<number, Footprint>
+
+/** Reads lines such as `/proc/12/smaps_rollup:Pss:  340 kB`. */
+export function parseRollups(text: string): Footprints {
+  const footprints: Footprints = new Map()
+  for (const [, pid, name, size] of text.matchAll(/^\/proc\/(\d+)\/smaps_rollup:(\w+): +(\d+) kB$/gm)) {
+    const footprint = footprints.get(Number(pid)) ?? { memoryBytes: 0, rssBytes: 0 }
+    footprint[name === 'Rss' ? 'rssBytes' : 'memoryBytes'] += Number(size) * 1024
+    footprints.set(Number(pid), footprint)
+  }
+  return footprints
+}
+
+async function measureOnLinux(host: Host, pids: number[]): Promise<Footprints> {
+  // The kernel walks a process's page tables for this file, up to 25 ms each, so another process reads it.
+  const input = pids.map((pid) => `/proc/${pid}/smaps_rollup\n`).join('')
+  const { stdout } = await host.run(['xargs', 'grep', '-sHE', '^(Rss|Pss|SwapPss):'], { input })
+  const footprints = parseRollups(stdout.toString())
+
+  // Setuid programs and sandboxed renderers hide their maps, but not their status.
+  const hidden = pids.filter((pid) => !footprints.has(pid))
+  const statuses = await host.readFiles(hidden.map((pid) => `/proc/${pid}/status`))
+  for (const [at, pid] of hidden.entries()) {
+    const bytes = (name: string): number => (counter(statuses[at] ?? '', name) ?? 0) * 1024
+    const memoryBytes = bytes('RssAnon') + bytes('RssShmem') + bytes('VmSwap')
+    if (bytes('VmRSS') > 0) footprints.set(pid, { memoryBytes, rssBytes: bytes('VmRSS') })
+  }
+  return footprints
+}
+
+/** Joins the rows of `ps -o pid=,rss=` with those of `top -stats pid,mem`, whose MEM is the footprint. */
+export function parseMacFootprints(ps: string, top: string): Footprints {
+  const footprints: Footprints = new Map()
+  for (const [, pid, size] of ps.matchAll(/^ *(\d+) +(\d+) *$/gm)) {
+    footprints.set(Number(pid), { memoryBytes: Number(size) * 1024, rssBytes: Number(size) * 1024 })
+  }
+  for (const [, pid, size, unit = ''] of top.matchAll(/^ *(\d+)\S? +(\d+(?:\.\d+)?)([BKMGT])/gm)) {
+    const footprint = footprints.get(Number(pid))
+    if (footprint) footprint.memoryBytes = Math.round(Number(size) * 1024 ** 'BKMGT'.indexOf(unit))
+  }
+  return footprints
+}
+
+async function measureOnMac(host: Host, pids: number[]): Promise<Footprints> {
+  const [ps, top] = await Promise.all([
+    host.run(['ps', '-o', 'pid=,rss=', '-p', pids.join()]),
+    host.run(['/usr/bin/top', '-l', '1', '-s', '0', '-F', '-stats', 'pid,mem']),
+  ])
+  return parseMacFootprints(ps.stdout.toString(), top.stdout.toString())
+}
+
+/** PSS plus swap on Linux, the footprint on macOS. Processes that have gone are left out. */
+export async function measureProcesses(host: Host, pids: number[]): Promise<Footprints> {
+  const unique = [...new Set(pids)]
+  if (unique.length === 0) return new Map()
+  return (await host.info()).platform === 'linux' ? measureOnLinux(host, unique) : measureOnMac(host, unique)
+}

@@ -1,0 +1,119 @@
+import { messageOf } from '../../shared/errors'
+import type { MeasuredMemory, MemoryReport, MemoryUse, SessionMemory } from '../../shared/memory'
+import type { HostId } from '../../shared/session'
+import type { Host } from '../hosts/host'
+import type { Installation } from '../installation'
+import { findOwnedProcesses, type Owner, treesOf } from '../processes/ownership'
+import { type ProcessInfo, type ProcessTable, readArguments, readProcesses } from '../processes/process-table'
+import { ownerOf } from '../sessions/end'
+import { listSessions } from '../sessions/session'
+import { describeSessions } from '../sessions/summary'
+import type { Pane } from '../tmux/panes'
+import { NoServerError, type TmuxServer } from '../tmux/server'
+import { readHostMemory } from './host-memory'
+import { measureProcesses } from './process-memory'
+import { listUserTmuxSessions, userTmuxOwner } from './user-tmux'
+
+const LONGEST_COMMAND = 200
+
+interface Row {
+  id: string
+  name: string
+  owner: Owner
+}
+
+const largestFirst = <T extends { memoryBytes: number }>(items: T[]): T[] =>
+  items.toSorted((a, b) => b.memoryBytes - a.memoryBytes)
+
+async function readServerPid(server: TmuxServer): Promise<number | null> {
+  try {
+    return Number((await server.run([['display', '-p', '#{pid}']]))[0])
+  } catch (error) {
+    if (error instanceof NoServerError) return null
+    throw error
+  }
+}
+
+function orphanRows(panes: Pane[]): Row[] {
+  const byName = new Map<string, Pane[]>()
+  for (const pane of panes) byName.set(pane.session, [...(byName.get(pane.session) ?? []), pane])
+  return [...byName].map(([name, own]) => ({ id: name, name, owner: ownerOf(name, own) }))
+}
+
+/** Measures the processes at once, and gives a function that adds up any group of them. */
+async function measureAll(host: Host, all: ProcessInfo[]): Promise<(group: ProcessInfo[]) => MemoryUse> {
+  const pids = all.map(({ pid }) => pid)
+  const [footprints, commands] = await Promise.all([measureProcesses(host, pids), readArguments(host, pids)])
+  const commandOf = new Map(pids.map((pid, at) => [pid, commands[at]?.join(' ').slice(0, LONGEST_COMMAND)]))
+  return (group) => {
+    const processes = group.flatMap(({ pid, name }) => {
+      const footprint = footprints.get(pid)
+      return footprint ? { pid, command: commandOf.get(pid) || name, ...footprint } : []
+    })
+    return {
+      memoryBytes: processes.reduce((sum, { memoryBytes }) => sum + memoryBytes, 0),
+      rssBytes: processes.reduce((sum, { rssBytes }) => sum + rssBytes, 0),
+      processes: largestFirst(processes),
+    }
+  }
+}
+
+/** The trees of `pids`, stopping at panes: what is left of our tmux server's is the hub and the log writers. */
+function treesWithoutPanes(table: ProcessTable, pids: (number | null)[], owners: Owner[]): Set<ProcessInfo> {
+  const roots = new Set(owners.flatMap((owner) => owner.roots))
+  const tree = treesOf(new Map([...table].filter(([pid]) => !roots.has(pid))))
+  return new Set(pids.flatMap((pid) => table.get(pid ?? 0) ?? []).flatMap(tree))
+}
+
+async function measure(
+  installation: Installation,
+  hostId: HostId,
+  appPid: number | null,
+): Promise<MeasuredMemory> {
+  const server = await installation.server(hostId)
+  const { host } = server
+  // Processes before panes: a pane started in between would otherwise pass for a log writer.
+  const table = await readProcesses(host)
+  const [listed, serverPid, userSessions, hostMemory] = await Promise.all([
+    listSessions(installation, hostId),
+    readServerPid(server),
+    listUserTmuxSessions(host),
+    readHostMemory(host),
+  ])
+  const sessions = (await describeSessions(listed.sessions)).map(({ id, summary, pane }): Row => {
+    return { id, name: summary.name, owner: ownerOf(id, [pane]) }
+  })
+  const orphans = orphanRows(listed.orphans)
+  const userTmux = userSessions.map((session): Row => {
+    return { id: session.name, name: session.name, owner: userTmuxOwner(session) }
+  })
+
+  const owners = [...sessions, ...orphans, ...userTmux].map(({ owner }) => owner)
+  const owned = await findOwnedProcesses(host, table, owners)
+  const app = treesWithoutPanes(table, [appPid, serverPid], owners)
+  const total = await measureAll(host, [...app, ...[...owned.values()].flat()])
+  const list = (rows: Row[]): SessionMemory[] => {
+    const measured = rows.map(({ id, name, owner }) => {
+      // The app may have been started from one of these terminals.
+      return { id, name, ...total((owned.get(owner.id) ?? []).filter((entry) => !app.has(entry))) }
+    })
+    return largestFirst(measured.filter(({ processes }) => processes.length > 0))
+  }
+  return {
+    ok: true,
+    host: hostMemory,
+    sessions: list(sessions),
+    orphans: list(orphans),
+    userTmux: list(userTmux),
+    app: total([...app]),
+  }
+}
+
+/** Who uses the host's memory, with no process counted twice. `appPid` is the app's, if it runs on that host. */
+export function measureMemory(
+  installation: Installation,
+  hostId: HostId,
+  appPid: number | null,
+): Promise<MemoryReport> {
+  return measure(installation, hostId, appPid).catch((error) => ({ ok: false, reason: messageOf(error) }))
+}
