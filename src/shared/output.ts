@@ -1,3 +1,6 @@
+export const DEFAULT_PAGE_LINES = 1000
+export const MAX_REPLY_BYTES = 1024 * 1024
+
 /** Part of a session's log, as plain text. Line numbers start at 0 and never shift. */
 export interface Page {
   lines: string[]
@@ -8,9 +11,16 @@ export interface Page {
   evictedBytes: number
   /** Pass it as `since` to get exactly what came after this page. */
   snapshot: string
+  /** The size limit cut the page short, perhaps inside its last line. */
   truncated: boolean
   exitCode: number | null
   runtimeMs: number
+}
+
+export interface SearchQuery {
+  text: string
+  regex: boolean
+  matchCase: boolean
 }
 
 export interface SearchHit {

@@ -25,6 +25,8 @@ export interface SessionRequest {
   /** The home folder if absent. `~` and relative paths are taken from there. */
   cwd?: string
   env?: Environment
+  /** What the command reads instead of the terminal, followed by end-of-file. */
+  stdin?: string
   size?: TerminalSize
   placed?: boolean
 }
@@ -70,11 +72,13 @@ export async function createSession(
   request: SessionRequest,
 ): Promise<LiveSession> {
   const server = await installation.server(request.host ?? LOCAL_HOST)
-  const { command = null, env = {}, size = DEFAULT_SIZE } = request
+  const { command = null, env = {}, size = DEFAULT_SIZE, stdin } = request
+  const badName = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name))
+  if (badName !== undefined) throw new Error(`"${badName}" is not a valid name for a variable`)
   const id = newSessionId()
   const cwd = await requireFolder(server, request.cwd ?? '~')
   const startedAt = Date.now()
-  const { pane, pid } = await launchPane(installation, server, { id, command, cwd, env, size })
+  const { pane, pid } = await launchPane(installation, server, { id, command, cwd, env, size, stdin })
   const record = newRecord(id, { ...request, cwd }, pid, startedAt)
   await writeRecord(installation, record)
   return { id, record, server, dir: sessionDir(server.info.dataDir, id), pane, ended: null }

@@ -7,7 +7,7 @@ import { killWindows, listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { type SessionRecord, updateRecord } from './record'
 import { saveScreen } from './saved-screen'
-import { isLive, pidOf, readEndings, type Session, withSession } from './session'
+import { exitFile, isLive, pidOf, readEndings, type Session, withSession } from './session'
 
 const WRAPPER_REPORT_MS = 500
 
@@ -47,6 +47,8 @@ export function endSession(
     if (pane) await saveScreen(installation, session, pane).catch(() => {})
     const ended = session.ended ?? (report || { at: Date.now(), exitCode: null })
     try {
+      // The log trimmer knows a finished session by this file. Empty, it holds no exit code.
+      if (!session.ended && !report) await server.host.writeFile(exitFile(dir), '').catch(() => {})
       return await updateRecord(installation, id, { ...lastPlace(session), ended })
     } finally {
       await killWindows(server, panes)

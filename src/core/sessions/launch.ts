@@ -4,7 +4,7 @@ import type { Settings } from '../../shared/settings'
 import { shellLaunch } from '../activity/shell-launch'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
-import { startLogCommands } from '../output/log-writer'
+import { logDir, publishLogBudget, startLogCommands } from '../output/log-writer'
 import { poll } from '../poll'
 import { sessionDir } from '../storage/data-dir'
 import type { Command } from '../tmux/command'
@@ -25,6 +25,8 @@ export interface Launch {
   env: Environment
   /** Printed before the command starts, and kept out of the log. */
   replay?: string
+  /** What the command reads instead of the terminal. */
+  stdin?: string
 }
 
 async function terminalEnvironment({ host, info }: TmuxServer, { id, env }: Launch): Promise<Environment> {
@@ -100,10 +102,12 @@ export async function launchPane(
   const [runtime] = await Promise.all([
     installRuntime(server),
     installCommand(installation),
-    host.makeFolder(dir),
+    publishLogBudget(server, settings),
+    host.makeFolder(settings.outputLogEnabled ? logDir(dir) : dir),
     host.remove([pidFile, replayFile, exitFile(dir)]),
   ])
   if (launch.replay) await host.writeFile(replayFile, launch.replay)
+  if (launch.stdin !== undefined) await host.writeFile(join(dir, 'stdin'), launch.stdin)
 
   // In one line with the creation, the log starts at the first byte.
   const startLog = startLogCommands(launch.id, runtime, settings)

@@ -2,11 +2,15 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { type Snapshot, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
+import { endOf, findLine, readRange, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format, loadStored } from '../storage/stored-file'
 import type { Pane } from '../tmux/panes'
 import { captureCommands, textSnapshot } from '../tmux/snapshot'
 import type { Session } from './session'
+
+/** Bounds the time that a rebuild takes where lines are huge. */
+const MOST_REPLAYED_BYTES = 2 * 2 ** 20
 
 const format: Format<Snapshot> = { version: 1, schema: terminalSize.extend({ data: z.string() }) }
 const screenPath = ({ dataDir }: Installation, { id }: Session): string =>
@@ -26,12 +30,26 @@ export function forgetScreen(installation: Installation, session: Session): Prom
   return installation.local.remove([screenPath(installation, session)])
 }
 
+/** For a session whose screen was never saved, as after a reboot. */
+async function screenFromLog(session: Session, scrollback: number): Promise<Snapshot> {
+  const { size } = session.record
+  const output = await withLog(session, async (log) => {
+    const { byte } = await findLine(log, (await endOf(log)).line - scrollback - size.rows)
+    return readRange(log, Math.max(byte, log.endByte - MOST_REPLAYED_BYTES), log.endByte)
+  })
+  if (output.length === 0) return { ...size, data: '' }
+  // Loaded on demand: it holds a whole terminal emulator.
+  const { rebuildScreen } = await import('../output/rebuild-screen')
+  return rebuildScreen(output, size, scrollback)
+}
+
 /** The last screen and scrollback of a session that is asleep or has finished. Never wakes it. */
 export async function lastScreen(installation: Installation, session: Session): Promise<Snapshot> {
   // Another process may be collecting the pane, and then has saved its screen first.
   const captured = session.pane && (await capture(installation, session, session.pane).catch(() => null))
   return (
     captured ??
-    loadStored(screenPath(installation, session), format).value ?? { ...session.record.size, data: '' }
+    loadStored(screenPath(installation, session), format).value ??
+    screenFromLog(session, installation.settings().scrollbackLines)
   )
 }

@@ -30,6 +30,9 @@ export const isAsleep = (session: Session): boolean => session.ended === null &&
 export const pidOf = (session: Session): number | null =>
   isAsleep(session) ? null : (session.record.pids.at(-1) ?? null)
 
+export const runtimeOf = ({ record, ended }: Session, now = Date.now()): number =>
+  Math.max(0, (ended?.at ?? now) - record.startedAt)
+
 /** The wrapper writes this file when the command ends. */
 export const exitFile = (dir: string): string => join(dir, 'exit')
 
@@ -43,7 +46,11 @@ export async function readEndings(server: TmuxServer, dirs: string[]): Promise<(
   })
 }
 
-async function joinRecords(server: TmuxServer, records: SessionRecord[], panes: Pane[]): Promise<Session[]> {
+export async function joinRecords(
+  server: TmuxServer,
+  records: SessionRecord[],
+  panes: Pane[],
+): Promise<Session[]> {
   const dirOf = ({ id }: SessionRecord): string => sessionDir(server.info.dataDir, id)
   const open = records.filter((record) => !record.ended)
   const endings = await readEndings(server, open.map(dirOf))

@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import { join as shellJoin } from 'shlex'
 import type { SessionState, SessionSummary } from '../../shared/session'
 import { type Activity, readActivities } from '../activity/activity'
-import { isLive, pidOf, type Session } from './session'
+import { isLive, pidOf, runtimeOf, type Session } from './session'
 
 export interface DescribedSession extends Session {
   activity: Activity | null
@@ -38,7 +38,7 @@ function describe(session: Session, activity: Activity | null, now: number): Des
     waitingForInput: state === 'idle' || state === 'waiting',
     exitCode: ended?.exitCode ?? null,
     startedAt: new Date(record.startedAt).toISOString(),
-    runtimeMs: Math.max(0, (ended?.at ?? now) - record.startedAt),
+    runtimeMs: runtimeOf(session, now),
     agent: null,
   }
   return { ...session, activity, program, summary }

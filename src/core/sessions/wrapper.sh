@@ -29,7 +29,9 @@ fi
 
 # The wrapper's own stderr is dropped, or it would print "Killed" into the command's output.
 exec 3>&2 2>/dev/null
-/bin/sh -c 'exec 2>&3 3>&-; echo $$ >"$1/pid"; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
+/bin/sh -c 'exec 2>&3 3>&-
+  if [ -f "$1/stdin" ]; then exec <"$1/stdin"; rm -f "$1/stdin"; fi
+  echo $$ >"$1/pid"; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
 code=$?
 echo "$code" >"$dir/exit"
 # Tells a reader of the log that it has all of the command's output.

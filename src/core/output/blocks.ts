@@ -1,0 +1,81 @@
+import { setImmediate } from 'node:timers/promises'
+import { type Log, NEWLINE, type Position, type Segment, skipNewlines } from './log'
+import { wholePart } from './plain-text'
+
+/** Small enough to turn into text within a few milliseconds. */
+const BLOCK_BYTES = 64 * 1024
+/** A longer line comes in pieces, so that memory stays flat. */
+const LONGEST_LINE_BYTES = 256 * 1024
+const SLICE_MS = 4
+
+/** Whole lines of raw output. Only the last line of a log, or a piece of a huge one, lacks its newline. */
+export interface Block {
+  bytes: Buffer
+  /** Counts lines, so ask only where needed, and before taking the next block. */
+  start(): Position
+}
+
+const nothingAt = (position: Position): Block => ({ bytes: Buffer.alloc(0), start: () => position })
+
+/** Yields the blocks of `bytes`, and returns the unfinished line that is left over. */
+function* split(bytes: Buffer, start: Position): Generator<Block, Block> {
+  let [counted, line] = [0, start.line]
+  const block = (from: number, to: number): Block => ({
+    bytes: bytes.subarray(from, to),
+    start() {
+      line += skipNewlines(bytes.subarray(counted, from)).count
+      counted = from
+      return { byte: start.byte + from, line }
+    },
+  })
+  for (let offset = 0; ;) {
+    const ahead = bytes.subarray(offset, offset + LONGEST_LINE_BYTES)
+    let length = ahead.indexOf(NEWLINE, BLOCK_BYTES) + 1 || ahead.lastIndexOf(NEWLINE) + 1
+    if (length === 0 && ahead.length < LONGEST_LINE_BYTES) return block(offset, bytes.length)
+    length ||= wholePart(ahead).length
+    yield block(offset, (offset += length))
+  }
+}
+
+/** Yields a segment's blocks, given the line that the one before left unfinished. Copies only that line. */
+function* splitSegment(bytes: Buffer, start: Position, unfinished: Buffer): Generator<Block, Block> {
+  const seam = bytes.indexOf(NEWLINE) + 1 || bytes.length
+  const joined = Buffer.concat([unfinished, bytes.subarray(0, seam)])
+  const left = yield* split(joined, { byte: start.byte - unfinished.length, line: start.line })
+  if (seam === bytes.length) return left
+  return yield* split(bytes.subarray(seam), { byte: start.byte + seam, line: start.line + 1 })
+}
+
+/** Streams a log from a position on, giving the event loop its turns. What is evicted meanwhile is skipped. */
+export async function* readBlocks(log: Log, from: Position = log.start): AsyncGenerator<Block> {
+  const segments = log.segments.filter(({ byte, size }) => size > 0 && byte + size > from.byte)
+  const read = (segment: Segment | undefined): Promise<Buffer | null> | null => {
+    if (!segment) return null
+    const skipped = Math.max(0, from.byte - segment.byte)
+    const reading = log.host.readBytes(segment.path, skipped, segment.size - skipped)
+    // It is read ahead, and never awaited if the caller stops first.
+    reading.catch(() => {})
+    return reading
+  }
+
+  let left = nothingAt(from)
+  let ahead = read(segments[0])
+  let sliceStart = performance.now()
+  for (const [at, segment] of segments.entries()) {
+    const bytes = await ahead
+    ahead = read(segments[at + 1])
+    if (!bytes) left = nothingAt(segment)
+    else {
+      const blocks = splitSegment(bytes, from.byte > segment.byte ? from : segment, left.bytes)
+      let step = blocks.next()
+      for (; !step.done; step = blocks.next()) {
+        yield step.value
+        if (performance.now() - sliceStart < SLICE_MS) continue
+        await setImmediate()
+        sliceStart = performance.now()
+      }
+      left = step.value
+    }
+  }
+  if (left.bytes.length > 0) yield { ...left, bytes: wholePart(left.bytes) }
+}

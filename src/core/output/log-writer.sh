@@ -1,0 +1,68 @@
+# Appends standard input to a bounded log: log-writer.sh LOG_DIR BLOCK_BYTES MOST_BYTES
+# A segment is named NUMBER-BYTES-LINES.log after the bytes and lines before it, so the names are the index.
+scripts=${0%/*} block=$2 most=$3
+# One round reads at most this much, and a segment is closed once it holds as much.
+round=$((block * 256))
+umask 077
+# tmux buffers without limit for a pipe that nobody reads, so every failure keeps reading.
+cd "$1" || exec cat >/dev/null
+
+# Before a wake, the previous writer may still be closing its segment. After a reboot its pid means nothing.
+tries=100
+while [ -s writer ] && read -r previous <writer && kill -0 "$previous" && [ $((tries -= 1)) -gt 0 ]; do
+  sleep 0.02
+done
+echo $$ >writer
+
+parse() {
+  number=${1%%-*} lines=${1##*-} bytes=${1#*-}
+  lines=${lines%.log} bytes=${bytes%-*}
+}
+
+measure() {
+  set -- $(wc -lc <"$segment") 0 0
+  newlines=$1 size=$2
+}
+
+close_segment() {
+  parse "$segment"
+  end=$((bytes + size))
+  next=$((number + 1))-$end-$((lines + newlines)).log
+  true >>"$next" || return
+  segment=$next size=0
+  for old in *.log; do
+    parse "$old"
+    [ $((end - bytes + 2 * round)) -gt "$most" ] || break
+    rm -f "$old"
+  done
+}
+
+# The numbers all have ten digits, so that the names sort.
+segment=1000000000-0-0.log size=0 last=
+for name in *.log; do
+  [ -f "$name" ] && segment=$name
+  [ -s "$name" ] && last=$name
+done
+if [ -n "$last" ]; then
+  # A new process starts on a line of its own, on the normal screen, with default modes.
+  [ -z "$(tail -c 1 "$last")" ] || printf '\r\n' >>"$segment"
+  printf '\033[?1047l\033[!p\033]7770;start\007' >>"$segment"
+  measure
+fi
+
+while :; do
+  [ "$size" -ge "$round" ] && close_segment && /bin/sh "$scripts/trim-logs.sh" ../../.. </dev/null
+  before=$size
+  if dd bs="$block" count=256 >>"$segment"; then
+    measure
+    [ "$size" -gt "$before" ] || break
+  else
+    # The disk is full. Drop a round, then try again.
+    measure
+    [ $(dd bs="$block" count=256 | wc -c) -gt 0 ] || break
+  fi
+done
+
+# The newest segment is never evicted, since its name holds the totals. Leave an empty one.
+[ "$size" -gt 0 ] && close_segment
+rm -f writer

@@ -1,0 +1,50 @@
+import stripAnsi from 'strip-ansi'
+
+const ESCAPE = 0x1b
+
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g
+const TO_FIRST_COLUMN = /\x1b\[[01]?G/g
+const LINE_ERASED = /\r\x1b\[0?[KJ]|\x1b\[2K/
+/** Before each prompt, zsh prints a mark and a row of spaces that wraps if the line already holds output. */
+const ZSH_LINE_FILLER = /[%#](?:\x1b\[\d*m){0,4} {10,1000}\r \r+(?:\x1b\[\d*m)*(?:\x1b\[J)?/
+
+function applyBackspaces(text: string): string {
+  if (!text.includes('\b')) return text
+  const kept: string[] = []
+  for (const character of text) {
+    if (character === '\b') kept.pop()
+    else kept.push(character)
+  }
+  return kept.join('')
+}
+
+/** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state. */
+export function plainLine(raw: string): string {
+  const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw
+  if (line.search(CONTROLS) < 0) return line
+  const drawn = line.replace(ZSH_LINE_FILLER, '').replace(TO_FIRST_COLUMN, '\r').split(LINE_ERASED).at(-1)!
+  const states = stripAnsi(drawn).split('\r')
+  return states.map((state) => applyBackspaces(state).replace(CONTROLS, '')).findLast(Boolean) ?? ''
+}
+
+export const plainLines = (raw: string): string[] => raw.split('\n').map(plainLine)
+
+/** A longer sequence than this, such as an image, is not waited for. */
+const LONGEST_SEQUENCE = 8192
+const UNFINISHED_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*|[\]PX^_k][^\x07\x1b\n]*\x1b?|[ -/]*)$/
+
+function unfinishedCharacterLength(bytes: Buffer): number {
+  for (let back = 1; back <= Math.min(3, bytes.length); back++) {
+    const byte = bytes[bytes.length - back]!
+    if (byte < 0x80) break
+    if (byte >= 0xc0) return back < Math.clz32(~(byte << 24)) ? back : 0
+  }
+  return 0
+}
+
+/** Leaves off a last character or escape sequence of which only a part has arrived. */
+export function wholePart(bytes: Buffer): Buffer {
+  const escape = bytes.indexOf(ESCAPE, Math.max(0, bytes.length - LONGEST_SEQUENCE))
+  const sequence = escape < 0 ? null : UNFINISHED_SEQUENCE.exec(bytes.toString('latin1', escape))
+  return bytes.subarray(0, bytes.length - (sequence?.[0].length ?? unfinishedCharacterLength(bytes)))
+}

@@ -1,0 +1,48 @@
+import type { SearchHit, SearchQuery } from '../../shared/output'
+import type { Session } from '../sessions/session'
+import { readBlocks } from './blocks'
+import { openLog } from './log'
+import { createMatcher, type LineMatch } from './matcher'
+
+const LONGEST_EXCERPT = 240
+const LEAD_IN = 60
+
+export function toHit(session: string, firstLine: number, { index, text, start, end }: LineMatch): SearchHit {
+  const from = Math.max(0, Math.min(start - LEAD_IN, text.length - LONGEST_EXCERPT))
+  // A copy: a slice would keep the whole block's text in memory.
+  const excerpt = Buffer.from(text.slice(from, from + LONGEST_EXCERPT)).toString()
+  return {
+    session,
+    line: firstLine + index,
+    text: excerpt,
+    start: start - from,
+    end: Math.min(end - from, excerpt.length),
+  }
+}
+
+/**
+ * One hit for each matching line: the newest session first, and in a session the oldest line first.
+ * Wakes nothing. Ends quietly at the limit or when aborted.
+ */
+export async function* searchLogs(
+  sessions: Session[],
+  query: SearchQuery,
+  { limit, signal }: { limit: number; signal?: AbortSignal },
+): AsyncIterable<SearchHit[]> {
+  const match = createMatcher(query)
+  let room = limit
+  for (const session of sessions.toSorted((a, b) => b.record.startedAt - a.record.startedAt)) {
+    // A huge line comes in several blocks.
+    let lastLine = -1
+    for await (const block of readBlocks(await openLog(session))) {
+      if (signal?.aborted) return
+      const matches = match(block.bytes)
+      if (matches.length === 0) continue
+      const { line } = block.start()
+      const fresh = matches.filter(({ index }) => line + index > lastLine).slice(0, room)
+      lastLine = line + matches.at(-1)!.index
+      if (fresh.length > 0) yield fresh.map((found) => toHit(session.id, line, found))
+      if ((room -= fresh.length) <= 0) return
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { MAX_INPUT_BYTES, type SessionId } from '../../shared/session'
+import { readActivities } from '../activity/activity'
+import type { Installation } from '../installation'
+import { type LogEnd, readLogEnd } from '../output/log-end'
+import { poll } from '../poll'
+import type { Command } from '../tmux/command'
+import { sendText } from '../tmux/input'
+import { tmuxKey } from './keys'
+import { isLive, type LiveSession, type Session, withSession } from './session'
+import { wake } from './sleep'
+
+/** Keys that arrive before the shell's line editor has started are echoed twice. */
+const PROMPT_WAIT_MS = 3000
+
+export type Input = { text: string } | { key: string }
+
+export interface Delivery {
+  session: LiveSession
+  /** The end of the log just before the input. */
+  before: LogEnd
+}
+
+/** Ends the text with the Enter key, unless it already ends a line. */
+export const withEnter = (text: string): string => (/[\r\n]$/.test(text) ? text : `${text}\r`)
+
+function commandsFor(input: Input): (pane: string) => Command[] {
+  if ('key' in input) {
+    const key = tmuxKey(input.key)
+    // By name, tmux encodes the key as the program asked: arrows differ between modes.
+    return (pane) => [
+      ['copy-mode', '-q', '-t', pane],
+      ['send-keys', '-t', pane, key],
+    ]
+  }
+  const bytes = Buffer.byteLength(input.text)
+  if (bytes <= MAX_INPUT_BYTES) return (pane) => sendText(pane, input.text)
+  throw new Error(`The input is ${bytes} bytes long; at most ${MAX_INPUT_BYTES} can be sent at once`)
+}
+
+async function makeLive(installation: Installation, session: Session): Promise<LiveSession> {
+  if (isLive(session)) return session
+  if (session.ended) {
+    const code = session.ended.exitCode === null ? '' : ` with exit code ${session.ended.exitCode}`
+    throw new Error(`Session ${session.id} has finished${code}, so it takes no input`)
+  }
+  const woken = await wake(installation, session)
+  await poll(async () => (await readActivities([woken]))[0]?.state !== 'running', PROMPT_WAIT_MS)
+  return woken
+}
+
+/** Types text or presses a key, waking the session first if it is asleep. */
+export async function deliverInput(
+  installation: Installation,
+  id: SessionId,
+  input: Input,
+): Promise<Delivery> {
+  const commands = commandsFor(input)
+  return withSession(installation, id, async (found) => {
+    const session = await makeLive(installation, found)
+    const before = await readLogEnd(session)
+    await session.server.run(commands(session.pane.id))
+    return { session, before }
+  })
+}
+
+/** Types exactly this text, waking the session first if it is asleep. */
+export async function sendInput(installation: Installation, id: SessionId, text: string): Promise<void> {
+  await deliverInput(installation, id, { text })
+}
