@@ -37,11 +37,12 @@ function commandsFor(input: Input): (pane: string) => Command[] {
   throw new Error(`The input is ${bytes} bytes long; at most ${MAX_INPUT_BYTES} can be sent at once`)
 }
 
-async function makeLive(installation: Installation, session: Session): Promise<LiveSession> {
+/** Wakes a sleeping session, and gives its prompt a moment to appear. Call it inside `withSession`. */
+export async function makeLive(installation: Installation, session: Session): Promise<LiveSession> {
   if (isLive(session)) return session
   if (session.ended) {
     const code = session.ended.exitCode === null ? '' : ` with exit code ${session.ended.exitCode}`
-    throw new Error(`Session ${session.id} has finished${code}, so it takes no input`)
+    throw new Error(`Session ${session.id} has finished${code}. Start a new one to go on.`)
   }
   const woken = await wake(installation, session)
   await poll(async () => (await readActivities([woken]))[0]?.state !== 'running', PROMPT_WAIT_MS)

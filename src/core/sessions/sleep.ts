@@ -4,6 +4,7 @@ import { terminateProcesses } from '../processes/terminate'
 import { killWindows } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { lastPlace, ownerOf } from './end'
+import { readFolders } from './folder'
 import { launchPane } from './launch'
 import { updateRecord } from './record'
 import { forgetScreen, lastScreen, saveScreen } from './saved-screen'
@@ -49,7 +50,8 @@ export async function wake(
     await saveScreen(installation, session, session.pane)
     await killWindows(server, [session.pane])
   }
-  const { cwd: lastFolder, size } = lastPlace(session)
+  const { size } = lastPlace(session)
+  const [lastFolder = record.cwd] = await readFolders([session])
   const cwd = await nearestFolder(server, lastFolder)
   const moved = cwd === lastFolder ? '' : note(`${lastFolder} no longer exists, so this is ${cwd}.`)
   const replay = (data && `${data}\r\n`) + moved

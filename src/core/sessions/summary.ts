@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { join as shellJoin } from 'shlex'
 import type { SessionState, SessionSummary } from '../../shared/session'
 import { type Activity, readActivities } from '../activity/activity'
+import { readFolders } from './folder'
 import { isLive, pidOf, runtimeOf, type Session } from './session'
 
 export interface DescribedSession extends Session {
@@ -22,10 +23,9 @@ function programOf(session: Session, shell: string): string {
   return (isLive(session) && session.pane.program) || basename(shell)
 }
 
-function describe(session: Session, activity: Activity | null, now: number): DescribedSession {
-  const { id, record, pane, ended, server } = session
+function describe(session: Session, activity: Activity | null, cwd: string, now: number): DescribedSession {
+  const { id, record, ended, server } = session
   const state: SessionState = activity?.state ?? (ended ? 'exited' : 'asleep')
-  const cwd = (record.runsShell && pane?.cwd) || record.cwd
   const program = programOf(session, server.info.shell)
   const summary: SessionSummary = {
     id,
@@ -47,8 +47,14 @@ function describe(session: Session, activity: Activity | null, now: number): Des
 /** Adds what each session is doing. All must be on one host. */
 export async function describeSessions(sessions: Session[]): Promise<DescribedSession[]> {
   const live = sessions.filter(isLive)
-  const activities = await readActivities(live)
+  const [activities, folders] = await Promise.all([readActivities(live), readFolders(sessions)])
   const activityOf = new Map(live.map(({ id }, at) => [id, activities[at]]))
   const now = Date.now()
-  return sessions.map((session) => describe(session, activityOf.get(session.id) ?? null, now))
+  return sessions.map((session, at) =>
+    describe(session, activityOf.get(session.id) ?? null, folders[at]!, now),
+  )
+}
+
+export async function summarize(session: Session): Promise<SessionSummary> {
+  return (await describeSessions([session]))[0]!.summary
 }

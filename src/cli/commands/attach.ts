@@ -1,0 +1,26 @@
+import { spawnSync } from 'node:child_process'
+import type { Command } from 'commander'
+import { findSession } from '../../core/sessions/find'
+import { makeLive } from '../../core/sessions/input'
+import { withSession } from '../../core/sessions/session'
+import type { Context } from '../context'
+
+export function addAttach(program: Command, context: Context): void {
+  program
+    .command('attach')
+    .description('use a session from this terminal; Ctrl-B then D leaves it running')
+    .argument('<session>', 'an id, a name or a pid')
+    .action(async (reference: string) => {
+      const installation = context.installation()
+      const id = await findSession(installation, reference)
+      if (!process.stdin.isTTY) throw new Error('attach needs a terminal. In a script, use send and read.')
+      if (id === process.env.TUNDRA_SESSION)
+        throw new Error('A session cannot be attached from inside itself')
+      const { server } = await withSession(installation, id, (session) => makeLive(installation, session))
+      const [tmux = '', ...args] = server.argv('attach', '-t', `=${id}`)
+      const env = { ...(await server.host.environment()), TERM: process.env.TERM }
+      const { status, error } = spawnSync(tmux, args, { env, stdio: 'inherit' })
+      if (error) throw error
+      process.exitCode = status ?? 1
+    })
+}

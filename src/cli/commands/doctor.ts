@@ -1,0 +1,69 @@
+import { join } from 'node:path'
+import type { Command } from 'commander'
+import type { Installation } from '../../core/installation'
+import { listSessions } from '../../core/sessions/session'
+import { loadSettings, settingsPath } from '../../core/storage/settings-file'
+import { checkTmux } from '../../core/tmux/version'
+import { messageOf } from '../../shared/errors'
+import { LOCAL_HOST } from '../../shared/session'
+import { reportingCommand } from '../arguments'
+import type { Context } from '../context'
+import { print, table } from '../print'
+
+/** Each gives what it found, or throws what is wrong. */
+const CHECKS: Record<string, (installation: Installation) => Promise<string>> = {
+  async tmux(installation) {
+    const tmux = await checkTmux(installation.local)
+    if (!tmux.ok) throw new Error(`${tmux.problem} Install it with: ${tmux.installCommand}`)
+    await listSessions(installation, LOCAL_HOST)
+    return tmux.version
+  },
+  async shell(installation) {
+    const shell = installation.settings().shell ?? (await installation.local.info()).shell
+    const { code } = await installation.local.run([shell, '-c', 'exit 0'])
+    if (code !== 0) throw new Error(`${shell} cannot be run. Set SHELL, or "shell" in settings.json.`)
+    return shell
+  },
+  async locale({ local }) {
+    const { LC_ALL, LC_CTYPE, LANG } = await local.environment()
+    const name = LC_ALL || LC_CTYPE || LANG
+    // A locale that is named but not installed leaves programs counting bytes.
+    const { stdout } = await local.run(['wc', '-m'], { input: 'é' })
+    if (Number(stdout.toString()) !== 1)
+      throw new Error(`${name} is not an installed UTF-8 locale. Set LANG to one.`)
+    return `${name}`
+  },
+  async 'data dir'({ local, dataDir }) {
+    const probe = join(dataDir, `doctor-${process.pid}`)
+    await local.writeFile(probe, 'probe')
+    await local.remove([probe])
+    return dataDir
+  },
+  async settings({ dataDir }) {
+    const { problems } = loadSettings(dataDir)
+    if (problems.length > 0) throw new Error(`${settingsPath(dataDir)}: ${problems.join(' ')}`)
+    return settingsPath(dataDir)
+  },
+}
+
+export function addDoctor(program: Command, context: Context): void {
+  reportingCommand(
+    program,
+    'doctor',
+    'check tmux, the shell, the locale, the data dir and the settings',
+  ).action(async (_options: unknown, command: Command) => {
+    const checks = await Promise.all(
+      Object.entries(CHECKS).map(async ([name, check]) => {
+        try {
+          return { name, ok: true, detail: await check(context.installation()) }
+        } catch (error) {
+          return { name, ok: false, detail: messageOf(error) }
+        }
+      }),
+    )
+    const failed = checks.filter(({ ok }) => !ok).map(({ name }) => name)
+    const rows = checks.map(({ name, ok, detail }) => [ok ? 'ok' : 'FAILED', name, detail])
+    print(command, { ok: failed.length === 0, checks }, table(rows))
+    if (failed.length > 0) throw new Error(`These checks failed: ${failed.join(', ')}`)
+  })
+}

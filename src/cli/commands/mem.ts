@@ -1,0 +1,34 @@
+import type { Command } from 'commander'
+import { measureMemory } from '../../core/memory/report'
+import { formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
+import { LOCAL_HOST } from '../../shared/session'
+import { reportingCommand } from '../arguments'
+import type { Context } from '../context'
+import { print, table } from '../print'
+
+const HEADINGS = ['ID', 'NAME', 'MEMORY', 'RSS', 'PROCESSES', 'LARGEST']
+const LONGEST_COMMAND = 50
+
+function rowOf({ id, name, memoryBytes, rssBytes, processes }: SessionMemory): string[] {
+  const largest = processes[0]?.command.slice(0, LONGEST_COMMAND) ?? ''
+  return [id, name, formatBytes(memoryBytes), formatBytes(rssBytes), String(processes.length), largest]
+}
+
+function linesOf({ host, sessions, orphans }: MeasuredMemory): string[] {
+  const rows = [...sessions, ...orphans.map((orphan) => ({ ...orphan, name: '(no record)' }))].map(rowOf)
+  return [
+    `${formatBytes(host.availableBytes)} of ${formatBytes(host.totalBytes)} available, pressure ${host.pressure}`,
+    ...(rows.length > 0 ? ['', ...table([HEADINGS, ...rows])] : []),
+  ]
+}
+
+export function addMem(program: Command, context: Context): void {
+  reportingCommand(program, 'mem', "show each session's memory, largest first").action(
+    async (_options: unknown, command: Command) => {
+      const report = await measureMemory(context.installation(), LOCAL_HOST, null)
+      if (!report.ok) throw new Error(`Could not measure: ${report.reason}`)
+      const { host, sessions, orphans } = report
+      print(command, { host, sessions, orphans }, linesOf(report))
+    },
+  )
+}

@@ -1,0 +1,23 @@
+import type { Command } from 'commander'
+import { type OutputRequest, readOutput } from '../../core/output/read-output'
+import { findSession } from '../../core/sessions/find'
+import { recentSession } from '../../core/sessions/recent'
+import { DEFAULT_PAGE_LINES } from '../../shared/output'
+import { sessionCommand, wholeNumber } from '../arguments'
+import { type Context, readerOf } from '../context'
+import { print } from '../print'
+import { describeGaps } from '../wording'
+
+export function addRead(program: Command, context: Context): void {
+  sessionCommand(program, 'read', 'print a page of output; by default, what is new since the last read')
+    .option('--offset <line>', 'start at this zero-based line; below 0, count from the end', wholeNumber())
+    .option('--length <lines>', 'at most this many lines', wholeNumber(1), DEFAULT_PAGE_LINES)
+    .option('--since <snapshot>', 'start after the snapshot of an earlier reply')
+    .option('--screen', 'what the terminal shows now, for a full-screen program')
+    .action(async (reference: string, request: OutputRequest, command: Command) => {
+      const reader = readerOf(context)
+      const id = await findSession(reader.installation, reference)
+      const page = await readOutput(reader, await recentSession(reader.installation, id), request)
+      print(command, page, page.lines, describeGaps(page, '--since '))
+    })
+}

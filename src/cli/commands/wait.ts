@@ -1,0 +1,37 @@
+import { type Command, Option } from 'commander'
+import { findSession } from '../../core/sessions/find'
+import { summarize } from '../../core/sessions/summary'
+import { DEFAULT_QUIET_MS, waitFor } from '../../core/sessions/wait'
+import { sessionCommand, wholeNumber } from '../arguments'
+import { type Context, readerOf } from '../context'
+import { type GoalArguments, goalOf, GOALS } from '../goal'
+import { print } from '../print'
+import { describeState } from '../wording'
+
+/** As timeout(1) uses. */
+const TIMED_OUT = 124
+
+export function addWait(program: Command, context: Context): void {
+  sessionCommand(program, 'wait', 'block until a session exits, wants input, goes quiet or prints a pattern')
+    .addOption(new Option('--for <event>', 'what to wait for').choices(GOALS).makeOptionMandatory())
+    .option('--pattern <regex>', 'matched against each line that `read` has not given yet')
+    .option('--since <snapshot>', 'match the lines after this snapshot instead')
+    .option('--quiet-ms <ms>', 'how long a silence counts as quiet', wholeNumber(1), DEFAULT_QUIET_MS)
+    .option('--timeout <ms>', `give up after this long, with exit code ${TIMED_OUT}`, wholeNumber(0))
+    .action(async (reference: string, options: GoalArguments & { timeout?: number }, command: Command) => {
+      const { installation, cursors } = readerOf(context)
+      const id = await findSession(installation, reference)
+      const timeoutMs = options.timeout ?? Infinity
+      const { outcome, match, session } = await waitFor(installation, id, goalOf(id, cursors, options), {
+        timeoutMs,
+      })
+      const summary = await summarize(session)
+      const isReached = outcome === options.for
+      const notes = isReached ? [describeState(summary)] : []
+      print(command, { ...summary, outcome, match }, match ? [match.text] : [], notes)
+      if (isReached) return
+      const cause = outcome === 'timeout' ? `Timed out after ${timeoutMs} ms` : 'Stopped'
+      console.error(`tundra: ${cause} waiting for ${options.for}. ${describeState(summary)}.`)
+      process.exitCode = outcome === 'timeout' ? TIMED_OUT : 1
+    })
+}

@@ -1,0 +1,68 @@
+import { dirname } from 'node:path'
+import { Command } from 'commander'
+import { version } from '../../package.json'
+import { type Installation, openInstallation } from '../core/installation'
+import { messageOf } from '../shared/errors'
+import { addAttach } from './commands/attach'
+import { addDoctor } from './commands/doctor'
+import { addLifecycle } from './commands/lifecycle'
+import { addList } from './commands/list'
+import { addMcp } from './commands/mcp'
+import { addMem } from './commands/mem'
+import { addOpen } from './commands/open'
+import { addRead } from './commands/read'
+import { addRun } from './commands/run'
+import { addSearch } from './commands/search'
+import { addSend } from './commands/send'
+import { addWait } from './commands/wait'
+import type { Context } from './context'
+
+const COMMANDS = [
+  addRun,
+  addList,
+  addRead,
+  addSend,
+  addWait,
+  addLifecycle,
+  addAttach,
+  addMem,
+  addSearch,
+  addDoctor,
+  addMcp,
+  // Last, or the commands would inherit its tolerance of extra arguments.
+  addOpen,
+]
+
+function createContext(script: string): Context {
+  const asNode = process.versions.electron ? ['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1'] : []
+  let installation: Installation | undefined
+  return {
+    appDir: dirname(dirname(script)),
+    installation: () => (installation ??= openInstallation([...asNode, process.execPath, script])),
+  }
+}
+
+/** `script` is the path of bin/tundra.js. */
+export async function main(script: string): Promise<void> {
+  // A reader such as `head` may stop early.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error
+    process.exit()
+  })
+  const program = new Command('tundra')
+    .description('Terminals on an infinite canvas, kept alive by tmux.')
+    .version(version)
+    .enablePositionalOptions()
+    .helpCommand(true)
+    .option('--json', 'print one JSON value')
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'tundra:')) })
+    .addHelpText('after', "\nA session is given by its id, its name or its command's pid.")
+  const context = createContext(script)
+  for (const add of COMMANDS) add(program, context)
+  try {
+    await program.parseAsync(process.argv, { from: 'node' })
+  } catch (error) {
+    console.error(`tundra: ${messageOf(error)}`)
+    process.exitCode = 1
+  }
+}

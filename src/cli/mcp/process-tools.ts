@@ -1,0 +1,125 @@
+import { resolve } from 'node:path'
+import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { z } from 'zod'
+import type { Reader } from '../../core/output/read-output'
+import { endSession } from '../../core/sessions/end'
+import { findSession } from '../../core/sessions/find'
+import { type Input, withEnter } from '../../core/sessions/input'
+import { sendAndWait, startAndWait } from '../../core/sessions/run'
+import { listSessions, loadSession } from '../../core/sessions/session'
+import { describeSessions, summarize } from '../../core/sessions/summary'
+import { LOCAL_HOST, sessionName } from '../../shared/session'
+import { oneLine } from '../print'
+import { describeState } from '../wording'
+import { reply, reportReply, startTiming, withShortCommand } from './reply'
+import { patience, reportFields, sessionFields, target, timeout, verboseTiming } from './schemas'
+
+/** On a terminal, git and others would stop at a pager, which only gets in a client's way. */
+const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat' }
+
+function addStart(server: McpServer, reader: Reader, onStart: () => void): void {
+  const { installation } = reader
+  const inputSchema = {
+    command: z.string().min(1).describe('A shell command line'),
+    timeout_ms: timeout(10_000, 'How long to wait for it to exit or ask for input'),
+    shell: z.string().min(1).optional().describe("The shell to run it in; the user's by default"),
+    cwd: z.string().min(1).optional().describe("The folder to start in; this server's by default"),
+    env: z.record(z.string(), z.string()).optional().describe('Variables to add'),
+    name: sessionName.optional().describe('A name to show and to refer to it by'),
+    stdin: z.string().optional().describe('Text that it reads in place of the terminal, then end-of-file'),
+    verbose_timing: verboseTiming,
+  }
+  const description =
+    'Start a command in a login shell, in a new terminal. Returns its output so far when it exits, waits for ' +
+    'input or reaches the timeout, which leaves it running. Suits one-off commands, servers and REPLs.'
+  server.registerTool(
+    'start_process',
+    { description, inputSchema, outputSchema: reportFields },
+    async (args, { signal }) => {
+      const timing = startTiming(args.verbose_timing)
+      const shell = args.shell ?? installation.settings().shell ?? (await installation.local.info()).shell
+      const { name, stdin, cwd = '.' } = args
+      const request = {
+        name,
+        stdin,
+        command: [shell, '-l', '-c', args.command],
+        cwd: cwd.startsWith('~') ? cwd : resolve(cwd),
+        env: { ...NO_PAGER, ...args.env },
+      }
+      const report = await startAndWait(reader, request, patience(args.timeout_ms, signal)).finally(onStart)
+      return reportReply(report, timing(), [`Process started with PID ${report.pid}`])
+    },
+  )
+}
+
+function inputOf({ input, key, newline }: { input?: string; key?: string; newline: boolean }): Input {
+  if (input !== undefined && key === undefined) return { text: newline ? withEnter(input) : input }
+  if (key !== undefined && !input) return { key }
+  throw new Error('Give either input or key')
+}
+
+function addInteract(server: McpServer, reader: Reader): void {
+  const inputSchema = {
+    pid: target,
+    input: z.string().optional().describe('Text to type. Enter follows unless it ends in a newline'),
+    key: z
+      .string()
+      .optional()
+      .describe('A key to press instead: C-c, C-d (end-of-file), Escape, Up and so on'),
+    newline: z.boolean().default(true).describe('False types the text without pressing Enter'),
+    timeout_ms: timeout(8000, 'How long to wait for the next prompt'),
+    wait_for_prompt: z.boolean().default(true).describe('False returns at once'),
+    verbose_timing: verboseTiming,
+  }
+  const description =
+    'Type into a running process, such as a REPL, a shell or a question. Returns what it printed in answer, ' +
+    'without the echo, when it waits for input again, exits or reaches the timeout.'
+  server.registerTool(
+    'interact_with_process',
+    { description, inputSchema, outputSchema: reportFields },
+    async (args, { signal }) => {
+      const timing = startTiming(args.verbose_timing)
+      const id = await findSession(reader.installation, String(args.pid))
+      const waitMs = args.wait_for_prompt ? args.timeout_ms : 0
+      return reportReply(await sendAndWait(reader, id, inputOf(args), patience(waitMs, signal)), timing())
+    },
+  )
+}
+
+function addTerminate(server: McpServer, { installation }: Reader): void {
+  const description =
+    'End a process and everything it started: SIGINT, then SIGKILL after a second. Succeeds only once they ' +
+    'are all gone. Its output can still be read.'
+  const config = { description, inputSchema: { pid: target }, outputSchema: sessionFields }
+  server.registerTool('force_terminate', config, async ({ pid }) => {
+    const id = await findSession(installation, String(pid))
+    await endSession(installation, id)
+    const summary = await summarize(await loadSession(installation, id))
+    return reply(withShortCommand(summary), [`${describeState(summary)}. All its processes are terminated.`])
+  })
+}
+
+function addList(server: McpServer, { installation }: Reader): void {
+  const config = {
+    description: "List the terminal sessions and what each is doing, the user's own included.",
+    inputSchema: z.object({ all: z.boolean().default(false).describe('Add finished ones') }),
+    outputSchema: { sessions: z.array(z.object(sessionFields)) },
+    annotations: { readOnlyHint: true },
+  }
+  server.registerTool('list_sessions', config, async ({ all }) => {
+    const listed = await listSessions(installation, LOCAL_HOST)
+    const described = await describeSessions(listed.sessions.filter(({ ended }) => all || !ended))
+    const sessions = described.map(({ summary }) => withShortCommand(summary))
+    const lines = sessions.map((session) =>
+      oneLine(`${describeState(session)}: ${session.name}: ${session.command}`),
+    )
+    return reply({ sessions }, lines.length > 0 ? lines : ['No sessions'])
+  })
+}
+
+export function addProcessTools(server: McpServer, reader: Reader, onStart: () => void): void {
+  addStart(server, reader, onStart)
+  addInteract(server, reader)
+  addTerminate(server, reader)
+  addList(server, reader)
+}

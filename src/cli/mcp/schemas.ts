@@ -1,0 +1,45 @@
+import { z } from 'zod'
+
+/** Clients commonly give up on a call after 60 s. */
+const LONGEST_WAIT_MS = 50_000
+
+export const target = z
+  .union([z.int(), z.string().min(1)], { error: 'give the pid, id or name of a session' })
+  .describe("The process's pid, or its session's id or name")
+
+export const timeout = (defaultMs: number, purpose: string): z.ZodDefault<z.ZodNumber> =>
+  z.number().min(0).default(defaultMs).describe(`${purpose}, in ms. Waits are capped at ${LONGEST_WAIT_MS}.`)
+
+export const patience = (ms: number, signal: AbortSignal): { timeoutMs: number; signal: AbortSignal } => ({
+  timeoutMs: Math.min(ms, LONGEST_WAIT_MS),
+  signal,
+})
+
+export const verboseTiming = z.boolean().default(false).describe('Add how long the call took')
+
+export const sessionFields = {
+  id: z.string(),
+  name: z.string(),
+  pid: z.number().nullable(),
+  command: z.string(),
+  cwd: z.string(),
+  host: z.string(),
+  state: z.string(),
+  waitingForInput: z.boolean(),
+  exitCode: z.number().nullable(),
+  startedAt: z.string(),
+  runtimeMs: z.number(),
+  agent: z.object({ kind: z.string(), status: z.string(), conversationId: z.string().nullable() }).nullable(),
+}
+
+export const reportFields = {
+  ...sessionFields,
+  lines: z.array(z.string()),
+  firstLine: z.number(),
+  totalLines: z.number(),
+  remainingLines: z.number(),
+  evictedLines: z.number(),
+  evictedBytes: z.number(),
+  snapshot: z.string().describe('Pass it as `since` to get only what came after this reply'),
+  truncated: z.boolean(),
+}
