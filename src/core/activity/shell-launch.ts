@@ -1,7 +1,17 @@
+import { basename, join } from 'node:path'
 import type { Environment } from '../hosts/host'
+import environmentHash from './shells/environment-hash.sh?raw'
+import bash from './shells/init.bash?raw'
+import fish from './shells/init.fish?raw'
+import zsh from './shells/init.zsh?raw'
 
 /** Files for the runtime folder, by their path in it. */
-export const shellScripts: Record<string, string> = {}
+export const shellScripts: Record<string, string> = {
+  'shells/environment-hash.sh': environmentHash,
+  'shells/init.bash': bash,
+  'shells/init.fish': fish,
+  'shells/zsh/.zshenv': zsh,
+}
 
 export interface ShellLaunch {
   argv: string[]
@@ -9,7 +19,23 @@ export interface ShellLaunch {
   env: Environment
 }
 
+const quoteForFish = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`
+
 /** How to start `shell` as a login shell. `env` already has `TUNDRA_HOME` and `TUNDRA_SESSION`. */
-export function shellLaunch(shell: string, _runtimeDir: string, _env: Environment): ShellLaunch {
-  return { argv: [shell, '-l'], env: {} }
+export function shellLaunch(shell: string, runtimeDir: string, env: Environment): ShellLaunch {
+  const scripts = join(runtimeDir, 'shells')
+  switch (basename(shell).replace(/-?[\d.]+$/, '')) {
+    case 'bash':
+      return { argv: [shell, '--init-file', join(scripts, 'init.bash')], env: {} }
+    case 'zsh': {
+      const own: Environment = env.ZDOTDIR ? { TUNDRA_ZDOTDIR: env.ZDOTDIR } : {}
+      return { argv: [shell, '-l'], env: { ...own, ZDOTDIR: join(scripts, 'zsh') } }
+    }
+    case 'fish': {
+      const source = `source ${quoteForFish(join(scripts, 'init.fish'))}`
+      return { argv: [shell, '-l', '--init-command', source], env: {} }
+    }
+    default:
+      return { argv: [shell, '-l'], env: {} }
+  }
 }

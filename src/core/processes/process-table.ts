@@ -64,12 +64,17 @@ async function ps(host: Host, ...args: string[]): Promise<string[]> {
 
 const isLinux = async (host: Host): Promise<boolean> => (await host.info()).platform === 'linux'
 
+/** Linux only. */
+export async function listPids(host: Host): Promise<number[]> {
+  return (await host.listFolders(['/proc'])).flat().map(Number).filter(Number.isInteger)
+}
+
 /** The living processes among `pids`, or on the whole host. Rejects rather than report an empty host. */
 export async function readProcesses(host: Host, pids?: number[]): Promise<ProcessTable> {
   if (pids?.length === 0) return new Map()
   let rows: (ProcessInfo | null)[]
   if (await isLinux(host)) {
-    const names = pids ?? (await host.listFolders(['/proc'])).flat().filter((name) => /^\d+$/.test(name))
+    const names = pids ?? (await listPids(host))
     rows = (await host.readFiles(names.map((pid) => `/proc/${pid}/stat`))).map((text) =>
       parseProcStat(text ?? ''),
     )

@@ -44,6 +44,11 @@ export async function terminateProcesses(host: Host, owner: Owner, options: Term
     pids.filter((pid) => hangUp.includes(pid)),
     'SIGHUP',
   )
+  // A stopped job handles no signal until it runs again.
+  await host.signal(
+    targets.filter(({ state }) => state === 'T').map(({ pid }) => pid),
+    'SIGCONT',
+  )
   await waitUntilGone(targets, graceMs)
 
   for (let round = 0; (targets = await find(targets)).length > 0; round++) {

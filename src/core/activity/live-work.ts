@@ -1,0 +1,84 @@
+import { messageOf } from '../../shared/errors'
+import type { LiveSession } from '../sessions/session'
+import { readDrafts } from './draft'
+import { isEditor, isShell } from './programs'
+import { type Program, readSessionPrograms, type SessionPrograms } from './session-programs'
+import { readShellStatuses, type ShellStatus } from './shell-state'
+
+export interface LiveWork {
+  /** From the most protected to the least. */
+  kind: 'unmeasured' | 'pinned' | 'attached' | 'editor' | 'draft' | 'program' | 'environment'
+  description: string
+}
+
+export interface LiveWorkFacts extends SessionPrograms {
+  pinned: boolean
+  attachedFromOutside: boolean
+  hasCustomEnvironment: boolean
+  status: ShellStatus | null
+  /** `null` if it could not be read. */
+  hasDraft: boolean | null
+}
+
+const work = (kind: LiveWork['kind'], description: string): LiveWork => ({ kind, description })
+
+/** Names the program that says most: a server, else the oldest that is not merely a shell running a script. */
+export function describePrograms(programs: Program[]): string | null {
+  const server = programs.find(({ port }) => port !== null)
+  if (server) return `${server.title} is listening on :${server.port}`
+  const main = programs.find(({ name }) => !isShell(name)) ?? programs[0]
+  if (!main) return null
+  if (main.state === 'T') return `${main.title} is stopped`
+  return `${main.title} is running${main.group === main.foregroundGroup ? '' : ' in the background'}`
+}
+
+export function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
+  const { shell, programs, status } = facts
+  if (!shell && programs.length === 0) return work('unmeasured', 'its processes could not be found')
+  if (facts.hasDraft === null) return work('unmeasured', 'its screen could not be read')
+  if (shell && !status && programs.length === 0) {
+    return work('unmeasured', `${shell.name} does not report what it is doing`)
+  }
+  if (facts.pinned) return work('pinned', 'it is pinned')
+  if (facts.attachedFromOutside) return work('attached', 'it is attached from another terminal')
+
+  const editor = programs.find(({ name, title }) => isEditor(name) || isEditor(title))
+  if (editor) return work('editor', `${editor.title} is open`)
+  if (facts.hasDraft) return work('draft', 'a command is typed but not sent')
+
+  const running = describePrograms(programs)
+  if (running) return work('program', running)
+  if (!status?.atPrompt) return work('program', 'the shell is running a command')
+
+  if (facts.hasCustomEnvironment) return work('environment', 'it was started with variables of its own')
+  return status.environmentChanged ? work('environment', 'its variables have changed') : null
+}
+
+/** All must be on one host. Rejects if that cannot be measured. */
+export async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts[]> {
+  const found = await readSessionPrograms(sessions)
+  const statuses = await readShellStatuses(sessions)
+  const atPrompt = sessions.filter((_, at) => {
+    const shell = found[at]?.shell
+    return shell && shell.group === shell.foregroundGroup && (statuses[at]?.atPrompt ?? true)
+  })
+  const drafts = await readDrafts(atPrompt)
+  const draftOf = new Map(atPrompt.map((session, at) => [session, drafts[at] ?? null]))
+  return sessions.map((session, at) => ({
+    ...found[at]!,
+    pinned: session.record.pinned,
+    attachedFromOutside: session.pane.attachedFromOutside,
+    hasCustomEnvironment: session.record.hasCustomEnvironment,
+    status: statuses[at] ?? null,
+    hasDraft: draftOf.has(session) ? (draftOf.get(session) ?? null) : false,
+  }))
+}
+
+/** What each session would lose by sleeping; `null` if nothing. Never rejects. All must be on one host. */
+export async function readLiveWork(sessions: LiveSession[]): Promise<(LiveWork | null)[]> {
+  try {
+    return (await readLiveWorkFacts(sessions)).map(decideLiveWork)
+  } catch (error) {
+    return sessions.map(() => work('unmeasured', `it could not be measured: ${messageOf(error)}`))
+  }
+}

@@ -1,0 +1,121 @@
+import { setTimeout } from 'node:timers/promises'
+import { isLive, type Session } from '../sessions/session'
+
+/**
+ * The shell keeps three records in its session's folder. Each is a version, the shell's pid and the fields
+ * below, every one ending in NUL; whatever follows is left over from a longer record. Not every shell has
+ * a clock built in, so the times are the files' own.
+ *
+ * - `shell-command`: how many commands have started, and the last one's text.
+ * - `shell-prompt`: how many have finished, the last exit code, whether variables changed, the folder.
+ * - `shell-input`: a kind and a text, as in `ShellInput`.
+ */
+const FIELD_COUNTS = { command: 2, prompt: 4, input: 2 }
+type RecordName = keyof typeof FIELD_COUNTS
+
+const VERSION = '1'
+const REREAD_AFTER_MS = 2
+
+export interface ShellStatus {
+  shellPid: number
+  /** No command has started since the last prompt. False once the shell has gone. */
+  atPrompt: boolean
+  /** As of the last prompt. */
+  cwd: string
+  /** The current or last one. `null` before the first, and for one that is kept out of the history. */
+  command: string | null
+  /** How many have been started. */
+  commandCount: number
+  /** `null` before the first command and while one runs. */
+  exitCode: number | null
+  /** Exported variables differ from those that the shell started with. */
+  environmentChanged: boolean
+}
+
+export interface ShellState extends ShellStatus {
+  commandStartedAt: number | null
+  commandEndedAt: number | null
+}
+
+export interface ShellInput {
+  /** The shell knows whether its line is `typed` or `empty`, or gives its prompt as a `template` or as `drawn`. */
+  kind: 'typed' | 'empty' | 'template' | 'drawn' | 'unknown'
+  text: string
+}
+
+const INPUT_KINDS: ShellInput['kind'][] = ['typed', 'empty', 'template', 'drawn']
+const pathOf = ({ dir }: Session, name: RecordName): string => `${dir}/shell-${name}`
+const count = (text: string | undefined): number | null =>
+  /^\d{1,15}$/.test(text ?? '') ? Number(text) : null
+
+/** `null` for a record that is incomplete, of another version, or left by another shell. */
+export function parseRecord(text: string | null, name: RecordName, shellPid: number): string[] | null {
+  const [version, pid, ...fields] = (text ?? '').split('\0')
+  const isWhole = fields.length > FIELD_COUNTS[name]
+  return isWhole && version === VERSION && pid === String(shellPid)
+    ? fields.slice(0, FIELD_COUNTS[name])
+    : null
+}
+
+const shellPidOf = ({ record }: Session): number => (record.runsShell && record.pids.at(-1)) || 0
+
+async function readRecords(sessions: Session[], names: RecordName[]): Promise<(string[] | null)[][]> {
+  const host = sessions[0]?.server.host
+  if (!host) return []
+  const paths = sessions.flatMap((session) => names.map((name) => pathOf(session, name)))
+  let texts = await host.readFiles(paths)
+  // fish can only truncate and then write.
+  if (texts.includes('')) texts = await setTimeout(REREAD_AFTER_MS).then(() => host.readFiles(paths))
+  return sessions.map((session, row) =>
+    names.map((name, at) => parseRecord(texts[row * names.length + at] ?? null, name, shellPidOf(session))),
+  )
+}
+
+/** `readShellStates` without the times, at half the cost. */
+export async function readShellStatuses(sessions: Session[]): Promise<(ShellStatus | null)[]> {
+  const records = await readRecords(sessions, ['prompt', 'command'])
+  return sessions.map((session, at) => {
+    const [prompt, command] = records[at] ?? []
+    const [finished, exitCode, changed, cwd] = prompt ?? []
+    const [started, text] = command ?? []
+    if (count(finished) === null || !cwd) return null
+    // Without a command record, one may be starting just now.
+    const isFinished = Boolean(command) && Number(started) <= Number(finished)
+    return {
+      shellPid: shellPidOf(session),
+      atPrompt: isFinished && isLive(session),
+      cwd,
+      command: text || null,
+      commandCount: count(started) ?? 0,
+      exitCode: isFinished ? count(exitCode) : null,
+      environmentChanged: changed !== '0',
+    }
+  })
+}
+
+/**
+ * What each session's latest shell recorded, also when it is asleep or finished. `null` for a command,
+ * a shell without integration, and one that has yet to reach its first prompt. All must be on one host.
+ */
+export async function readShellStates(sessions: Session[]): Promise<(ShellState | null)[]> {
+  const statuses = await readShellStatuses(sessions)
+  const paths = sessions.flatMap((session) => [pathOf(session, 'command'), pathOf(session, 'prompt')])
+  const files = (await sessions[0]?.server.host.stat(paths)) ?? []
+  const timeOf = (at: number): number | null => (files[at] ? Math.round(files[at].modifiedAt) : null)
+  return statuses.map((status, at) => {
+    if (!status) return null
+    return {
+      ...status,
+      commandStartedAt: status.commandCount > 0 ? timeOf(2 * at) : null,
+      commandEndedAt: status.exitCode === null ? null : timeOf(2 * at + 1),
+    }
+  })
+}
+
+/** What each shell says about the line at its prompt. */
+export async function readShellInputs(sessions: Session[]): Promise<ShellInput[]> {
+  return (await readRecords(sessions, ['input'])).map(([fields]) => ({
+    kind: INPUT_KINDS.find((kind) => kind === fields?.[0]) ?? 'unknown',
+    text: fields?.[1] ?? '',
+  }))
+}

@@ -1,0 +1,49 @@
+import type { Host } from '../hosts/host'
+import { treesOf } from './ownership'
+import { listPids, type ProcessInfo, type ProcessTable, readProcesses } from './process-table'
+
+/** A pid that was reused between two listings is mistaken for its predecessor at most this long. */
+const CENSUS_MS = 30_000
+
+/** Who descends from whom changes little, so each process is read once and only new ones after that. */
+const censuses = new WeakMap<Host, { takenAt: number; seen: Map<number, ProcessInfo | null> }>()
+
+async function updateCensus(host: Host): Promise<ProcessTable> {
+  const now = performance.now()
+  const last = censuses.get(host)
+  const { takenAt, seen } = last && now - last.takenAt < CENSUS_MS ? last : { takenAt: now, seen: null }
+  const pids = await listPids(host)
+  const added = await readProcesses(
+    host,
+    pids.filter((pid) => !seen?.has(pid)),
+  )
+  const current = new Map(pids.map((pid) => [pid, added.get(pid) ?? seen?.get(pid) ?? null]))
+  censuses.set(host, { takenAt, seen: current })
+  return new Map([...current.values()].filter((entry) => entry !== null).map((entry) => [entry.pid, entry]))
+}
+
+function familiesIn(table: ProcessTable, roots: number[]): ProcessInfo[][] {
+  const tree = treesOf(table)
+  const onTty = new Map<string | null, ProcessInfo[]>()
+  for (const entry of table.values()) {
+    const mates = onTty.get(entry.tty)
+    if (mates) mates.push(entry)
+    else if (entry.tty) onTty.set(entry.tty, [entry])
+  }
+  return roots.map((pid) => {
+    const root = table.get(pid)
+    return root ? [...new Set([...tree(root), ...(onTty.get(root.tty) ?? [])])] : []
+  })
+}
+
+/** Each root, its descendants and whatever else is on its terminal, as they are now. Cheap enough to poll. */
+export async function readFamilies(host: Host, roots: number[]): Promise<ProcessInfo[][]> {
+  if (roots.length === 0) return []
+  if ((await host.info()).platform !== 'linux') return familiesIn(await readProcesses(host), roots)
+  const families = familiesIn(await updateCensus(host), roots)
+  const fresh = await readProcesses(
+    host,
+    families.flat().map(({ pid }) => pid),
+  )
+  return families.map((family) => family.flatMap(({ pid }) => fresh.get(pid) ?? []))
+}
