@@ -3,11 +3,14 @@ import { describeMachine, formatTable } from './report'
 import type { Row, Scenario } from './scenario'
 import { cat } from './scenarios/cat'
 import { keyLatency } from './scenarios/key-latency'
+import { mcpCalls } from './scenarios/mcp-calls'
+import { mcpFlood } from './scenarios/mcp-flood'
 import { pan } from './scenarios/pan'
+import { search } from './scenarios/search'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
 
-const scenarios: Scenario[] = [keyLatency, cat, pan]
+const scenarios: Scenario[] = [keyLatency, cat, pan, mcpCalls, mcpFlood, search]
 const runs = 3
 
 async function medianRows(scenario: Scenario): Promise<Row[]> {

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander'
 import { findSession } from '../../core/sessions/find'
-import { summarize } from '../../core/sessions/summary'
 import { DEFAULT_QUIET_MS, waitFor } from '../../core/sessions/wait'
 import { sessionCommand, wholeNumber } from '../arguments'
 import { type Context, readerOf } from '../context'
@@ -22,10 +21,9 @@ export function addWait(program: Command, context: Context): void {
       const { installation, cursors } = readerOf(context)
       const id = await findSession(installation, reference)
       const timeoutMs = options.timeout ?? Infinity
-      const { outcome, match, session } = await waitFor(installation, id, goalOf(id, cursors, options), {
+      const { outcome, match, summary } = await waitFor(installation, id, goalOf(id, cursors, options), {
         timeoutMs,
       })
-      const summary = await summarize(session)
       const isReached = outcome === options.for
       const notes = isReached ? [describeState(summary)] : []
       print(command, { ...summary, outcome, match }, match ? [match.text] : [], notes)

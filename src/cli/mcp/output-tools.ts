@@ -4,6 +4,7 @@ import { isLogged, type Reader } from '../../core/output/read-output'
 import { findSession } from '../../core/sessions/find'
 import { recentSession } from '../../core/sessions/recent'
 import { report } from '../../core/sessions/run'
+import { summarize } from '../../core/sessions/summary'
 import { DEFAULT_QUIET_MS, OUTCOMES, waitFor } from '../../core/sessions/wait'
 import { DEFAULT_PAGE_LINES } from '../../shared/output'
 import { goalOf, GOALS } from '../goal'
@@ -36,14 +37,15 @@ function addRead(server: McpServer, reader: Reader): void {
   server.registerTool('read_process_output', config, async (args, { signal }) => {
     const timing = startTiming(args.verbose_timing)
     const id = await findSession(installation, String(args.pid))
-    let session = await recentSession(installation, id)
-    if (args.offset === 0 && !args.screen && (await isLogged(installation, session))) {
-      const goal = { for: 'output', since: args.since ?? cursors.get(id) } as const
-      session = (await waitFor(installation, id, goal, patience(args.timeout_ms, signal))).session
-    }
+    const session = await recentSession(installation, id)
+    const goal = { for: 'output', since: args.since ?? cursors.get(id) } as const
+    const wantsNews = args.offset === 0 && !args.screen && (await isLogged(installation, session))
+    const state = wantsNews
+      ? await waitFor(installation, id, goal, patience(args.timeout_ms, signal))
+      : { session, summary: await summarize(session) }
     // Nobody would see the reply, so the cursor must stay.
     signal.throwIfAborted()
-    return reportReply(await report(reader, session, args), timing())
+    return reportReply(await report(reader, state, args), timing())
   })
 }
 
@@ -77,14 +79,14 @@ function addWait(server: McpServer, reader: Reader): void {
     async (args, { signal }) => {
       const id = await findSession(installation, String(args.pid))
       const goal = goalOf(id, cursors, { ...args, quietMs: args.quiet_ms })
-      const { outcome, match, session } = await waitFor(
+      const { outcome, match, ...state } = await waitFor(
         installation,
         id,
         goal,
         patience(args.timeout_ms, signal),
       )
       const result = {
-        ...(await report(reader, session, { offset: -LINES_AFTER_WAIT })),
+        ...(await report(reader, state, { offset: -LINES_AFTER_WAIT })),
         outcome,
         match: match && { line: match.line, text: match.text },
       }

@@ -8,8 +8,9 @@ import { tidyAfterStart } from '../tidy'
 import { addOutputTools } from './output-tools'
 import { addProcessTools } from './process-tools'
 
-/** Lets a burst of commands share one tidying, and keeps it out of their way. */
+/** Tidying waits for a pause between commands, to stay out of their way, but not for ever. */
 const TIDY_DELAY_MS = 1000
+const MOST_UNTIDIED_STARTS = 50
 
 const INSTRUCTIONS =
   'Runs commands in real terminals that outlive this server and that the user can watch in Tundra. ' +
@@ -21,13 +22,16 @@ export async function serve(installation: Installation): Promise<void> {
   const reader = { installation, cursors: privateCursors(installation), maxBytes: MAX_PAGE_BYTES / 2 }
 
   let timer: NodeJS.Timeout | undefined
+  let starts = 0
   function tidy(): void {
-    if (!timer) return
     clearTimeout(timer)
-    timer = undefined
-    void tidyAfterStart(installation)
+    if (starts > 0) void tidyAfterStart(installation)
+    starts = 0
   }
-  addProcessTools(server, reader, () => void (timer ??= setTimeout(tidy, TIDY_DELAY_MS)))
+  addProcessTools(server, reader, () => {
+    clearTimeout(timer)
+    timer = setTimeout(tidy, ++starts < MOST_UNTIDIED_STARTS ? TIDY_DELAY_MS : 0)
+  })
   addOutputTools(server, reader)
 
   // Closing cancels the waits, and then nothing keeps the process alive.

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
-import { type Log, NEWLINE, type Position, type Segment, skipNewlines } from './log'
+import { lineEnds } from './line-index'
+import { type Log, NEWLINE, type Position, type Segment } from './log'
 import { wholePart } from './plain-text'
 
 /** Small enough to turn into text within a few milliseconds. */
@@ -23,7 +24,7 @@ function* split(bytes: Buffer, start: Position): Generator<Block, Block> {
   const block = (from: number, to: number): Block => ({
     bytes: bytes.subarray(from, to),
     start() {
-      line += skipNewlines(bytes.subarray(counted, from)).count
+      line += lineEnds(bytes.subarray(counted, from)).length
       counted = from
       return { byte: start.byte + from, line }
     },

@@ -1,6 +1,7 @@
 import { poll } from '../poll'
 import type { Session } from '../sessions/session'
-import { endOf, hasLog, type Log, NEWLINE, type Position, readTail, withLog } from './log'
+import { endOf } from './line-index'
+import { hasLog, type Log, NEWLINE, type Position, readTail, withLog } from './log'
 import { plainLine, wholePart } from './plain-text'
 import { encodeSnapshot } from './snapshot-token'
 

@@ -86,35 +86,6 @@ export async function readRange({ host, segments }: Log, from: number, to: numbe
 export const readTail = (log: Log, length: number): Promise<Buffer> =>
   readRange(log, log.endByte - length, log.endByte)
 
-/** Steps over at most `most` newlines. Gives how many it found, and the offset after the last of them. */
-export function skipNewlines(bytes: Buffer, most = Infinity): { count: number; offset: number } {
-  let [count, offset] = [0, 0]
-  while (count < most) {
-    // Buffer's own indexOf costs several times as much for each call, and lines are short.
-    const found = Uint8Array.prototype.indexOf.call(bytes, NEWLINE, offset)
-    if (found < 0) break
-    offset = found + 1
-    count++
-  }
-  return { count, offset }
-}
-
-const readSegment = (log: Log, { byte, size }: Segment): Promise<Buffer> => readRange(log, byte, byte + size)
-
-export async function endOf(log: Log): Promise<Position> {
-  const newest = log.segments.at(-1)
-  if (!newest) return BEGINNING
-  return { byte: log.endByte, line: newest.line + skipNewlines(await readSegment(log, newest)).count }
-}
-
-/** Where a line begins, or the oldest byte kept if that was evicted. The line must exist. */
-export async function findLine(log: Log, line: number): Promise<Position> {
-  const segment = log.segments.findLast((candidate) => candidate.line < line)
-  if (!segment) return log.start
-  const { count, offset } = skipNewlines(await readSegment(log, segment), line - segment.line)
-  return { byte: segment.byte + offset, line: segment.line + count }
-}
-
 /** False for a session that has only ever run with logging turned off. */
 export async function hasLog({ server, dir }: LogSource): Promise<boolean> {
   const [folder] = await server.host.stat([logDir(dir)])

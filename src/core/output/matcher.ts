@@ -2,6 +2,7 @@ import { createContext, Script } from 'node:vm'
 import { messageOf } from '../../shared/errors'
 import type { SearchQuery } from '../../shared/output'
 import { plainLines } from './plain-text'
+import { createSieve, escapeRegex } from './sieve'
 
 export interface LineMatch {
   /** Which line of the block. */
@@ -16,13 +17,6 @@ export type Matcher = (bytes: Buffer) => LineMatch[]
 
 /** An ordinary expression gets through a block in about a millisecond. */
 const REGEX_TIMEOUT_MS = 500
-/** Enough of a text to rule out nearly every block. */
-const SIEVE_CHARACTERS = 16
-
-/** Matches whatever `plainLine` may remove from between two characters, and a little more. */
-const INVISIBLE = String.raw`(?:\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_k][^\x07\x1b\n]*|[ -/]*[0-~])|[\0-\x07\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f])*`
-
-const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 function compile(source: string, flags: string): RegExp {
   try {
@@ -47,10 +41,10 @@ function matchLines(pattern: RegExp, lines: string[]): LineMatch[] {
 /** Turning output into text is the slow part, so a block in which the text cannot occur is spared it. */
 function textMatcher(text: string, flags: string): Matcher {
   const pattern = compile(escapeRegex(text), flags)
-  const sieve = compile(Array.from(text).slice(0, SIEVE_CHARACTERS).map(escapeRegex).join(INVISIBLE), flags)
+  const mayHold = createSieve(text, flags)
   return (bytes) => {
     const raw = bytes.toString()
-    return sieve.test(raw) || raw.includes('\b') ? matchLines(pattern, plainLines(raw)) : []
+    return mayHold(raw) ? matchLines(pattern, plainLines(raw)) : []
   }
 }
 

@@ -1,4 +1,5 @@
-import { type Log, NEWLINE, type Position, readRange, skipNewlines } from './log'
+import { lineEnds } from './line-index'
+import { type Log, NEWLINE, type Position, readRange } from './log'
 import { plainLine, wholePart } from './plain-text'
 
 export interface PageLimits {
@@ -25,7 +26,7 @@ const costOf = (line: string): number => Buffer.byteLength(JSON.stringify(line))
 
 async function readEnough(log: Log, from: number, { length, maxBytes }: PageLimits): Promise<Buffer> {
   const first = await readRange(log, from, from + Math.min(FIRST_READ_BYTES, maxBytes))
-  const isEnough = from + first.length >= log.endByte || skipNewlines(first, length).count === length
+  const isEnough = from + first.length >= log.endByte || lineEnds(first, length).length === length
   return isEnough ? first : readRange(log, from, from + maxBytes)
 }
 

@@ -3,10 +3,11 @@ import stripAnsi from 'strip-ansi'
 const ESCAPE = 0x1b
 
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g
+const COLOUR = /\x1b\[[\d;:]*m/g
 const TO_FIRST_COLUMN = /\x1b\[[01]?G/g
 const LINE_ERASED = /\r\x1b\[0?[KJ]|\x1b\[2K/
 /** Before each prompt, zsh prints a mark and a row of spaces that wraps if the line already holds output. */
-const ZSH_LINE_FILLER = /[%#](?:\x1b\[\d*m){0,4} {10,1000}\r \r+(?:\x1b\[\d*m)*(?:\x1b\[J)?/
+const ZSH_LINE_FILLER = /[%#] {10,1000}\r \r+(?:\x1b\[J)?/
 
 function applyBackspaces(text: string): string {
   if (!text.includes('\b')) return text
@@ -20,14 +21,15 @@ function applyBackspaces(text: string): string {
 
 /** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state. */
 export function plainLine(raw: string): string {
-  const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw
+  const line = (raw.endsWith('\r') ? raw.slice(0, -1) : raw).replace(COLOUR, '')
   if (line.search(CONTROLS) < 0) return line
   const drawn = line.replace(ZSH_LINE_FILLER, '').replace(TO_FIRST_COLUMN, '\r').split(LINE_ERASED).at(-1)!
   const states = stripAnsi(drawn).split('\r')
   return states.map((state) => applyBackspaces(state).replace(CONTROLS, '')).findLast(Boolean) ?? ''
 }
 
-export const plainLines = (raw: string): string[] => raw.split('\n').map(plainLine)
+/** Colours go in one pass, which leaves most lines with nothing more to do. */
+export const plainLines = (raw: string): string[] => raw.replace(COLOUR, '').split('\n').map(plainLine)
 
 /** A longer sequence than this, such as an image, is not waited for. */
 const LONGEST_SEQUENCE = 8192

@@ -41,6 +41,15 @@ test('hits carry the numbers that reading uses, across blocks and segments', asy
   expect(await search([session], { text: 'line' }, 3)).toHaveLength(3)
 })
 
+test('text is found in a large log however colours and case break it up', async ({ installation }) => {
+  const filler = 'nothing to see here\r\n'.repeat(5000)
+  const rainbow = Array.from('QUOTA Exceeded', (letter, at) => `\x1b[3${at % 8}m${letter}`).join('')
+  const session = await logOf(installation, `${filler}${rainbow}\r\n${filler}`)
+  expect(await search([session], { text: 'quota exceeded' })).toMatchObject([
+    { line: 5000, text: 'QUOTA Exceeded' },
+  ])
+})
+
 test('a hit in a huge line is one short excerpt', async ({ installation }) => {
   const filler = 'x'.repeat(700_000)
   const hits = await search([await logOf(installation, `a\n${filler}needle${filler}needle\n`)], {

@@ -6,7 +6,9 @@ import { poll } from '../poll'
 import type { Command } from '../tmux/command'
 import { sendText } from '../tmux/input'
 import { tmuxKey } from './keys'
-import { isLive, type LiveSession, type Session, withSession } from './session'
+import { recentSession } from './recent'
+import { readRecord } from './record'
+import { isLive, type LiveSession, type Session } from './session'
 import { wake } from './sleep'
 
 /** Keys that arrive before the shell's line editor has started are echoed twice. */
@@ -56,8 +58,10 @@ export async function deliverInput(
   input: Input,
 ): Promise<Delivery> {
   const commands = commandsFor(input)
-  return withSession(installation, id, async (found) => {
-    const session = await makeLive(installation, found)
+  if (!readRecord(installation, id)) throw new Error(`No session has the id ${id}`)
+  // The lock of `withSession`, with a cheaper look at the session.
+  return installation.local.withLock(id, async () => {
+    const session = await makeLive(installation, await recentSession(installation, id))
     const before = await readLogEnd(session)
     await session.server.run(commands(session.pane.id))
     return { session, before }

@@ -23,7 +23,7 @@ export interface Launch {
   cwd: string
   size: TerminalSize
   env: Environment
-  /** Printed before the command starts, and kept out of the log. */
+  /** Given when waking, if only as ''. Printed before the command starts, and kept out of the log. */
   replay?: string
   /** What the command reads instead of the terminal. */
   stdin?: string
@@ -104,7 +104,7 @@ export async function launchPane(
     installCommand(installation),
     publishLogBudget(server, settings),
     host.makeFolder(settings.outputLogEnabled ? logDir(dir) : dir),
-    host.remove([pidFile, replayFile, exitFile(dir)]),
+    launch.replay !== undefined && host.remove([pidFile, replayFile, exitFile(dir)]),
   ])
   if (launch.replay) await host.writeFile(replayFile, launch.replay)
   if (launch.stdin !== undefined) await host.writeFile(join(dir, 'stdin'), launch.stdin)

@@ -7,9 +7,7 @@ import { encodeSnapshot } from '../output/snapshot-token'
 import { createSession, type SessionRequest } from './create'
 import { deliverInput, type Input } from './input'
 import { remember } from './recent'
-import type { Session } from './session'
-import { summarize } from './summary'
-import { waitFor } from './wait'
+import { type Waited, waitFor } from './wait'
 
 /** A session's fields, and a page of its output. */
 export type Report = SessionSummary & Page
@@ -19,9 +17,12 @@ interface Patience {
   signal?: AbortSignal
 }
 
-export async function report(reader: Reader, session: Session, request: OutputRequest): Promise<Report> {
-  // The state first: output that is read after it is never older than it.
-  const summary = await summarize(session)
+/** The state is taken before the output is read, so that the output is never the older of the two. */
+export async function report(
+  reader: Reader,
+  { session, summary }: Pick<Waited, 'session' | 'summary'>,
+  request: OutputRequest,
+): Promise<Report> {
   return { ...summary, ...(await readOutput(reader, session, request)) }
 }
 
@@ -32,8 +33,8 @@ export async function startAndWait(
   patience: Patience,
 ): Promise<Report> {
   const { id } = remember(await createSession(reader.installation, request))
-  const { session } = await waitFor(reader.installation, id, { for: 'input' }, patience)
-  return report(reader, session, { since: encodeSnapshot(id, BEGINNING) })
+  const waited = await waitFor(reader.installation, id, { for: 'input' }, patience)
+  return report(reader, waited, { since: encodeSnapshot(id, BEGINNING) })
 }
 
 /** Sends input, and reports what followed it once the program waits again, exits or has had its time. */
@@ -44,14 +45,8 @@ export async function sendAndWait(
   patience: Patience,
 ): Promise<Report> {
   const { session: target, before } = await deliverInput(reader.installation, id, input)
-  remember(target)
-  const { session } = await waitFor(
-    reader.installation,
-    id,
-    { for: 'input', after: before.position },
-    patience,
-  )
-  const reply = await report(reader, session, { since: before.snapshot })
+  const waited = await waitFor(reader.installation, id, { for: 'input', after: before.position }, patience)
+  const reply = await report(reader, waited, { since: before.snapshot })
   return 'text' in input
     ? { ...reply, ...withoutEcho(reply, input.text, before.prompt, target.pane.cols) }
     : reply

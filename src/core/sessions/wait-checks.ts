@@ -1,5 +1,5 @@
 import type { SearchHit } from '../../shared/output'
-import { readActivities } from '../activity/activity'
+import type { SessionSummary } from '../../shared/session'
 import type { Installation } from '../installation'
 import { readBlocks } from '../output/blocks'
 import { BEGINNING, openLog, type Position, withLog } from '../output/log'
@@ -9,10 +9,18 @@ import { readPage } from '../output/read'
 import { toHit } from '../output/search'
 import { decodeSnapshot } from '../output/snapshot-token'
 import { remember } from './recent'
-import { isLive, loadSession, type Session } from './session'
+import { loadSession, type Session } from './session'
+import { summarize } from './summary'
 
-/** Called again and again with the session as it is now. A hit says where a pattern matched. */
-export type Check = (session: Session) => Promise<boolean | SearchHit>
+export interface Found {
+  /** Where a pattern matched. */
+  match?: SearchHit
+  /** If the check has worked it out already. */
+  summary?: SessionSummary
+}
+
+/** Called again and again with the session as it is now. */
+export type Check = (session: Session) => Promise<Found | false>
 
 /** Without a prompt to go by, this much silence shows that a program's output has all arrived. */
 const SETTLE_MS = 100
@@ -26,10 +34,6 @@ function stopwatch(): (value: number) => number {
   }
 }
 
-async function isWaiting(session: Session): Promise<boolean> {
-  return isLive(session) && (await readActivities([session]))[0]?.state !== 'running'
-}
-
 /** `after` is where the log ended when input was sent: the prompt from before that does not count. */
 export function inputCheck(installation: Installation, after: Position | undefined): Check {
   const unchangedMs = stopwatch()
@@ -40,18 +44,24 @@ export function inputCheck(installation: Installation, after: Position | undefin
     }))
     const hasNewPrompt = prompt.text !== '' && prompt.startByte > (after?.byte ?? -1)
     const isSettled = unchangedMs(endByte) >= SETTLE_MS || hasNewPrompt
-    if (!isSettled || !(await isWaiting(session))) return false
-    // A round trip through tmux lets any output that is still on its way there reach the log.
-    const fresh = remember(await loadSession(installation, session.id))
-    return (await isWaiting(fresh)) && (await openLog(fresh)).endByte === endByte
+    if (!isSettled) return false
+    let summary = await summarize(session)
+    // A round trip through tmux lets output that is still on its way reach the log. Telling that a program
+    // waits takes one; telling that a shell is at its prompt does not.
+    if (summary.state === 'idle')
+      summary = await summarize(remember(await loadSession(installation, session.id)))
+    return summary.waitingForInput && (await openLog(session)).endByte === endByte && { summary }
   }
 }
 
-export function quietCheck(quietMs: number): Check {
+export function quietCheck(installation: Installation, quietMs: number, isLogged: boolean): Check {
   const unchangedMs = stopwatch()
-  // The pane's time, though only in seconds, is all there is with logging off.
-  return async (session) =>
-    unchangedMs((await openLog(session)).endByte + (session.pane?.lastOutputAt ?? 0)) >= quietMs
+  // With logging off, all there is to go by is tmux's time of the last output, in whole seconds.
+  const progress = async (session: Session): Promise<number> =>
+    isLogged
+      ? (await openLog(session)).endByte
+      : ((await loadSession(installation, session.id)).pane?.lastOutputAt ?? 0)
+  return async (session) => unchangedMs(await progress(session)) >= quietMs + (isLogged ? 0 : 1000) && {}
 }
 
 export function outputCheck(cursor: string | null): Check {
@@ -60,7 +70,7 @@ export function outputCheck(cursor: string | null): Check {
     const { endByte } = await openLog(session)
     if (endByte === checkedEnd) return false
     checkedEnd = endByte
-    return (await readPage(session, { cursor }, { length: 1 })).lines.length > 0
+    return (await readPage(session, { cursor }, { length: 1 })).lines.length > 0 && {}
   }
 }
 
@@ -77,7 +87,7 @@ export function patternCheck(pattern: string, since: string | null): Check {
       // The last block is read again next time, since its last line may be unfinished.
       from = block.start()
       const [found] = match(block.bytes)
-      if (found) return toHit(session.id, from.line, found)
+      if (found) return { match: toHit(session.id, from.line, found) }
     }
     return false
   }

@@ -1,5 +1,5 @@
 import type { SearchHit } from '../../shared/output'
-import type { SessionId } from '../../shared/session'
+import type { SessionId, SessionSummary } from '../../shared/session'
 import type { Installation } from '../installation'
 import type { Position } from '../output/log'
 import { awaitLastOutput } from '../output/log-end'
@@ -7,7 +7,8 @@ import { isLogged } from '../output/read-output'
 import { poll } from '../poll'
 import { recentSession } from './recent'
 import { isLive, type Session } from './session'
-import { type Check, inputCheck, outputCheck, patternCheck, quietCheck } from './wait-checks'
+import { summarize } from './summary'
+import { type Check, type Found, inputCheck, outputCheck, patternCheck, quietCheck } from './wait-checks'
 
 export const DEFAULT_QUIET_MS = 1000
 
@@ -28,20 +29,32 @@ export interface Waited {
   match: SearchHit | null
   /** As `recentSession` gives it. */
   session: Session
+  summary: SessionSummary
 }
 
-function checkFor(installation: Installation, goal: Goal): Check {
+async function checkFor(installation: Installation, id: SessionId, goal: Goal): Promise<Check> {
+  const hasLog = async (): Promise<boolean> => isLogged(installation, await recentSession(installation, id))
   switch (goal.for) {
     case 'exit':
       return async () => false
     case 'input':
       return inputCheck(installation, goal.after)
     case 'quiet':
-      return quietCheck(goal.quietMs ?? DEFAULT_QUIET_MS)
+      return quietCheck(installation, goal.quietMs ?? DEFAULT_QUIET_MS, await hasLog())
     case 'output':
       return outputCheck(goal.since)
     case 'pattern':
-      return patternCheck(goal.pattern, goal.since)
+      if (await hasLog()) return patternCheck(goal.pattern, goal.since)
+      throw new Error(`Session ${id} has no log to match a pattern against: outputLogEnabled is off`)
+  }
+}
+
+async function conclude(outcome: Outcome, session: Session, found: Found = {}): Promise<Waited> {
+  return {
+    outcome,
+    session,
+    match: found.match ?? null,
+    summary: found.summary ?? (await summarize(session)),
   }
 }
 
@@ -52,20 +65,15 @@ export async function waitFor(
   goal: Goal,
   { timeoutMs, signal }: { timeoutMs: number; signal?: AbortSignal },
 ): Promise<Waited> {
-  const check = checkFor(installation, goal)
-  if (goal.for === 'pattern' && !(await isLogged(installation, await recentSession(installation, id)))) {
-    throw new Error(`Session ${id} has no log to match a pattern against: outputLogEnabled is off`)
-  }
-
+  const check = await checkFor(installation, id, goal)
   async function look(): Promise<Waited | null> {
     const session = await recentSession(installation, id)
     await awaitLastOutput(session)
-    const reached = await check(session)
-    if (reached) return { outcome: goal.for, match: reached === true ? null : reached, session }
+    const found = await check(session)
+    if (found) return conclude(goal.for, session, found)
     if (isLive(session)) return null
     const stopped = session.ended ? 'exit' : 'asleep'
-    return { outcome: goal.for === 'quiet' ? 'quiet' : stopped, match: null, session }
+    return conclude(goal.for === 'quiet' ? 'quiet' : stopped, session)
   }
-  const waited = await poll(look, timeoutMs, signal)
-  return waited ?? { outcome: 'timeout', match: null, session: await recentSession(installation, id) }
+  return (await poll(look, timeoutMs, signal)) ?? conclude('timeout', await recentSession(installation, id))
 }

@@ -12,13 +12,21 @@ import { sessionDir } from '../../storage/data-dir'
 import { openLog } from '../log'
 import { logDir, MOST_LOG_BYTES } from '../log-writer'
 
+interface Writer {
+  session: Session
+  /** Resolves once the bytes are in the log. */
+  write(bytes: string | Buffer): Promise<void>
+  /** Resolves once the writer has read everything and left. */
+  end(bytes?: string | Buffer): Promise<Session>
+}
+
 let started = 0
 
 /** The real log writer with no tmux before it, so that a test decides every byte and the size of a segment. */
 export async function startWriter(
   installation: Installation,
   { blockBytes = 4096, mostBytes = MOST_LOG_BYTES, setUp = ':' } = {},
-) {
+): Promise<Writer> {
   const server = await installation.server('local')
   const id = newSessionId()
   const dir = sessionDir(installation.dataDir, id)
@@ -35,16 +43,14 @@ export async function startWriter(
   let written = 0
   return {
     session,
-    /** Resolves once the bytes are in the log. */
-    async write(bytes: string | Buffer) {
+    async write(bytes) {
       writer.stdin.write(bytes)
       written += Buffer.byteLength(bytes)
       if (!(await poll(async () => (await openLog(session)).endByte === written, 15_000))) {
         throw new Error('The log writer did not take its input')
       }
     },
-    /** Resolves once the writer has read everything and left. */
-    async end(bytes: string | Buffer = '') {
+    async end(bytes = '') {
       writer.stdin.end(bytes)
       await exited
       return session
@@ -52,15 +58,19 @@ export async function startWriter(
   }
 }
 
-export async function logOf(installation: Installation, output: string | Buffer, blockBytes = 4096) {
+export async function logOf(
+  installation: Installation,
+  output: string | Buffer,
+  blockBytes = 4096,
+): Promise<Session> {
   return (await startWriter(installation, { blockBytes })).end(output)
 }
 
-export async function collect<T>(stream: AsyncIterable<T>) {
+export async function collect<T>(stream: AsyncIterable<T>): Promise<T[]> {
   const items: T[] = []
   for await (const item of stream) items.push(item)
   return items
 }
 
-export const numbered = (from: number, to: number) =>
+export const numbered = (from: number, to: number): string[] =>
   Array.from({ length: to - from + 1 }, (_, at) => String(from + at))
