@@ -1,8 +1,7 @@
-import { isDeepStrictEqual } from 'node:util'
-import { readListeningSockets } from '../processes/listening-ports'
 import { readProcesses } from '../processes/process-table'
 import { type LiveSession, pidOf } from '../sessions/session'
 import type { TmuxServer } from '../tmux/server'
+import { addCostlyFacts } from './costly-facts'
 import { findCue } from './cues'
 import { type Activity, decideActivity, IDLE, RUNNING, type WaitingFacts } from './decide-waiting'
 import { readForegrounds } from './foreground'
@@ -10,7 +9,6 @@ import { readWaitNames } from './kernel-waits'
 import { readPaneTexts } from './pane-text'
 import { isShell } from './programs'
 import { readShellStatuses } from './shell-state'
-import { readTerminalModes, TERMINAL_MODES } from './terminal-mode'
 
 export type { Activity } from './decide-waiting'
 
@@ -50,41 +48,19 @@ async function readShells({ host }: TmuxServer, sessions: LiveSession[]): Promis
   return sessions.map((session) => settled.get(session) ?? { session, ownShell: null })
 }
 
-const dependsOn = (facts: WaitingFacts, changes: Partial<WaitingFacts>[]): boolean =>
-  changes.some((change) => !isDeepStrictEqual(decideActivity(facts), decideActivity({ ...facts, ...change })))
-
-/** The terminal's mode and the listening ports are dear, so each is read only where it would change the answer. */
-async function completeFacts({ host }: TmuxServer, all: WaitingFacts[]): Promise<WaitingFacts[]> {
-  const anyMode = TERMINAL_MODES.map((mode) => ({ mode }))
-  const modes = await readTerminalModes(
-    host,
-    all
-      .filter((facts) => dependsOn(facts, anyMode))
-      .map((facts) => ({ tty: facts.foreground.tty, situation: JSON.stringify(facts) })),
-  )
-  const withModes = all.map((facts) => ({ ...facts, mode: modes.get(facts.foreground.tty) ?? facts.mode }))
-  const mayServe = (facts: WaitingFacts): boolean =>
-    facts.foreground.sockets.length > 0 && dependsOn(facts, [{ listensOnPort: true }])
-  if (!withModes.some(mayServe)) return withModes
-  const listening = await readListeningSockets(host)
-  return withModes.map((facts) => ({
-    ...facts,
-    listensOnPort: facts.foreground.sockets.some((inode) => listening.has(inode)),
-  }))
-}
-
 async function readPrograms(server: TmuxServer, undecided: Undecided[]): Promise<Map<LiveSession, Activity>> {
   const foregrounds = await readForegrounds(undecided.map(({ session }) => session))
   const listeners = undecided
     .map((entry, at) => ({ ...entry, foreground: foregrounds[at]! }))
     .filter(({ foreground }) => foreground.listening !== 'none')
+  // Callers count on this trip through tmux to have brought a waiting program's output to the log.
   const texts = await readPaneTexts(
     server,
     listeners.map(({ session }) => session.pane),
   )
   const shown = listeners.flatMap((listener, at) => (texts[at] ? { ...listener, text: texts[at] } : []))
-  const facts = await completeFacts(
-    server,
+  const facts = await addCostlyFacts(
+    server.host,
     shown.map(({ foreground, ownShell, text }) => ({
       foreground,
       ownShell,

@@ -40,7 +40,10 @@ export function showsBarePrompt({ rows, lines, cursorX, cursorY, cols }: PaneTex
   const end = match.index + match[0].length
   const rest = line.slice(end)
   if (!rest) return true
-  return rest.startsWith('  ') && cursorX <= widest(line.slice(0, end)) && widest(line) >= cols - 2
+  // A right prompt reaches the margin, after the line's widest gap.
+  const gap = /^ */.exec(rest)?.[0] ?? ''
+  const isRightPrompt = gap.length > 1 && !rest.trimStart().includes(gap) && widest(line) >= cols - 2
+  return isRightPrompt && cursorX <= widest(line.slice(0, end))
 }
 
 /**

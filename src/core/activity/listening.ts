@@ -19,8 +19,7 @@ export interface Foreground {
   /** The listener has sockets or file watches, so a select or a read may be on those. */
   hasOtherSources: boolean
   watchesFiles: boolean
-  /** The inodes of every program's sockets. */
-  sockets: string[]
+  pids: number[]
 }
 
 const watchesFiles = ({ files }: WaitingProcess): boolean =>
@@ -77,6 +76,6 @@ export function describeForeground(
     role: roleOf(listener?.name ?? ''),
     hasOtherSources: listener !== undefined && hasOtherSources(listener),
     watchesFiles: members.some(watchesFiles),
-    sockets: members.flatMap(({ files }) => socketsIn(files)),
+    pids: members.map(({ pid }) => pid),
   }
 }

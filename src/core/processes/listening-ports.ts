@@ -7,11 +7,6 @@ export function parseListeningSockets(table: string): Map<string, number> {
   return new Map(Array.from(rows, ([, port = '', inode = '']) => [inode, parseInt(port, 16)]))
 }
 
-/** Linux only. */
-export async function readListeningSockets(host: Host): Promise<Map<string, number>> {
-  return parseListeningSockets((await host.readFiles(['/proc/net/tcp', '/proc/net/tcp6'])).join('\n'))
-}
-
 /** Reads `lsof -Fpn`: a line `p<pid>`, then a line `n<address>:<port>` for each of its sockets. */
 export function parseLsofPorts(text: string): Map<number, number> {
   const processes = text.split(/^(?=p\d)/m).map((lines) => /^p(\d+)$.*?^n[^\n]*:(\d+)$/ms.exec(lines))
@@ -29,7 +24,9 @@ export async function readListeningPorts(host: Host, pids: number[]): Promise<Ma
   }
   const sockets = (await readOpenFiles(host, pids)).map(socketsIn)
   if (sockets.flat().length === 0) return new Map()
-  const listening = await readListeningSockets(host)
+  const listening = parseListeningSockets(
+    (await host.readFiles(['/proc/net/tcp', '/proc/net/tcp6'])).join('\n'),
+  )
   return new Map(
     pids.flatMap((pid, at): [number, number][] => {
       const port = sockets[at]?.map((inode) => listening.get(inode)).find(Boolean)

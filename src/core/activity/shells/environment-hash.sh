@@ -2,12 +2,12 @@
 # The shells run it only when their exports have changed. The variables pass through pipes alone.
 cd / || exit
 
-# These tools undo their own changes for a command that is run outside any project.
+# These tools undo their own changes when asked outside any project.
 if [ $# = 0 ] && [ -n "${DIRENV_DIFF-}" ] && command -v direnv >/dev/null; then
   exec direnv exec / /bin/sh "$0" without-direnv 2>/dev/null
 fi
-if [ "${1-}" != without-mise ] && [ -n "${__MISE_DIFF-}" ] && command -v mise >/dev/null; then
-  MISE_OFFLINE=1 MISE_EXEC_AUTO_INSTALL=0 exec mise exec -- /bin/sh "$0" without-mise 2>/dev/null
+if [ -n "${__MISE_DIFF-}" ] && command -v mise >/dev/null; then
+  eval "$(MISE_OFFLINE=1 MISE_NO_HOOKS=1 mise hook-env -s bash 2>/dev/null)" >/dev/null 2>&1
 fi
 
 shell='PWD|OLDPWD|_|SHLVL|COLUMNS|LINES|PS[0-4]|R?PROMPT|CMD_DURATION'

@@ -15,7 +15,7 @@ __tundra_record() {
 
 __tundra_check_environment() {
   local exports hash
-  exports=$(builtin export -n PWD OLDPWD; builtin export -p)
+  exports=$(builtin export -n PWD OLDPWD "${!__tundra_@}"; builtin export -p)
   [[ $exports != "$__tundra_exports" ]] || return 0
   builtin export -n exports hash
   hash=$(/bin/sh "$__tundra_scripts/environment-hash.sh")
@@ -33,6 +33,7 @@ __tundra_command() {
     if ((BASH_REMATCH[1] < __tundra_history)); then
       case ${HISTCONTROL-}:${HISTIGNORE:+ignorespace} in *ignorespace* | *ignoreboth*) text= ;; esac
     fi
+    __tundra_history=$((BASH_REMATCH[1] + 1))
   fi
   __tundra_record command "$__tundra_started" "${text:0:1000}"
   builtin printf '\033]133;C\007'
@@ -55,7 +56,6 @@ __tundra_mark_prompts() {
 
 __tundra_prompt() {
   local status=$? report
-  builtin export -n status
   [[ ! $__tundra_legacy ]] || status=$__tundra_status
   if ((__tundra_finished != __tundra_started)); then
     builtin printf '\033]133;D;%s\007' "$status"
@@ -65,14 +65,16 @@ __tundra_prompt() {
   fi
   __tundra_mark_prompts
   # Exported, these would call our functions in shells that do not have them.
-  builtin export -n PS0 PS1 PS2 PROMPT_COMMAND
+  builtin export -n PS0 PS1 PS2 PROMPT_COMMAND status
   __tundra_check_environment
   __tundra_record input template "$PS1"
   report="$__tundra_finished $__tundra_changed $PWD"
   if [[ $report != "$__tundra_reported" ]]; then
     __tundra_record prompt "$__tundra_finished" "$__tundra_exit" "$__tundra_changed" "$PWD"
   fi
-  __tundra_reported=$report __tundra_history=${HISTCMD:-0} __tundra_armed=1
+  __tundra_reported=$report __tundra_armed=1
+  # Older releases say 1 here.
+  ((${HISTCMD:-0} <= 1)) || __tundra_history=$HISTCMD
   [[ ! $__tundra_legacy ]] || return "$status"
 }
 
