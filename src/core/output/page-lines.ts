@@ -47,10 +47,9 @@ async function isInsideLine(log: Log, { byte }: Position): Promise<boolean> {
 /** From inside a line, the first line is only the rest of it, so that consecutive pages never repeat text. */
 export async function readPageLines(log: Log, from: Position, limits: PageLimits): Promise<PageLines> {
   const { length, maxBytes } = limits
-  const [bytes, startsInside] = await Promise.all([
-    readEnough(log, from.byte, { maxBytes, length: length + 1 }),
-    isInsideLine(log, from),
-  ])
+  const bytes = await readEnough(log, from.byte, { maxBytes, length: length + 1 })
+  // No byte grows to more than three as JSON, so most pages need no measuring.
+  const surelyFits = 3 * bytes.length + length * costOf('') <= maxBytes
   const lines: string[] = []
   let { line, line: firstLine } = from
   let [offset, room] = [0, maxBytes]
@@ -68,7 +67,7 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
     const rest = bytes.subarray(offset, isLast ? undefined : newline)
     const raw = isLast ? wholePart(rest) : rest
     const text = plainLine(raw.toString())
-    room -= costOf(text)
+    if (!surelyFits) room -= costOf(text)
 
     if (room < 0 || (isLast && from.byte + bytes.length < log.endByte)) {
       if (offset > 0) return page('bytes')
@@ -83,7 +82,7 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
       if (text) offset += raw.length
       return page('log')
     }
-    if (offset === 0 && startsInside && !text) firstLine++
+    if (offset === 0 && !text && (await isInsideLine(log, from))) firstLine++
     else lines.push(text)
     offset = newline + 1
     line++
