@@ -1,12 +1,30 @@
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import type { Plugin } from 'vite'
+
+// xterm styles its rows with inline style elements.
+const POLICY =
+  "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; base-uri 'none'; form-action 'none'"
+
+/** Only in a build: hot reload needs an inline script and a socket. */
+const contentSecurityPolicy: Plugin = {
+  name: 'content-security-policy',
+  apply: 'build',
+  transformIndexHtml: () => [
+    {
+      tag: 'meta',
+      attrs: { 'http-equiv': 'Content-Security-Policy', content: POLICY },
+      injectTo: 'head-prepend',
+    },
+  ],
+}
 
 export default defineConfig({
   main: {},
   // A sandboxed preload script cannot be an ES module.
   preload: { build: { rolldownOptions: { output: { format: 'cjs', entryFileNames: 'index.cjs' } } } },
   renderer: {
-    plugins: [react()],
+    plugins: [react(), contentSecurityPolicy],
     build: { minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
   },
 })

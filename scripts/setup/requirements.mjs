@@ -48,6 +48,8 @@ export const testRequirements = [
   program('nano', { apt: 'nano' }),
   program('htop', { apt: 'htop', brew: 'htop' }),
   program('sqlite3', { apt: 'sqlite3' }),
+  program('man', { apt: 'man-db' }),
+  program('perl', { apt: 'perl' }),
   program('gdb', { apt: 'gdb' }),
   program('git', { apt: 'git' }),
   program('ss', { apt: 'iproute2' }),

@@ -5,6 +5,12 @@ const minutes = z.number().positive().max(YEAR_IN_MINUTES).nullable()
 
 export const settingsSchema = z.object({
   theme: z.enum(['system', 'dark', 'light']).default('system'),
+  fontFamily: z.string().trim().min(1).max(200).default('JetBrains Mono'),
+  fontSize: z.number().min(8).max(32).default(13),
+  cursorStyle: z.enum(['block', 'bar', 'underline']).default('block'),
+  cursorBlink: z.boolean().default(false),
+  /** Keys by command id, such as "Mod+Alt+T"; `null` leaves a command with none. */
+  shortcuts: z.record(z.string(), z.string().nullable()).default({}),
   shell: z.string().min(1).nullable().default(null),
   defaultFolder: z.string().min(1).nullable().default(null),
   scrollbackLines: z.int().min(0).max(100_000).default(5000),

@@ -1,13 +1,14 @@
 import { mkdir } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { lock } from 'proper-lockfile'
+import { KeyedQueue } from '../keyed-queue'
 
 /** A holder that was killed blocks the others for this long. A living one renews its lock. */
 const STALE_MS = 5000
 const RETRY = { retries: 3000, minTimeout: 4, maxTimeout: 20, factor: 1.3, randomize: true }
 
 /** Callers in one process line up here, so that only the first of them polls the disk. */
-const queues = new Map<string, Promise<unknown>>()
+const queue = new KeyedQueue()
 
 async function hold<T>(path: string, work: () => Promise<T>): Promise<T> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })
@@ -26,12 +27,5 @@ async function hold<T>(path: string, work: () => Promise<T>): Promise<T> {
 }
 
 export function withFileLock<T>(path: string, work: () => Promise<T>): Promise<T> {
-  const result = (queues.get(path) ?? Promise.resolve()).then(() => hold(path, work))
-  const turn = result
-    .catch(() => {})
-    .finally(() => {
-      if (queues.get(path) === turn) queues.delete(path)
-    })
-  queues.set(path, turn)
-  return result
+  return queue.run(path, () => hold(path, work))
 }

@@ -153,3 +153,8 @@ export function textSnapshot(replies: string[]): Snapshot {
   const text = parts.map(withoutTrailingBlanks).filter(Boolean)
   return { ...sizeOf(capture), data: text.map((part) => part + RESET_PEN).join('\r\n') }
 }
+
+/** How many lines tmux holds above the screen, however many were captured. */
+export function historySize([format = '']: string[]): number {
+  return Number(stateFormat.parse(format)[0]?.history_size)
+}

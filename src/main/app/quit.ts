@@ -1,0 +1,40 @@
+import { app, type BrowserWindow } from 'electron'
+import type { AppState } from './app-state'
+
+/** Long enough to read the explanation, and short enough not to hold up a shutdown. */
+const EXPLANATION_MS = 5000
+
+export interface QuitSteps {
+  hasLiveSessions(): boolean
+  explain(): void
+  /** Runs after the window has closed and sent its last changes. */
+  finish(): Promise<unknown>
+}
+
+/** Returns the function that calls off a quit whose explanation is still showing. */
+export function handleQuit(window: BrowserWindow, state: AppState, steps: QuitSteps): () => void {
+  let isQuitting = false
+  let timer: NodeJS.Timeout | undefined
+
+  window.on('close', (event) => {
+    if (isQuitting) return
+    event.preventDefault()
+    if (process.platform === 'darwin') window.hide()
+    else setImmediate(() => app.quit())
+  })
+
+  app.on('before-quit', (event) => {
+    if (state.value.quitExplained || !steps.hasLiveSessions()) return void (isQuitting = true)
+    event.preventDefault()
+    state.update({ quitExplained: true })
+    steps.explain()
+    timer = setTimeout(() => app.quit(), EXPLANATION_MS)
+  })
+
+  app.once('will-quit', (event) => {
+    event.preventDefault()
+    void Promise.allSettled([steps.finish(), state.saved]).then(() => app.exit())
+  })
+
+  return () => clearTimeout(timer)
+}

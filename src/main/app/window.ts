@@ -1,0 +1,86 @@
+import { join } from 'node:path'
+import { BrowserWindow, nativeTheme, type Rectangle, screen, type WebContents } from 'electron'
+import type { AppState } from './app-state'
+import { logProblem } from './log'
+
+const DEFAULT_SIZE = { width: 1400, height: 860 }
+const BOUNDS_SAVE_DELAY_MS = 300
+/** Keeps a page that crashes as it loads from spinning. */
+const RELOAD_DELAY_MS = 250
+
+/** A place on a display that has since been unplugged is no use. */
+function isReachable(bounds: Rectangle): boolean {
+  const { x, y, width, height } = screen.getDisplayMatching(bounds).workArea
+  return (
+    bounds.x < x + width &&
+    bounds.x + bounds.width > x &&
+    bounds.y < y + height &&
+    bounds.y + bounds.height > y
+  )
+}
+
+function rememberBounds(window: BrowserWindow, state: AppState): void {
+  let timer: NodeJS.Timeout | undefined
+  const save = (): void => {
+    clearTimeout(timer)
+    if (!window.isDestroyed())
+      state.update({ window: { ...window.getNormalBounds(), maximized: window.isMaximized() } })
+  }
+  const saveSoon = (): void => {
+    clearTimeout(timer)
+    timer = setTimeout(save, BOUNDS_SAVE_DELAY_MS)
+  }
+  window.on('resize', saveSoon).on('move', saveSoon).on('close', save)
+}
+
+function lockDown(contents: WebContents): void {
+  contents.on('will-navigate', (event) => {
+    if (event.url !== contents.getURL()) event.preventDefault()
+  })
+  contents.setWindowOpenHandler(() => ({ action: 'deny' }))
+  contents.session.setPermissionRequestHandler((_contents, _permission, grant) => grant(false))
+  contents.session.setPermissionCheckHandler(() => false)
+  // The spell checker would download dictionaries.
+  contents.session.setSpellCheckerLanguages([])
+  contents.session.setSpellCheckerEnabled(false)
+}
+
+export function createWindow(state: AppState): BrowserWindow {
+  const { maximized = false, ...bounds } = state.value.window ?? {}
+  const window = new BrowserWindow({
+    ...(state.value.window && isReachable(state.value.window) ? bounds : DEFAULT_SIZE),
+    minWidth: 640,
+    minHeight: 420,
+    title: 'Tundra',
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#0e1013' : '#f3f4f6',
+    titleBarStyle: process.platform === 'darwin' ? 'hiddenInset' : 'default',
+    webPreferences: {
+      preload: join(import.meta.dirname, '../preload/index.cjs'),
+      contextIsolation: true,
+      sandbox: true,
+      nodeIntegration: false,
+      spellcheck: false,
+    },
+  })
+  if (maximized) window.maximize()
+  rememberBounds(window, state)
+  lockDown(window.webContents)
+  window.webContents.on('render-process-gone', (_event, { reason }) => {
+    logProblem(`The renderer is gone (${reason})`)
+    setTimeout(() => window.isDestroyed() || window.webContents.reload(), RELOAD_DELAY_MS)
+  })
+  return window
+}
+
+export function loadPage(window: BrowserWindow): Promise<void> {
+  const devServer = import.meta.env.DEV && process.env.ELECTRON_RENDERER_URL
+  return devServer
+    ? window.loadURL(devServer)
+    : window.loadFile(join(import.meta.dirname, '../renderer/index.html'))
+}
+
+export function bringToFront(window: BrowserWindow): void {
+  if (window.isMinimized()) window.restore()
+  window.show()
+  window.focus()
+}

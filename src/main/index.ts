@@ -1,0 +1,81 @@
+import { join } from 'node:path'
+import { app, dialog } from 'electron'
+import { type Installation, openInstallation } from '../core/installation'
+import { isLive } from '../core/sessions/session'
+import { messageOf } from '../shared/errors'
+import { AppState } from './app/app-state'
+import { logProblem, startLog } from './app/log'
+import { handleQuit } from './app/quit'
+import { relayChanges } from './app/relay'
+import { bringToFront, createWindow, loadPage } from './app/window'
+import { appHandlers, settingsHandlers } from './ipc/app'
+import { memoryHandlers } from './ipc/memory'
+import { outputHandlers } from './ipc/output'
+import { serveBridge } from './ipc/serve'
+import { sessionHandlers } from './ipc/sessions'
+import { terminalHandlers } from './ipc/terminal'
+import { workspaceHandlers } from './ipc/workspaces'
+import { PolicyRunner } from './policies/runner'
+import { createServices } from './services'
+import { trackPlacement } from './workspace/placement'
+
+function openApp(installation: Installation): void {
+  const state = new AppState(installation.dataDir)
+  const window = createWindow(state)
+  const services = createServices(installation, window, state)
+  const { connections, events, monitor, outbox, workspaces } = services
+  const runner = new PolicyRunner(services)
+  relayChanges(services)
+  trackPlacement(services)
+
+  const cancelQuit = handleQuit(window, state, {
+    hasLiveSessions: () => monitor.all().some(isLive),
+    explain: () => events.app.onFirstQuit(),
+    finish: () => Promise.all([workspaces.saved, runner.ledger.saved]).finally(() => connections.close()),
+  })
+  serveBridge(window, {
+    app: appHandlers(services, runner, cancelQuit),
+    settings: settingsHandlers(services),
+    sessions: sessionHandlers(services, runner),
+    terminal: terminalHandlers(services),
+    sessionMemory: memoryHandlers(services, runner),
+    output: outputHandlers(services),
+    workspaces: workspaceHandlers(services),
+  })
+
+  const openFolderIn = (argv: string[]): void => {
+    const folder = argv.find((argument) => argument.startsWith('--open='))?.slice('--open='.length)
+    if (folder) outbox.post(() => events.app.onOpenFolder(folder))
+  }
+  app.on('activate', () => bringToFront(window))
+  app.on('second-instance', (_event, argv) => {
+    bringToFront(window)
+    openFolderIn(argv)
+  })
+  openFolderIn(process.argv)
+  // A reload or a quit during loading rejects this too.
+  loadPage(window).catch(logProblem)
+}
+
+async function main(): Promise<void> {
+  const cli = [
+    '/usr/bin/env',
+    'ELECTRON_RUN_AS_NODE=1',
+    process.execPath,
+    join(import.meta.dirname, '../../bin/tundra.js'),
+  ]
+  const installation = openInstallation(cli)
+  startLog(installation.dataDir)
+  // The single-instance lock lives here, so each data dir has its own app.
+  app.setPath('userData', join(installation.dataDir, 'electron'))
+  if (!app.requestSingleInstanceLock()) return app.exit()
+  app.commandLine.appendSwitch('js-flags', '--expose-gc')
+  await app.whenReady()
+  openApp(installation)
+}
+
+main().catch((error: unknown) => {
+  console.error(`Tundra could not start: ${messageOf(error)}`)
+  dialog.showErrorBox('Tundra could not start', messageOf(error))
+  app.exit(1)
+})

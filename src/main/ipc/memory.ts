@@ -1,0 +1,29 @@
+import { endUserTmuxSession } from '../../core/memory/user-tmux'
+import { endOrphan, endSession } from '../../core/sessions/end'
+import { listSessions } from '../../core/sessions/session'
+import type { Handlers } from '../../shared/bridge'
+import type { PolicyRunner } from '../policies/runner'
+import type { Services } from '../services'
+
+export function memoryHandlers(services: Services, runner: PolicyRunner): Handlers['sessionMemory'] {
+  const { installation, monitor, memory, input } = services
+  return {
+    measure: ({ host }) => memory.measure(host),
+    async kill(id, host) {
+      if (!monitor.get(id)) await monitor.refresh(host)
+      if (monitor.get(id)) {
+        await input.holdingKeys(id, () => endSession(installation, id))
+        return
+      }
+      const panes = (await listSessions(installation, host)).orphans.filter(({ session }) => session === id)
+      if (panes.length === 0) throw new Error(`No session has the id ${id}`)
+      await endOrphan(await installation.server(host), id, panes)
+    },
+    killUserTmux: (name, host) => endUserTmuxSession(installation, host, name),
+    outlooks: (ids) => runner.outlooks(ids),
+    ledger: () => runner.ledger.entries,
+    planFreeing: () => runner.planFreeing(),
+    free: async (ids) =>
+      (await runner.freeNow(ids)).reduce((sum, { freedBytes }) => sum + (freedBytes ?? 0), 0),
+  }
+}

@@ -1,0 +1,73 @@
+import { adoptOrphan, createSession } from '../../core/sessions/create'
+import { endSession } from '../../core/sessions/end'
+import { type SessionRecord, updateRecord } from '../../core/sessions/record'
+import { listSessions } from '../../core/sessions/session'
+import { tidySessions } from '../../core/sessions/tidy'
+import type { Handlers } from '../../shared/bridge'
+import type { HostId, SessionId } from '../../shared/session'
+import type { SessionView } from '../../shared/session-view'
+import { logProblem } from '../app/log'
+import { readLiveWorkOf } from '../policies/facts'
+import type { PolicyRunner } from '../policies/runner'
+import type { Services } from '../services'
+import { commandInProgress, reopen, startAgain } from '../sessions/restart'
+import { viewOf } from '../sessions/session-view'
+
+export function sessionHandlers(services: Services, runner: PolicyRunner): Handlers['sessions'] {
+  const { installation, monitor, input, viewers } = services
+
+  async function freshView(host: HostId, id: SessionId): Promise<SessionView> {
+    await monitor.refresh(host)
+    return viewOf(monitor.require(id))
+  }
+
+  async function update(id: SessionId, change: Partial<SessionRecord>): Promise<void> {
+    await monitor.refresh((await updateRecord(installation, id, change)).host)
+  }
+
+  return {
+    list: () => monitor.all().map(viewOf),
+    async create(request) {
+      const { id, record } = await createSession(installation, request)
+      tidySessions(installation, record.host).catch(logProblem)
+      monitor.refreshSoon(record.host)
+      return freshView(record.host, id)
+    },
+    rename: (id, name) => update(id, { name }),
+    pin: (id, pinned) => update(id, { pinned }),
+    send: (id, text) => input.write(id, text),
+    async liveWork(ids) {
+      const sessions = ids.flatMap((id) => monitor.get(id) ?? [])
+      // A pin would hide the program behind it.
+      const found = await readLiveWorkOf(
+        sessions.map((session) => ({ ...session, record: { ...session.record, pinned: false } })),
+      )
+      return [...found].flatMap(([id, work]) =>
+        work
+          ? {
+              id,
+              description: work.description,
+              isProgram: work.kind !== 'environment' && work.kind !== 'draft',
+            }
+          : [],
+      )
+    },
+    sleep: (id) => runner.force(id, 'sleep'),
+    wake: (id) => input.wake(id),
+    async close(id) {
+      viewers.forget(id)
+      await input.holdingKeys(id, async () => {
+        await endSession(installation, id)
+        await updateRecord(installation, id, { placed: false })
+      })
+    },
+    reopen: (id) => input.holdingKeys(id, () => reopen(installation, id)),
+    interruptedCommand: (id) => commandInProgress(monitor.require(id)),
+    startAgain: (id, line) => input.holdingKeys(id, () => startAgain(installation, id, line)),
+    async adopt(host, name) {
+      const pane = (await listSessions(installation, host)).orphans.find(({ session }) => session === name)
+      if (!pane) throw new Error(`No tmux session is named ${name}`)
+      return freshView(host, await adoptOrphan(installation, await installation.server(host), pane))
+    },
+  }
+}

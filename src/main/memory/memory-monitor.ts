@@ -1,0 +1,93 @@
+import { EventEmitter } from 'node:events'
+import type { Installation } from '../../core/installation'
+import { readHostMemory } from '../../core/memory/host-memory'
+import { measureMemory } from '../../core/memory/report'
+import type { HostMemory, MemoryReport } from '../../shared/memory'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { Situation } from '../policies/memory-pressure'
+import type { SettingsStore } from '../workspace/settings-store'
+import { addSample, fastGrowth, type SizeSample } from './growth'
+
+const SAMPLE_MS = { normal: 2000, warning: 1000, critical: 500 }
+/** Sessions are measured this often unasked, to notice growth; and more often when there is a budget to hold. */
+const MEASURE_MS = { growth: 60_000, budget: 10_000 }
+
+/** Samples this machine's memory, and remembers how large each session has been. */
+export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null] }> {
+  latest: HostMemory | null = null
+  private criticalSamples = 0
+  private sizes = new Map<SessionId, SizeSample[]>()
+  private measuredAt = Date.now()
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly settings: SettingsStore,
+  ) {
+    super()
+    void this.keepSampling()
+  }
+
+  /** Whether the OS reports pressure, or the sessions were over their budget when last measured. */
+  get isShort(): boolean {
+    const { host, budgetBytes } = this.situation()
+    const total = [...this.sizes.keys()].reduce((sum, id) => sum + (this.lastSizeOf(id) ?? 0), 0)
+    return (host !== null && host.pressure !== 'normal') || (budgetBytes !== null && total > budgetBytes)
+  }
+
+  situation(): Situation {
+    const budget = this.settings.value.memoryBudgetMiB
+    return {
+      host: this.latest,
+      criticalSamples: this.criticalSamples,
+      budgetBytes: budget && budget * 2 ** 20,
+    }
+  }
+
+  lastSizeOf(id: SessionId): number | null {
+    return this.sizes.get(id)?.at(-1)?.bytes ?? null
+  }
+
+  fastGrowthOf(id: SessionId): number | null {
+    return fastGrowth(this.sizes.get(id) ?? [])
+  }
+
+  async measure(host: HostId): Promise<MemoryReport> {
+    if (host !== LOCAL_HOST) return measureMemory(this.installation, host, null)
+    const at = (this.measuredAt = Date.now())
+    const report = await measureMemory(this.installation, host, process.pid)
+    const sessions = report.ok ? report.sessions : []
+    this.sizes = new Map(
+      sessions.map(({ id, memoryBytes }) => [
+        id,
+        addSample(this.sizes.get(id) ?? [], { at, bytes: memoryBytes }),
+      ]),
+    )
+    return report
+  }
+
+  /** The size of each local session; none if they could not be measured. */
+  async measureSessions(): Promise<Map<SessionId, number>> {
+    const report = await this.measure(LOCAL_HOST)
+    return new Map(report.ok ? report.sessions.map(({ id, memoryBytes }) => [id, memoryBytes]) : [])
+  }
+
+  /** Ending a second session takes two new critical samples, as the first did. */
+  async sampleAfterRelief(endedSession: boolean): Promise<void> {
+    await this.read()
+    if (endedSession) this.criticalSamples = 0
+  }
+
+  private async read(): Promise<void> {
+    this.latest = await readHostMemory(this.installation.local).catch(() => null)
+    if (this.latest?.pressure !== 'critical') this.criticalSamples = 0
+  }
+
+  private async keepSampling(): Promise<void> {
+    await this.read()
+    if (this.latest?.pressure === 'critical') this.criticalSamples++
+    this.emit('sample', this.latest)
+    setTimeout(() => void this.keepSampling(), SAMPLE_MS[this.latest?.pressure ?? 'normal']).unref()
+    const interval = MEASURE_MS[this.settings.value.memoryBudgetMiB === null ? 'growth' : 'budget']
+    if (Date.now() - this.measuredAt >= interval) await this.measure(LOCAL_HOST)
+  }
+}

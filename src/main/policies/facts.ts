@@ -1,0 +1,81 @@
+import { type LiveWork, readLiveWork } from '../../core/activity/live-work'
+import { isLive, type Session } from '../../core/sessions/session'
+import type { DescribedSession } from '../../core/sessions/summary'
+import { LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { Services } from '../services'
+import type { AwakeClock } from './awake-clock'
+import type { ParkedViewer, SessionFacts } from './policy'
+
+/** tmux gives the time of the last output in whole seconds, rounded down. */
+const TMUX_CLOCK_MS = 1000
+const NOT_CHECKED: LiveWork = { kind: 'unmeasured', description: 'it has not been checked' }
+
+function parkedViewers(
+  { monitor, viewers, presence }: Services,
+  clock: AwakeClock,
+): Map<SessionId, ParkedViewer> {
+  const parked = monitor.all().flatMap(({ id, record }) => {
+    const state = viewers.stateOf(id)
+    const leftAt = state && presence.leftAt('live', id)
+    if (!leftAt) return []
+    return {
+      id,
+      isStreaming: state === 'attached',
+      parkedAt: clock.shift(leftAt),
+      remote: record.host !== LOCAL_HOST,
+    }
+  })
+  // The oldest go first, and local ones before remote ones, which are slower to get back.
+  parked.sort((a, b) => Number(b.remote) - Number(a.remote) || b.parkedAt - a.parkedAt)
+  let streaming = 0
+  return new Map(
+    parked.map(({ id, isStreaming, parkedAt }, rank) => [
+      id,
+      { isStreaming, parkedAt, rank, rankAmongStreaming: isStreaming ? streaming++ : streaming },
+    ]),
+  )
+}
+
+/** What is known without asking the host. Until `withLiveWork` has looked, every session counts as working. */
+export function knownFacts(
+  services: Services,
+  clock: AwakeClock,
+  sessions: DescribedSession[],
+): SessionFacts[] {
+  const { presence, input } = services
+  const parked = parkedViewers(services, clock)
+  const shift = (moment: number | null): number | null => moment && clock.shift(moment)
+  return sessions.map(({ id, record, pane, summary }) => ({
+    id,
+    name: summary.name,
+    state: summary.state,
+    remote: record.host !== LOCAL_HOST,
+    settings: services.settingsOf(id),
+    offScreenSince: shift(presence.leftAt('onScreen', id)),
+    selected: presence.current.selected.includes(id),
+    focused: presence.current.focused === id,
+    parked: parked.get(id) ?? null,
+    lastTypedAt: shift(input.lastTypedAt(id)),
+    lastOutputAt: clock.shift(Math.max(record.launchedAt, (pane?.lastOutputAt ?? 0) + TMUX_CLOCK_MS)),
+    liveWork: NOT_CHECKED,
+    memoryBytes: null,
+  }))
+}
+
+/** The live work of those sessions that are live, read in one batch for each host. */
+export async function readLiveWorkOf(sessions: Session[]): Promise<Map<SessionId, LiveWork | null>> {
+  const live = sessions.filter(isLive)
+  const batches = [...new Set(live.map(({ server }) => server))].map(async (server) => {
+    const batch = live.filter((session) => session.server === server)
+    const found = await readLiveWork(batch)
+    return batch.map(({ id }, at) => [id, found[at] ?? null] as const)
+  })
+  return new Map((await Promise.all(batches)).flat())
+}
+
+export async function withLiveWork(facts: SessionFacts[], sessions: Session[]): Promise<SessionFacts[]> {
+  const found = await readLiveWorkOf(sessions)
+  return facts.map((session) =>
+    found.has(session.id) ? { ...session, liveWork: found.get(session.id) ?? null } : session,
+  )
+}

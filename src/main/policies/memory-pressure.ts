@@ -1,0 +1,90 @@
+import { CRITICAL_BELOW, WARNING_BELOW } from '../../core/memory/host-memory'
+import { formatBytes, type HostMemory } from '../../shared/memory'
+import { minutes, type SessionFacts } from './policy'
+import { dueSteps, type Step, touchesOnlyViewer } from './timers'
+
+const MIB = 2 ** 20
+export const PRESSURE_HASTE = 0.1
+/** About what an xterm holds. Its share of the renderer can only be measured by releasing it. */
+export const VIEWER_BYTES = 8 * MIB
+const RECENTLY_TYPED_MS = minutes(5)
+const PRINTING_MS = 10_000
+/** The OS can report pressure with plenty available. Then this share of memory is taken as the shortfall. */
+const LEAST_SHORTFALL = 0.02
+
+export interface Situation {
+  /** `null` when it could not be read, which is never pressure. */
+  host: HostMemory | null
+  /** How many samples running have been critical. */
+  criticalSamples: number
+  budgetBytes: number | null
+}
+
+export type Relief = { kind: 'none' } | { kind: 'step'; step: Step } | { kind: 'ask'; largest: SessionFacts }
+
+const sizeOf = ({ memoryBytes }: SessionFacts): number => memoryBytes ?? 0
+const total = (sessions: SessionFacts[]): number =>
+  sessions.reduce((sum, session) => sum + sizeOf(session), 0)
+
+export const gainOf = ({ action, session }: Step): number =>
+  action === 'release' ? VIEWER_BYTES : action === 'detach' ? 0 : sizeOf(session)
+
+function shortfall({ totalBytes, availableBytes }: HostMemory, line: number): number {
+  return Math.max(totalBytes * line - availableBytes, totalBytes * LEAST_SHORTFALL)
+}
+
+function needOf(
+  sessions: SessionFacts[],
+  { host, budgetBytes }: Situation,
+): { bytes: number; why: string; isBudget: boolean } | null {
+  if (host && host.pressure !== 'normal') {
+    return { bytes: shortfall(host, WARNING_BELOW), why: 'memory was short', isBudget: false }
+  }
+  const excess = budgetBytes === null ? 0 : total(sessions) - budgetBytes
+  return excess > 0
+    ? { bytes: excess, why: `sessions were over the ${formatBytes(budgetBytes ?? 0)} budget`, isBudget: true }
+    : null
+}
+
+export function mayEnd(session: SessionFacts, now: number): boolean {
+  const { settings, offScreenSince, focused, lastTypedAt, liveWork } = session
+  if (!settings.memoryPressureKillEnabled || offScreenSince === null || focused) return false
+  if (lastTypedAt !== null && now - lastTypedAt < RECENTLY_TYPED_MS) return false
+  return liveWork === null || liveWork.kind === 'program' || liveWork.kind === 'environment'
+}
+
+function lastResort(sessions: SessionFacts[], host: HostMemory, now: number): Relief {
+  const matters = Math.min(100 * MIB, host.totalBytes * LEAST_SHORTFALL)
+  const large = sessions.filter((session) => sizeOf(session) >= matters).sort((a, b) => sizeOf(b) - sizeOf(a))
+  const candidates = large.filter((session) => mayEnd(session, now))
+  const needed = shortfall(host, CRITICAL_BELOW)
+  const victim = candidates.find(({ lastOutputAt }) => now - lastOutputAt > PRINTING_MS) ?? candidates[0]
+  if (victim && total(candidates) >= needed) {
+    const reason = `memory was critical, with ${formatBytes(host.availableBytes)} left`
+    return { kind: 'step', step: { session: victim, action: 'end', reason } }
+  }
+  const [largest] = large
+  return largest && total(large) >= needed ? { kind: 'ask', largest } : { kind: 'none' }
+}
+
+/** The one next step under pressure. The runner takes it, measures again, and asks again. */
+export function nextRelief(all: SessionFacts[], situation: Situation, now: number): Relief {
+  const sessions = all.filter(({ remote }) => !remote)
+  const need = needOf(sessions, situation)
+  if (!need) return { kind: 'none' }
+
+  const worthwhile = Math.min(VIEWER_BYTES, need.bytes / 20)
+  const steps = dueSteps(sessions, now, PRESSURE_HASTE).filter(
+    // The budget counts sessions' processes, which releasing a viewer does not shrink.
+    (step) => gainOf(step) >= worthwhile && !(need.isBudget && touchesOnlyViewer(step.action)),
+  )
+  const [step] = steps
+    .filter(({ action }) => action === steps[0]?.action)
+    .sort((a, b) => gainOf(b) - gainOf(a))
+  if (step) return { kind: 'step', step: { ...step, reason: `${need.why}; ${step.reason}` } }
+
+  const { host, criticalSamples } = situation
+  return host?.pressure === 'critical' && criticalSamples >= 2
+    ? lastResort(sessions, host, now)
+    : { kind: 'none' }
+}

@@ -1,0 +1,61 @@
+import type { LiveWork } from '../../core/activity/live-work'
+import type { Decision, ReclaimAction } from '../../shared/reclamation'
+import type { SessionId, SessionState } from '../../shared/session'
+import type { Settings } from '../../shared/settings'
+
+/** An xterm that the renderer holds for a terminal that is not showing it. */
+export interface ParkedViewer {
+  isStreaming: boolean
+  parkedAt: number
+  /** How many other parked viewers would be kept ahead of it: of those still streaming, and of all. */
+  rankAmongStreaming: number
+  rank: number
+}
+
+/** All that a policy may know about a session. Times leave out any that the machine spent suspended. */
+export interface SessionFacts {
+  id: SessionId
+  name: string
+  state: SessionState
+  remote: boolean
+  /** The global settings, with its workspace's overrides. */
+  settings: Settings
+  /** `null` while it is on screen. */
+  offScreenSince: number | null
+  selected: boolean
+  focused: boolean
+  parked: ParkedViewer | null
+  lastTypedAt: number | null
+  lastOutputAt: number
+  liveWork: LiveWork | null
+  /** `null` when it was not measured. */
+  memoryBytes: number | null
+}
+
+export interface Policy {
+  /** What it does when it acts. */
+  action: ReclaimAction
+  /** `haste` multiplies its timers: 1 normally, less under pressure, 0 when the user asks for memory now. */
+  decide(session: SessionFacts, now: number, haste: number): Decision
+}
+
+export const keep = (reason: string): Decision => ({ kind: 'keep', reason })
+
+export const minutes = (count: number): number => count * 60_000
+
+export function duration(ms: number): string {
+  if (ms < minutes(1)) return `${Math.round(ms / 1000)} s`
+  return ms < minutes(120) ? `${Math.round(ms / minutes(1))} min` : `${Math.round(ms / minutes(60))} h`
+}
+
+export function whenDue(action: ReclaimAction, at: number, now: number, reason: string): Decision {
+  return now < at ? { kind: 'later', action, at } : { kind: 'act', action, reason }
+}
+
+export const lastActiveAt = ({ lastTypedAt, lastOutputAt }: SessionFacts): number =>
+  Math.max(lastTypedAt ?? 0, lastOutputAt)
+
+/** A terminal that the user has only just panned past is given a moment, however long it has been idle. */
+export function idleDeadline(activeAt: number, offScreenSince: number, timerMs: number): number {
+  return Math.max(activeAt + timerMs, offScreenSince + Math.min(timerMs, minutes(1)))
+}

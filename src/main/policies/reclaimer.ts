@@ -1,0 +1,89 @@
+import { isLive, withSession } from '../../core/sessions/session'
+import { describeSessions } from '../../core/sessions/summary'
+import { messageOf } from '../../shared/errors'
+import type { LedgerEntry } from '../../shared/reclamation'
+import type { Services } from '../services'
+import { measureSession, processActions } from './actions'
+import type { AwakeClock } from './awake-clock'
+import { knownFacts, withLiveWork } from './facts'
+import type { Ledger } from './ledger'
+import type { SessionFacts } from './policy'
+import { type Step, touchesOnlyViewer } from './timers'
+
+/** Whether a step is still right, given facts read just before it is taken. */
+export type Recheck = (step: Step, fresh: SessionFacts) => boolean
+
+type Outcome = Pick<LedgerEntry, 'freedBytes' | 'failure'>
+
+/** Carries out the policies' steps, measures what each freed, and writes it in the ledger. */
+export class Reclaimer {
+  constructor(
+    private readonly services: Services,
+    private readonly clock: AwakeClock,
+    private readonly ledger: Ledger,
+  ) {}
+
+  /** Returns an entry for each step that was tried. */
+  async take(steps: Step[], recheck: Recheck): Promise<LedgerEntry[]> {
+    const entries = await this.dropViewers(
+      steps.filter(({ action }) => touchesOnlyViewer(action)),
+      recheck,
+    )
+    for (const step of steps.filter(({ action }) => !touchesOnlyViewer(action))) {
+      const outcome = await this.endProcesses(step, recheck).catch((error: unknown): Outcome => ({
+        freedBytes: null,
+        failure: messageOf(error),
+      }))
+      if (outcome) entries.push(this.record(step, outcome))
+    }
+    return entries
+  }
+
+  private record({ session, action, reason }: Step, outcome: Outcome): LedgerEntry {
+    const entry = { at: Date.now(), session: session.id, name: session.name, action, reason, ...outcome }
+    this.ledger.add(entry)
+    return entry
+  }
+
+  /** Viewers share one process, so they are released together and share what it gave back. */
+  private async dropViewers(planned: Step[], recheck: Recheck): Promise<LedgerEntry[]> {
+    const { monitor, viewers, renderer } = this.services
+    const before = planned.some(({ action }) => action === 'release') ? await renderer.measure() : null
+    const sessions = planned.flatMap(({ session }) => monitor.get(session.id) ?? [])
+    const fresh = new Map(knownFacts(this.services, this.clock, sessions).map((facts) => [facts.id, facts]))
+    const steps = planned.filter(
+      (step) => fresh.has(step.session.id) && recheck(step, fresh.get(step.session.id)!),
+    )
+    for (const { action, session } of steps) viewers[action === 'release' ? 'release' : 'detach'](session.id)
+
+    const released = steps.filter(({ action }) => action === 'release').length
+    const after = released > 0 ? await renderer.collect() : null
+    const share =
+      before === null || after === null ? null : Math.round(Math.max(0, before - after) / released)
+    return steps.map((step) =>
+      this.record(step, { freedBytes: step.action === 'release' ? share : 0, failure: null }),
+    )
+  }
+
+  private async endProcesses(step: Step, recheck: Recheck): Promise<Outcome | null> {
+    const { installation, input } = this.services
+    const { id } = step.session
+    return input.holdingKeys(id, () =>
+      withSession(installation, id, async (session) => {
+        if (!isLive(session)) return null
+        const before = await measureSession(session)
+        const described = await describeSessions([session])
+        const [looked] = await withLiveWork(knownFacts(this.services, this.clock, described), described)
+        // Looking took time, in which the user may have come back or typed.
+        const [known] = knownFacts(this.services, this.clock, described)
+        if (!recheck(step, { ...known!, liveWork: looked!.liveWork, memoryBytes: before })) return null
+        await processActions[step.action]?.(this.services, session, before)
+        const after = await measureSession(session)
+        return {
+          freedBytes: before === null || after === null ? null : Math.max(0, before - after),
+          failure: null,
+        }
+      }),
+    )
+  }
+}

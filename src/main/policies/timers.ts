@@ -1,0 +1,35 @@
+import type { Decision, ReclaimAction } from '../../shared/reclamation'
+import { idleReap } from './idle-reap'
+import { offscreen } from './offscreen'
+import { park } from './park'
+import type { Policy, SessionFacts } from './policy'
+
+/** The policies that act on a timer, in order of what they cost the user. */
+export const timerPolicies: Policy[] = [park, offscreen, idleReap]
+
+export const touchesOnlyViewer = (action: ReclaimAction): boolean =>
+  action === 'detach' || action === 'release'
+
+export interface Step {
+  session: SessionFacts
+  action: ReclaimAction
+  reason: string
+}
+
+/** Cheapest first. Each policy is asked by itself, so no timer can disable another. */
+export function dueSteps(sessions: SessionFacts[], now: number, haste: number): Step[] {
+  return timerPolicies.flatMap((policy) =>
+    sessions.flatMap((session) => {
+      const decision = policy.decide(session, now, haste)
+      return decision.kind === 'act' ? { session, action: decision.action, reason: decision.reason } : []
+    }),
+  )
+}
+
+/** What happens next to the session's processes, else why nothing does. */
+export function outlookOf(session: SessionFacts, now: number, haste: number): Decision {
+  const decisions = timerPolicies
+    .filter(({ action }) => !touchesOnlyViewer(action))
+    .map((policy) => policy.decide(session, now, haste))
+  return decisions.find(({ kind }) => kind !== 'keep') ?? idleReap.decide(session, now, haste)
+}

@@ -1,0 +1,90 @@
+import type { Installation } from '../../core/installation'
+import { KeyedQueue } from '../../core/keyed-queue'
+import { sendInput } from '../../core/sessions/input'
+import { isLive } from '../../core/sessions/session'
+import type { Command } from '../../core/tmux/command'
+import { pasteText, sendBytes, sendText } from '../../core/tmux/input'
+import type { SessionId } from '../../shared/session'
+import { isTerminalReport } from '../../shared/terminal-reports'
+import type { SessionMonitor } from '../sessions/session-monitor'
+
+/** Enter, Ctrl-C, Ctrl-D and Ctrl-Z start and stop programs. */
+const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/
+
+type Delivery = (pane: string) => Command[]
+
+/** Delivers keys in order. Those typed while a session sleeps or wakes are held until it can take them. */
+export class InputRouter {
+  private readonly queue = new KeyedQueue()
+  private readonly typedAt = new Map<SessionId, number>()
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly monitor: SessionMonitor,
+  ) {
+    monitor.on('changed', ({ removed }) => removed.forEach((id) => this.typedAt.delete(id)))
+  }
+
+  lastTypedAt(id: SessionId): number | null {
+    return this.typedAt.get(id) ?? null
+  }
+
+  async write(id: SessionId, text: string): Promise<void> {
+    if (isTerminalReport(text)) return this.report(id, Buffer.from(text))
+    await this.type(id, (pane) => sendText(pane, text))
+    if (CHANGES_PROGRAM.test(text)) this.monitor.refreshSoon(this.monitor.require(id).record.host)
+  }
+
+  paste(id: SessionId, text: string): Promise<void> {
+    return this.type(id, (pane) => pasteText(pane, text))
+  }
+
+  /** Wakes nothing, and does not count as activity. */
+  async report(id: SessionId, bytes: Uint8Array): Promise<void> {
+    const session = this.monitor.require(id)
+    if (isLive(session)) await session.server.run(sendBytes(session.pane.id, bytes))
+  }
+
+  /** Runs work that changes what is in the pane. Keys wait for it, and the picture is fresh when it ends. */
+  holdingKeys<T>(id: SessionId, work: () => Promise<T>): Promise<T> {
+    const { host } = this.monitor.require(id).record
+    return this.queue.run(id, () => work().finally(() => this.monitor.refresh(host)))
+  }
+
+  /** Resolves once the session can take keys. */
+  wake(id: SessionId): Promise<void> {
+    this.typedAt.set(id, Date.now())
+    return this.queue.run(id, () => this.wakeNow(id))
+  }
+
+  private async wakeNow(id: SessionId): Promise<void> {
+    await sendInput(this.installation, id, '')
+    await this.monitor.refresh(this.monitor.require(id).record.host)
+  }
+
+  private isReady(id: SessionId): boolean {
+    const session = this.monitor.require(id)
+    return isLive(session) && session.summary.state !== 'hibernated'
+  }
+
+  private async deliver(id: SessionId, delivery: Delivery): Promise<void> {
+    const session = this.monitor.require(id)
+    if (isLive(session)) await session.server.run(delivery(session.pane.id))
+  }
+
+  private async type(id: SessionId, delivery: Delivery): Promise<void> {
+    this.typedAt.set(id, Date.now())
+    if (this.queue.isBusy(id) || !this.isReady(id)) {
+      return this.queue.run(id, async () => {
+        if (this.monitor.require(id).ended) return
+        if (!this.isReady(id)) await this.wakeNow(id)
+        await this.deliver(id, delivery)
+      })
+    }
+    await this.deliver(id, delivery).catch((error: Error) => {
+      if (!error.message.includes("can't find pane")) throw error
+      // Another process has just put it to sleep.
+      return this.queue.run(id, () => this.wakeNow(id).then(() => this.deliver(id, delivery)))
+    })
+  }
+}

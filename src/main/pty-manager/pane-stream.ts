@@ -1,0 +1,129 @@
+import type { Command } from '../../core/tmux/command'
+import type { ControlClient } from '../../core/tmux/control-client'
+import type { Pane } from '../../core/tmux/panes'
+import { HUB } from '../../core/tmux/server'
+import { captureCommands, historySize, liveSnapshot } from '../../core/tmux/snapshot'
+import type { Snapshot } from '../../shared/session'
+
+/** Output faster than this is a flood: nobody can read it, and the program runs faster unwatched. */
+const FLOOD_BYTES = 128 * 1024
+const FLOOD_WINDOW_MS = 100
+const MOST_UNACKNOWLEDGED_BYTES = 512 * 1024
+/** How long a flood runs unwatched between two pictures of it. */
+const PAUSE_MS = 60
+/** Scrollback is slow to rebuild, so it follows the screen once output has been calm for this long. */
+const CALM_MS = 200
+
+const ESCAPE = 0x1b
+const SCREEN_TITLE = 0x6b
+const APPLICATION_COMMAND = 0x5f
+
+export interface StreamSink {
+  snapshot(snapshot: Snapshot): void
+  output(bytes: Uint8Array): void
+  scrollbackLines(): number
+}
+
+/**
+ * Streams one pane to one viewer: a snapshot, then the program's own bytes from exactly that point.
+ * Whenever bytes must be dropped, it pauses and starts over with a new snapshot.
+ */
+export class PaneStream {
+  private state: 'capturing' | 'starting' | 'flowing' | 'paused' | 'closed' = 'paused'
+  private capture = 0
+  private timer: NodeJS.Timeout | undefined
+  private unacknowledged = 0
+  private flood = { since: 0, bytes: 0 }
+  private afterEscape = false
+  private readonly hubWindow: string
+
+  constructor(
+    private readonly client: ControlClient,
+    readonly pane: Pick<Pane, 'id' | 'window'>,
+    private readonly sink: StreamSink,
+  ) {
+    this.hubWindow = `=${HUB}:${pane.window.slice(1)}`
+    this.restart(0, [['link-window', '-d', '-s', pane.window, '-t', this.hubWindow]])
+  }
+
+  /** Runs commands that change the whole picture, such as a resize, and sends the result. */
+  redraw(commands: Command[]): void {
+    this.restart(this.sink.scrollbackLines(), commands)
+  }
+
+  receive(bytes: Buffer): void {
+    if (this.state !== 'starting' && this.state !== 'flowing') return
+    // The snapshot fell inside a character, whose first bytes only tmux has.
+    if (this.state === 'starting' && (bytes[0]! & 0xc0) === 0x80) return this.restart(0)
+    this.state = 'flowing'
+
+    const now = performance.now()
+    if (now - this.flood.since > FLOOD_WINDOW_MS) this.flood = { since: now, bytes: 0 }
+    this.flood.bytes += bytes.length
+    if (this.flood.bytes > FLOOD_BYTES || this.unacknowledged > MOST_UNACKNOWLEDGED_BYTES) return this.pause()
+    this.unacknowledged += bytes.length
+    this.sink.output(this.hideScreenTitles(bytes))
+  }
+
+  acknowledge(length: number): void {
+    this.unacknowledged = Math.max(0, this.unacknowledged - length)
+  }
+
+  pause(): void {
+    if (this.state !== 'starting' && this.state !== 'flowing') return
+    this.state = 'paused'
+    this.client.send([this.flow('pause')], () => {})
+    this.resumeOnceCaughtUp()
+  }
+
+  close(): void {
+    this.state = 'closed'
+    clearTimeout(this.timer)
+    // Pause first: tmux keeps buffering an unlinked pane's output for this client.
+    this.client.send([this.flow('pause'), ['unlink-window', '-t', this.hubWindow]], () => {})
+  }
+
+  private flow(change: 'pause' | 'continue'): Command {
+    return ['refresh-client', '-A', `${this.pane.id}:${change}`]
+  }
+
+  private after(ms: number, work: () => void): void {
+    clearTimeout(this.timer)
+    this.timer = setTimeout(work, ms)
+  }
+
+  private resumeOnceCaughtUp(): void {
+    this.after(PAUSE_MS, () =>
+      this.unacknowledged > FLOOD_BYTES ? this.resumeOnceCaughtUp() : this.restart(0),
+    )
+  }
+
+  private restart(historyLines: number, first: Command[] = []): void {
+    clearTimeout(this.timer)
+    this.state = 'capturing'
+    const capture = ++this.capture
+    const setUp = [this.flow('pause'), ...first, this.flow('continue')]
+    this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines)], (result) => {
+      // An error means that the pane or the connection has gone, which the owner learns by itself.
+      if (this.state !== 'capturing' || capture !== this.capture || result instanceof Error) return
+      const replies = result.slice(setUp.length)
+      const snapshot = liveSnapshot(replies)
+      this.state = 'starting'
+      this.flood = { since: performance.now(), bytes: 0 }
+      this.afterEscape = snapshot.data.endsWith('\x1b')
+      this.sink.snapshot(snapshot)
+      const wanted = this.sink.scrollbackLines()
+      if (historyLines < wanted && historySize(replies) > 1) this.after(CALM_MS, () => this.restart(wanted))
+    })
+  }
+
+  /** xterm prints the text of `ESC k title ESC \`. As an application command, it is skipped. */
+  private hideScreenTitles(bytes: Buffer): Uint8Array {
+    const copy = new Uint8Array(bytes)
+    for (let at = copy.indexOf(SCREEN_TITLE); at !== -1; at = copy.indexOf(SCREEN_TITLE, at + 1)) {
+      if (at === 0 ? this.afterEscape : copy[at - 1] === ESCAPE) copy[at] = APPLICATION_COMMAND
+    }
+    this.afterEscape = copy.at(-1) === ESCAPE
+    return copy
+  }
+}

@@ -1,0 +1,40 @@
+import { join as shellJoin } from 'shlex'
+import { readShellStates } from '../../core/activity/shell-state'
+import type { Installation } from '../../core/installation'
+import { sendInput } from '../../core/sessions/input'
+import { updateRecord } from '../../core/sessions/record'
+import { exitFile, isLive, type Session, withSession } from '../../core/sessions/session'
+import { wake } from '../../core/sessions/sleep'
+import type { SessionId } from '../../shared/session'
+
+/** The command line that a session is running, or was when it stopped. */
+export async function commandInProgress(session: Session): Promise<string | null> {
+  const { runsShell, command } = session.record
+  if (!runsShell) return command && shellJoin(command)
+  const [shell] = await readShellStates([session])
+  return shell && !shell.atPrompt ? shell.command : null
+}
+
+/** Runs a session's command again under its old output. A shell is given `line` to run. */
+export async function startAgain(
+  installation: Installation,
+  id: SessionId,
+  line: string | null,
+): Promise<void> {
+  const toType = await withSession(installation, id, async (session) => {
+    if (isLive(session)) throw new Error('It is already running')
+    const { runsShell, command } = session.record
+    const interrupted = line ?? (await commandInProgress(session))
+    await wake(installation, session, runsShell ? null : command)
+    return runsShell ? interrupted : null
+  })
+  if (toType) await sendInput(installation, id, `${toType}\r`)
+}
+
+/** Turns a finished session into a sleeping one, with the screen that it ended on. */
+export function reopen(installation: Installation, id: SessionId): Promise<void> {
+  return withSession(installation, id, async ({ server, dir }) => {
+    await server.host.remove([exitFile(dir)])
+    await updateRecord(installation, id, { ended: null, placed: true })
+  })
+}

@@ -1,0 +1,100 @@
+import { EventEmitter } from 'node:events'
+import type { Installation } from '../../core/installation'
+import { listSessions } from '../../core/sessions/session'
+import { type DescribedSession, describeSessions } from '../../core/sessions/summary'
+import { tidySessions } from '../../core/sessions/tidy'
+import type { HostId, SessionId } from '../../shared/session'
+import type { SessionChanges, SessionView } from '../../shared/session-view'
+import { logProblem } from '../app/log'
+import type { Connections } from '../pty-manager/connections'
+import { coalesce } from './coalesce'
+import { viewOf } from './session-view'
+
+/** tmux announces neither an exit nor a change of program, so it is asked. */
+const POLL_MS = 1000
+/** After a hint that something will change: once for what is quick, and again for what is not. */
+const SOON_MS = [80, 400]
+
+const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, runtimeMs: 0 })
+
+/** Main's current picture of every session. It tells the renderer what changed. */
+export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [] }> {
+  private readonly known = new Map<SessionId, { session: DescribedSession; fingerprint: string }>()
+  private readonly readers = new Map<HostId, () => Promise<void>>()
+  private readonly hinted = new Set<string>()
+
+  constructor(
+    private readonly installation: Installation,
+    connections: Connections,
+  ) {
+    super()
+    connections.on('added', (host, connection) => {
+      connection.on('sessionsChanged', () => this.refreshSoon(host))
+      connection.on('connected', () => void this.refresh(host).catch(logProblem))
+    })
+    setInterval(() => {
+      for (const host of connections.connectedHosts()) this.refresh(host).catch(logProblem)
+    }, POLL_MS).unref()
+  }
+
+  get(id: SessionId): DescribedSession | undefined {
+    return this.known.get(id)?.session
+  }
+
+  require(id: SessionId): DescribedSession {
+    const session = this.get(id)
+    if (!session) throw new Error(`No session has the id ${id}`)
+    return session
+  }
+
+  all(): DescribedSession[] {
+    return [...this.known.values()].map(({ session }) => session)
+  }
+
+  /** Resolves once the picture is at least as new as this call. */
+  refresh(host: HostId): Promise<void> {
+    let reader = this.readers.get(host)
+    if (!reader) {
+      const tidy = coalesce(() => tidySessions(this.installation, host))
+      reader = coalesce(() => this.read(host, tidy))
+      this.readers.set(host, reader)
+    }
+    return reader()
+  }
+
+  refreshSoon(host: HostId): void {
+    for (const ms of SOON_MS) {
+      const hint = `${host} ${ms}`
+      if (this.hinted.has(hint)) continue
+      this.hinted.add(hint)
+      setTimeout(() => {
+        this.hinted.delete(hint)
+        this.refresh(host).catch(logProblem)
+      }, ms).unref()
+    }
+  }
+
+  private async read(host: HostId, tidy: () => Promise<void>): Promise<void> {
+    const sessions = await describeSessions((await listSessions(this.installation, host)).sessions)
+    this.take(host, sessions)
+    if (sessions.some(({ pane }) => pane?.dead)) tidy().catch(logProblem)
+  }
+
+  private take(host: HostId, sessions: DescribedSession[]): void {
+    const present = new Set(sessions.map(({ id }) => id))
+    const removed = this.all().flatMap(({ id, record }) =>
+      record.host === host && !present.has(id) ? id : [],
+    )
+    for (const id of removed) this.known.delete(id)
+
+    const updated: SessionView[] = []
+    for (const session of sessions) {
+      const view = viewOf(session)
+      const entry = { session, fingerprint: fingerprint(view) }
+      if (this.known.get(session.id)?.fingerprint !== entry.fingerprint) updated.push(view)
+      this.known.set(session.id, entry)
+    }
+    if (updated.length > 0 || removed.length > 0) this.emit('changed', { updated, removed })
+    this.emit('refreshed')
+  }
+}

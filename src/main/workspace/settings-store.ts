@@ -1,0 +1,53 @@
+import { EventEmitter } from 'node:events'
+import { watch } from 'node:fs'
+import { loadSettings, saveSetting, settingsPath } from '../../core/storage/settings-file'
+import type { Notice } from '../../shared/notice'
+import { checkSettings, defaultSettings, isSettingKey, type Settings } from '../../shared/settings'
+
+/** Editors save in several steps. */
+const SETTLE_MS = 80
+
+/** The global settings, kept in step with a file that the user may edit by hand. */
+export class SettingsStore extends EventEmitter<{ changed: [Settings] }> {
+  value = defaultSettings
+  private reported = ''
+
+  constructor(
+    private readonly dataDir: string,
+    private readonly notify: (notice: Notice) => void,
+  ) {
+    super()
+    this.reload()
+    let timer: NodeJS.Timeout | undefined
+    // The folder is watched, because editors replace the file.
+    watch(dataDir, { persistent: false }, (_change, name) => {
+      if (name !== 'settings.json') return
+      clearTimeout(timer)
+      timer = setTimeout(() => this.reload(), SETTLE_MS)
+    })
+  }
+
+  async set(key: string, value: unknown): Promise<void> {
+    const [problem] = checkSettings({ [key]: value }).problems
+    if (problem || !isSettingKey(key)) throw new Error(problem)
+    await saveSetting(this.dataDir, key, value)
+    this.reload()
+  }
+
+  private reload(): void {
+    const { settings, problems } = loadSettings(this.dataDir, this.value)
+    const detail = problems.join('\n')
+    if (detail && detail !== this.reported) {
+      this.notify({
+        key: 'settings',
+        tone: 'warning',
+        title: 'Check settings.json',
+        detail: `${detail}\n${settingsPath(this.dataDir)}`,
+      })
+    }
+    this.reported = detail
+    if (JSON.stringify(settings) === JSON.stringify(this.value)) return
+    this.value = settings
+    this.emit('changed', settings)
+  }
+}

@@ -1,0 +1,24 @@
+import { z } from 'zod'
+import { type Format, loadStored, saveStored } from '../../core/storage/stored-file'
+import { MAX_NODES, nodeSchema, type Workspace, workspaceSchema } from '../../shared/workspace'
+
+const storedSchema = workspaceSchema.extend({ nodes: z.array(z.unknown()).max(MAX_NODES * 2) })
+const format: Format<z.infer<typeof storedSchema>> = { version: 1, schema: storedSchema }
+
+export interface WorkspaceFile {
+  workspace: Workspace
+  /** Nodes that could not be read. They are written back as they were. */
+  unreadable: unknown[]
+}
+
+export function loadWorkspaceFile(path: string): { file: WorkspaceFile | null; problem: string | null } {
+  const { value, problem } = loadStored(path, format)
+  if (!value) return { file: null, problem }
+  const parsed = value.nodes.map((node) => nodeSchema.safeParse(node).data)
+  const workspace = { ...value, nodes: parsed.filter((node) => node !== undefined) }
+  return { file: { workspace, unreadable: value.nodes.filter((_, at) => !parsed[at]) }, problem }
+}
+
+export function saveWorkspaceFile(path: string, { workspace, unreadable }: WorkspaceFile): Promise<void> {
+  return saveStored(path, { ...workspace, nodes: [...workspace.nodes, ...unreadable] }, format)
+}

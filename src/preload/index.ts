@@ -1,0 +1,26 @@
+import { contextBridge, ipcRenderer, webUtils } from 'electron'
+import { mapContract } from '../shared/bridge'
+import type { Answer } from '../shared/bridge/declare'
+
+async function call(channel: string, args: unknown[]): Promise<unknown> {
+  const answer = (await ipcRenderer.invoke(channel, args)) as Answer
+  if (!answer.ok) throw new Error(answer.message)
+  return answer.value
+}
+
+function subscribe(channel: string, listener: (payload: unknown) => void): () => void {
+  const forward = (_event: unknown, payload: unknown): void => listener(payload)
+  ipcRenderer.on(channel, forward)
+  return () => void ipcRenderer.off(channel, forward)
+}
+
+const areas = mapContract(({ kind }, area, name) => {
+  const channel = `${area}.${name}`
+  if (kind === 'event') return (listener: (payload: unknown) => void) => subscribe(channel, listener)
+  return (...args: unknown[]) => (kind === 'call' ? call(channel, args) : ipcRenderer.send(channel, args))
+})
+
+contextBridge.exposeInMainWorld('tundra', {
+  ...areas,
+  files: { pathOf: (file: File) => webUtils.getPathForFile(file) },
+})

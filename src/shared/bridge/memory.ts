@@ -1,0 +1,25 @@
+import { z } from 'zod'
+import type { HostMemory, MemoryReport } from '../memory'
+import type { LedgerEntry, Outlook, PlannedStep } from '../reclamation'
+import { hostId, LOCAL_HOST, sessionId } from '../session'
+import { call, event } from './declare'
+
+const host = hostId.default(LOCAL_HOST)
+
+export const sessionMemory = {
+  measure: call(z.object({ host }).prefault({})).returns<MemoryReport>(),
+  /** Ends a session and all its processes. Takes an id, or the tmux name of a session that has no record. */
+  kill: call(z.string().min(1), host).returns(),
+  /** Ends a session on the user's own tmux server. */
+  killUserTmux: call(z.string().min(1), host).returns(),
+  /** Of the given sessions, or of all that are awake. */
+  outlooks: call(z.array(sessionId).optional()).returns<Outlook[]>(),
+  /** Newest first. */
+  ledger: call().returns<LedgerEntry[]>(),
+  /** The steps that are safe now, whatever their timers say. */
+  planFreeing: call().returns<PlannedStep[]>(),
+  /** Takes those of the planned steps that are still safe, and returns the bytes freed. */
+  free: call(z.array(sessionId)).returns<number>(),
+  /** `null` when the machine's memory could not be read. */
+  onSample: event<HostMemory | null>(),
+}

@@ -1,0 +1,14 @@
+import { type Workspace, workspaceId, workspaceSchema } from '../workspace'
+import { call, message } from './declare'
+
+export const workspaces = {
+  /** Oldest first. There is always at least one. */
+  load: call().returns<{ workspaces: Workspace[]; activeId: string; isFirstRun: boolean }>(),
+  save: message(workspaceSchema),
+  activate: message(workspaceId),
+  remove: call(workspaceId).returns(),
+  /** Asks where to save it. False if the user cancelled. */
+  exportToFile: call(workspaceSchema).returns<boolean>(),
+  /** Asks for a file. Its terminals come back asleep, and no command runs. */
+  importFromFile: call().returns<Workspace | null>(),
+}

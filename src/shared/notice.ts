@@ -1,0 +1,11 @@
+import type { SessionId } from './session'
+
+/** Something that main has to tell the user. */
+export interface Notice {
+  /** A later notice with the same key replaces this one. */
+  key?: string
+  tone: 'info' | 'warning' | 'error'
+  title: string
+  detail?: string
+  offer?: { kind: 'start-again'; session: SessionId; line: string | null } | { kind: 'show-memory' }
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod'
+import type { SessionId } from './session'
+
+export const reclaimAction = z.enum(['detach', 'release', 'hibernate', 'sleep', 'end'])
+export type ReclaimAction = z.infer<typeof reclaimAction>
+
+export const ledgerEntry = z.object({
+  at: z.number(),
+  session: z.string(),
+  name: z.string(),
+  action: reclaimAction,
+  reason: z.string(),
+  /** Measured before and after; `null` where that failed. */
+  freedBytes: z.number().nullable(),
+  /** Why the action did not happen. */
+  failure: z.string().nullable(),
+})
+export type LedgerEntry = z.infer<typeof ledgerEntry>
+
+export type Decision =
+  | { kind: 'keep'; reason: string }
+  | { kind: 'later'; action: ReclaimAction; at: number }
+  | { kind: 'act'; action: ReclaimAction; reason: string }
+
+/** Why a session is awake, and what happens to it next. */
+export interface Outlook {
+  id: SessionId
+  decision: Decision
+  /** Set while its memory grows fast. */
+  growthBytesPerMinute: number | null
+}
+
+export interface PlannedStep {
+  id: SessionId
+  name: string
+  action: ReclaimAction
+  gainBytes: number
+}

@@ -1,0 +1,30 @@
+import type { Question, SessionId, SessionSummary, TerminalSize } from './session'
+
+/** A session as the canvas needs it. */
+export interface SessionView extends SessionSummary, TerminalSize {
+  /** What runs in the foreground, or ran last. */
+  program: string
+  hasOwnName: boolean
+  runsShell: boolean
+  pinned: boolean
+  /** The user has put it on a canvas. One that a script started is shown only in passing. */
+  placed: boolean
+  /** What a waiting program asks, unless it is a full-screen one. */
+  question: Question | null
+  /** It is stuck on a question. A REPL, a pager or an editor merely takes keys. */
+  needsAnswer: boolean
+  lastOutputAt: number
+  /** The user left its shell with `exit` or Ctrl-D, which closes the terminal. */
+  shellWasLeft: boolean
+}
+
+export interface SessionChanges {
+  updated: SessionView[]
+  removed: SessionId[]
+}
+
+/** The visible rows of a terminal, with their colour sequences. */
+export interface Preview {
+  id: SessionId
+  rows: string[]
+}
