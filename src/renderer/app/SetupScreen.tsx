@@ -1,0 +1,36 @@
+import { Copy, TriangleAlert } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { tundra } from '../bridge'
+import { IconButton } from '../ui/IconButton'
+
+interface Props {
+  problem: string
+  installCommand: string | null
+  retry: () => void
+}
+
+export function SetupScreen({ problem, installCommand, retry }: Props): ReactNode {
+  return (
+    <main className="setup">
+      <TriangleAlert aria-hidden />
+      <h1>{installCommand ? 'Tundra needs tmux' : 'Tundra could not start tmux'}</h1>
+      <p role="alert">{problem}</p>
+      {installCommand && (
+        <>
+          <p className="muted">It keeps your terminals running when the app is closed. Install it with:</p>
+          <div className="install-command surface">
+            <code>{installCommand}</code>
+            <IconButton
+              icon={Copy}
+              label="Copy the command"
+              onClick={() => void tundra.app.writeClipboard(installCommand)}
+            />
+          </div>
+        </>
+      )}
+      <button autoFocus className="button primary" onClick={retry}>
+        Retry
+      </button>
+    </main>
+  )
+}

@@ -1,0 +1,35 @@
+import { Command, Menu, Plus, Search, Settings } from 'lucide-react'
+import type { MouseEvent, ReactNode } from 'react'
+import { isMac, tundra } from '../bridge'
+import { CommandButton } from '../commands/CommandButton'
+import { runCommand, shortcutOf } from '../commands/registry'
+import { RamPill } from '../memory/RamPill'
+import { IconButton } from '../ui/IconButton'
+import { WorkspaceMenu } from '../workspace/WorkspaceMenu'
+
+function showMenu({ currentTarget }: MouseEvent): void {
+  const { left, bottom } = currentTarget.getBoundingClientRect()
+  tundra.app.showMenu({ x: Math.round(left), y: Math.round(bottom) })
+}
+
+export function TopBar(): ReactNode {
+  return (
+    // A click here leaves the keyboard with the terminal.
+    <header className="top-bar" data-mac={isMac || undefined} onMouseDown={(event) => event.preventDefault()}>
+      {!isMac && <IconButton icon={Menu} label="Menu" onClick={showMenu} />}
+      <WorkspaceMenu />
+      <button
+        className="bar-button"
+        title={shortcutOf('newTerminal')}
+        onClick={() => runCommand('newTerminal')}
+      >
+        <Plus aria-hidden /> New terminal
+      </button>
+      <span className="grow" />
+      <CommandButton id="search" icon={Search} />
+      <CommandButton id="palette" icon={Command} />
+      <CommandButton id="settings" icon={Settings} />
+      <RamPill />
+    </header>
+  )
+}

@@ -1,0 +1,37 @@
+import type { Notice } from '../../shared/notice'
+import { tundra } from '../bridge'
+import { goToTerminal } from '../canvas/navigate'
+import { runCommand } from '../commands/registry'
+import { confirm } from '../ui/confirm'
+import { attempt, type ShownNotice, showNotice } from '../ui/notices'
+import { newTerminal } from '../workspace/new-nodes'
+
+function actionFor(offer: Notice['offer']): ShownNotice['action'] {
+  if (offer?.kind !== 'start-again')
+    return offer && { label: 'Choose a session', run: () => runCommand('memory') }
+  return {
+    label: 'Start again',
+    run() {
+      goToTerminal(offer.session)
+      return tundra.sessions.startAgain(offer.session, offer.line)
+    },
+  }
+}
+
+async function explainQuit(): Promise<void> {
+  const title = 'Your terminals keep running'
+  const detail =
+    'Quitting ends nothing: open Tundra again and everything is where you left it. Quitting in a moment…'
+  if (await confirm({ title, detail, action: 'Quit now', isSafe: true }))
+    await tundra.app.quit({ sleepIdle: false })
+  else tundra.app.cancelQuit()
+}
+
+/** Handles what main says of its own accord. */
+export function listenToMain(): void {
+  tundra.app.onNotice(({ offer, ...notice }) => showNotice({ ...notice, action: actionFor(offer) }))
+  tundra.app.onOpenFolder((cwd) =>
+    attempt('The terminal was not opened', () => newTerminal({ cwd, host: 'local' })),
+  )
+  tundra.app.onFirstQuit(() => void explainQuit())
+}

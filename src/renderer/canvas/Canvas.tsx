@@ -1,0 +1,87 @@
+import { ContextMenu } from 'radix-ui'
+import { type MouseEvent, type PointerEvent, type ReactNode, useLayoutEffect, useRef, useState } from 'react'
+import { MenuEntries } from '../commands/MenuEntries'
+import { runCommand } from '../commands/registry'
+import { nodeOf } from '../workspace/layout-store'
+import { toWorld } from './camera'
+import { pointerPosition, useCamera } from './camera-store'
+import { onCanvasKey } from './canvas-keys'
+import { contextMenuFor } from './context-menus'
+import type { Point } from './geometry'
+import { endWheelGesture, onWheel, startBoxSelect, startPan } from './ground-gestures'
+import { afterMenu } from './keyboard-focus'
+import { MapLayer } from './map/MapLayer'
+import { focusTerminal, select, useView } from './view-store'
+import { World } from './World'
+
+const isGround = ({ target }: MouseEvent): boolean => (target as Element).matches('.canvas, .map')
+const worldPoint = (event: MouseEvent): Point => toWorld(useCamera.getState().camera, pointerPosition(event))
+
+function onPointerDown(event: PointerEvent): void {
+  endWheelGesture()
+  if (useView.getState().maximized) return
+  if (event.button === 1 && !(event.target as Element).closest('[data-takes-wheel=true]')) startPan(event)
+  else if (event.button === 0 && isGround(event)) (event.shiftKey ? startBoxSelect : startPan)(event)
+}
+
+/** A press outside text and fields must not take the keyboard from the terminal that it has just chosen. */
+function keepKeyboard(event: MouseEvent): void {
+  if (!(event.target as Element).closest('input, textarea, .xterm')) event.preventDefault()
+}
+
+export function Canvas(): ReactNode {
+  const ref = useRef<HTMLElement>(null)
+  const [menu, setMenu] = useState<{ entries: string[]; at?: Point }>({ entries: [] })
+
+  useLayoutEffect(() => {
+    const element = ref.current!
+    const measure = (): void => {
+      const { x, y, width, height } = element.getBoundingClientRect()
+      useCamera.setState({ viewport: { x, y, width, height } })
+    }
+    measure()
+    const observer = new ResizeObserver(measure)
+    observer.observe(element)
+    element.addEventListener('wheel', onWheel, { capture: true, passive: false })
+    return () => {
+      observer.disconnect()
+      element.removeEventListener('wheel', onWheel, { capture: true })
+    }
+  }, [])
+
+  const prepareMenu = (event: MouseEvent): void => {
+    // A program that tracks the mouse has its own use for a right-click. Shift overrides that.
+    if (!event.shiftKey && (event.target as Element).closest('.enable-mouse-events'))
+      return event.preventDefault()
+    const node = nodeOf((event.target as Element).closest<HTMLElement>('.node')?.dataset.nodeId ?? '')
+    if (!node) select([])
+    else if (!useView.getState().selected.includes(node.id))
+      (node.kind === 'terminal' ? focusTerminal : (id: string) => select([id]))(node.id)
+    setMenu({ entries: contextMenuFor(node), at: worldPoint(event) })
+  }
+
+  return (
+    <ContextMenu.Root>
+      <ContextMenu.Trigger asChild onContextMenu={prepareMenu}>
+        <main
+          ref={ref}
+          className="canvas"
+          aria-label="Canvas"
+          tabIndex={0}
+          onPointerDown={onPointerDown}
+          onMouseDown={keepKeyboard}
+          onKeyDown={onCanvasKey}
+          onDoubleClick={(event) => isGround(event) && runCommand('newTerminal', worldPoint(event))}
+        >
+          <MapLayer />
+          <World />
+        </main>
+      </ContextMenu.Trigger>
+      <ContextMenu.Portal>
+        <ContextMenu.Content className="surface menu" collisionPadding={8} onCloseAutoFocus={afterMenu}>
+          <MenuEntries parts={ContextMenu} {...menu} />
+        </ContextMenu.Content>
+      </ContextMenu.Portal>
+    </ContextMenu.Root>
+  )
+}

@@ -1,0 +1,75 @@
+import { Flame, Minus, Plus, Radio, Scan } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { CommandButton, Shortcut } from '../commands/CommandButton'
+import { runCommand } from '../commands/registry'
+import { shownNodes, useLayout } from '../workspace/layout-store'
+import { useCamera } from './camera-store'
+import { Minimap } from './map/Minimap'
+import { useView } from './view-store'
+
+function ZoomLevel(): ReactNode {
+  const percent = useCamera(({ camera }) => Math.round(camera.zoom * 100))
+  return (
+    <button
+      className="zoom-level figure"
+      aria-label={`Zoom ${percent}%, reset to 100%`}
+      onClick={() => runCommand('zoomReset')}
+    >
+      {percent}%
+    </button>
+  )
+}
+
+function BroadcastBanner(): ReactNode {
+  const listeners = useView(({ broadcast }) => broadcast.length)
+  return (
+    listeners > 0 && (
+      <div className="broadcast-banner" role="status">
+        <Radio aria-hidden /> Broadcasting: what you type goes to {listeners} terminals
+        <button className="button" onClick={() => runCommand('stopBroadcast')}>
+          Stop
+        </button>
+      </div>
+    )
+  )
+}
+
+function Hint({ isEmpty }: { isEmpty: boolean }): ReactNode {
+  return (
+    <p className={isEmpty ? 'hint empty' : 'hint surface'}>
+      <span>Double-click the canvas for a terminal</span>
+      {!isEmpty && <span>Drag it to pan</span>}
+      <span>
+        <Shortcut id="palette" /> for every command
+      </span>
+    </p>
+  )
+}
+
+/** What floats above the canvas. */
+export function CanvasControls({ isFirstRun }: { isFirstRun: boolean }): ReactNode {
+  const nodeCount = useLayout((state) => Math.min(shownNodes(state).length, 2))
+  const showsHeat = useView((state) => state.showsHeat)
+  const showsMinimap = useView((state) => state.showsMinimap)
+  const isMaximized = useView(({ maximized }) => maximized !== null)
+  return (
+    <aside aria-label="Canvas controls" onMouseDown={(event) => event.preventDefault()}>
+      <BroadcastBanner />
+      {!isMaximized && (
+        <>
+          {(nodeCount === 0 || (isFirstRun && nodeCount === 1)) && <Hint isEmpty={nodeCount === 0} />}
+          <div className="canvas-corner">
+            {showsMinimap && nodeCount > 1 && <Minimap />}
+            <div className="zoom-controls surface">
+              <CommandButton id="zoomOut" icon={Minus} />
+              <ZoomLevel />
+              <CommandButton id="zoomIn" icon={Plus} />
+              <CommandButton id="zoomToFit" icon={Scan} />
+              <CommandButton id="heat" icon={Flame} aria-pressed={showsHeat} />
+            </div>
+          </div>
+        </>
+      )}
+    </aside>
+  )
+}

@@ -1,0 +1,68 @@
+import { memo, type ReactNode, useLayoutEffect, useRef } from 'react'
+import { useShallow } from 'zustand/react/shallow'
+import { TerminalNode } from '../terminal/TerminalNode'
+import { nodesIn, useLayout } from '../workspace/layout-store'
+import { useCamera } from './camera-store'
+import { GroupNode } from './nodes/GroupNode'
+import { NoteNode } from './nodes/NoteNode'
+import { useView } from './view-store'
+
+const Node = memo(function Node({ id }: { id: string }): ReactNode {
+  const node = useLayout(({ nodes }) => nodes[id])
+  if (node?.kind === 'terminal') return <TerminalNode node={node} />
+  if (node?.kind === 'note') return <NoteNode node={node} />
+  return node && <GroupNode node={node} />
+})
+
+function Marks(): ReactNode {
+  const guides = useView((state) => state.guides)
+  const marquee = useView((state) => state.marquee)
+  return (
+    <>
+      {guides.map(({ axis, at }) => (
+        <div
+          key={axis}
+          className="guide"
+          data-axis={axis}
+          style={axis === 'x' ? { left: at } : { top: at }}
+        />
+      ))}
+      {marquee && (
+        <div
+          className="marquee"
+          style={{ left: marquee.x, top: marquee.y, width: marquee.width, height: marquee.height }}
+        />
+      )}
+    </>
+  )
+}
+
+/** Every node's element, in world coordinates. The camera moves them all with one transform. */
+export function World(): ReactNode {
+  const ref = useRef<HTMLDivElement>(null)
+  // In a fixed order, since moving an element would take the keyboard from it. z-index does the stacking.
+  const ids = useLayout(useShallow(({ nodes, activeId }) => nodesIn(nodes, activeId).map(({ id }) => id)))
+  const isMaximized = useView(({ maximized }) => maximized !== null)
+
+  useLayoutEffect(() => {
+    const follow = (): void => {
+      const { camera, isMoving } = useCamera.getState()
+      const { x, y, zoom } = isMaximized ? { x: 0, y: 0, zoom: 1 } : camera
+      const aligned = (value: number): number => Math.round(value * devicePixelRatio) / devicePixelRatio
+      ref.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px) scale(${zoom})`
+      // This restyles every node, so it waits for the camera.
+      if (!isMoving) ref.current!.style.setProperty('--zoom', String(zoom))
+    }
+    follow()
+    return useCamera.subscribe(follow)
+  }, [isMaximized])
+
+  return (
+    <div ref={ref} className="world" data-has-maximized={isMaximized || undefined}>
+      {ids.map((id) => (
+        <Node key={id} id={id} />
+      ))}
+      <Marks />
+    </div>
+  )
+}

@@ -1,0 +1,86 @@
+import {
+  boundsOf,
+  centerOf,
+  contains,
+  distance,
+  grow,
+  overlaps,
+  type Point,
+  type Rect,
+  type Size,
+} from './geometry'
+
+export const GAP = 24
+
+/** The free place nearest to the wanted one; in view, if there is one. */
+export function freePlace(wanted: Rect, taken: Rect[], view: Rect): Point {
+  const { width, height } = wanted
+  const beside = taken.flatMap((rect) => [
+    { x: rect.x + rect.width + GAP, y: rect.y },
+    { x: rect.x, y: rect.y + rect.height + GAP },
+    { x: rect.x - width - GAP, y: rect.y },
+    { x: rect.x, y: rect.y - height - GAP },
+  ])
+  // Going left or up is against reading order, so it counts as further.
+  const cost = (place: Rect): number =>
+    distance(place, wanted) *
+    (place.x < wanted.x || place.y < wanted.y ? 2 : 1) *
+    (contains(view, place) ? 1 : 3)
+  const places = [wanted, ...beside].map(({ x, y }) => ({
+    x: Math.round(x),
+    y: Math.round(y),
+    width,
+    height,
+  }))
+  const ranked = places
+    .map((place, at) => ({ place, cost: at === 0 ? -1 : cost(place) }))
+    .sort((a, b) => a.cost - b.cost)
+  // The place to the right of the rightmost is always free.
+  const { x, y } = ranked.find(
+    ({ place }) => !taken.some((rect) => overlaps(grow(place, GAP / 2), rect)),
+  )!.place
+  return { x, y }
+}
+
+/** Lays them out in reading order, in a grid about the shape of the window. */
+export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
+  const origin = boundsOf(rects)
+  const cell = {
+    width: Math.max(...rects.map(({ width }) => width)),
+    height: Math.max(...rects.map(({ height }) => height)),
+  }
+  const columns = Math.ceil(
+    Math.sqrt((rects.length * (window.width / window.height) * cell.height) / cell.width),
+  )
+  const shortest = Math.min(...rects.map(({ height }) => height))
+  const band = (rect: Rect): number => Math.round((rect.y - origin.y) / shortest)
+  const ordered = rects.toSorted((a, b) => band(a) - band(b) || a.x - b.x)
+
+  const offset = (length: keyof Size, lineOf: (at: number) => number, line: number): number =>
+    Array.from({ length: line }, (_, before) =>
+      Math.max(...ordered.filter((_rect, at) => lineOf(at) === before).map((rect) => rect[length])),
+    ).reduce((sum, size) => sum + size + GAP, 0)
+  const lefts = Array.from({ length: Math.min(columns, rects.length) }, (_, column) =>
+    offset('width', (at) => at % columns, column),
+  )
+  const tops = Array.from({ length: Math.ceil(rects.length / columns) }, (_, row) =>
+    offset('height', (at) => Math.floor(at / columns), row),
+  )
+  return ordered.map((rect, at) => ({
+    ...rect,
+    x: origin.x + lefts[at % columns]!,
+    y: origin.y + tops[Math.floor(at / columns)]!,
+  }))
+}
+
+/** The nearest in that direction, where straying sideways counts for more than going further. */
+export function neighbour<T extends Rect>(from: Rect, others: T[], direction: Point): T | undefined {
+  const start = centerOf(from)
+  const scored = others.map((rect) => {
+    const { x, y } = centerOf(rect)
+    const along = (x - start.x) * direction.x + (y - start.y) * direction.y
+    const across = Math.abs((x - start.x) * direction.y + (y - start.y) * direction.x)
+    return { rect, isAhead: along > across / 4, cost: along + across * 3 }
+  })
+  return scored.filter(({ isAhead }) => isAhead).sort((a, b) => a.cost - b.cost)[0]?.rect
+}

@@ -1,0 +1,63 @@
+import type { KeyboardEvent } from 'react'
+import { runCommand } from '../commands/registry'
+import { GAP } from './arrange'
+import { destination, flyTo } from './camera-store'
+import type { Point } from './geometry'
+import { goToTerminal } from './navigate'
+import { moveSelection, resizeSelection } from './nodes/node-gestures'
+import { select, selectedNodes, useView } from './view-store'
+
+const PAN_PX = 160
+const ARROWS: Record<string, Point> = {
+  ArrowLeft: { x: -1, y: 0 },
+  ArrowRight: { x: 1, y: 0 },
+  ArrowUp: { x: 0, y: -1 },
+  ArrowDown: { x: 0, y: 1 },
+}
+const COMMANDS: Record<string, string> = {
+  Delete: 'close',
+  Backspace: 'close',
+  '+': 'zoomIn',
+  '=': 'zoomIn',
+  '-': 'zoomOut',
+  F2: 'rename',
+}
+
+/** For the shortcut sheet. */
+export const CANVAS_KEYS: [title: string, keys: string][] = [
+  ['Select the next item', 'Tab'],
+  ['Type in the selected item', 'Enter'],
+  ['Move the selection, or pan', 'Arrows'],
+  ['Resize the selection', 'Shift+Arrows'],
+  ['Close the selection', 'Delete'],
+  ['Select nothing', 'Escape'],
+]
+
+export function panBy({ x, y }: Point): void {
+  const camera = destination()
+  flyTo({ ...camera, x: camera.x - x * PAN_PX, y: camera.y - y * PAN_PX })
+}
+
+function onArrow(direction: Point, shiftKey: boolean): void {
+  if (selectedNodes().length === 0) return panBy(direction)
+  const step = { x: direction.x * GAP, y: direction.y * GAP }
+  return shiftKey ? resizeSelection(step) : moveSelection(step)
+}
+
+function enter(): void {
+  const [node] = selectedNodes()
+  if (node?.kind === 'terminal') goToTerminal(node.id)
+  else if (node) useView.setState({ editing: node.id })
+}
+
+/** Plain keys, which are the canvas's only while no terminal or field has the keyboard. */
+export function onCanvasKey(event: KeyboardEvent): void {
+  const { key, ctrlKey, metaKey, altKey, shiftKey } = event
+  if (ctrlKey || metaKey || altKey || !(event.target as Element).matches('.canvas, .node')) return
+  if (ARROWS[key]) onArrow(ARROWS[key], shiftKey)
+  else if (COMMANDS[key]) runCommand(COMMANDS[key])
+  else if (key === 'Enter') enter()
+  else if (key === 'Escape') select([])
+  else return
+  event.preventDefault()
+}

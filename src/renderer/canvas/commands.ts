@@ -1,0 +1,100 @@
+import type { Command, Section } from '../commands/registry'
+import { nodeOf, shownNodes } from '../workspace/layout-store'
+import { destination, zoomTo } from './camera-store'
+import { panBy } from './canvas-keys'
+import type { Point } from './geometry'
+import { goToNeighbour, goToTerminal, zoomToFit } from './navigate'
+import { select, selectedNodes, useView } from './view-store'
+
+const ZOOM_STEPS = [0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2]
+const DIRECTIONS: [name: string, direction: Point][] = [
+  ['Left', { x: -1, y: 0 }],
+  ['Right', { x: 1, y: 0 }],
+  ['Up', { x: 0, y: -1 }],
+  ['Down', { x: 0, y: 1 }],
+]
+
+const isOnCanvas = (): boolean => useView.getState().maximized === null
+const onCanvas = (commands: Command[]): Command[] =>
+  commands.map((command) => ({ when: isOnCanvas, ...command }))
+const previous = (): string => useView.getState().previous ?? ''
+
+export const canvasCommands: Section[] = [
+  {
+    menu: 'View',
+    commands: onCanvas([
+      {
+        id: 'zoomIn',
+        title: 'Zoom in',
+        keys: 'Mod+=',
+        run: () => zoomTo(ZOOM_STEPS.find((zoom) => zoom > destination().zoom * 1.02) ?? 2),
+      },
+      {
+        id: 'zoomOut',
+        title: 'Zoom out',
+        keys: 'Mod+-',
+        run: () => zoomTo(ZOOM_STEPS.findLast((zoom) => zoom < destination().zoom / 1.02) ?? 0),
+      },
+      { id: 'zoomReset', title: 'Zoom to 100%', keys: 'Mod+0', run: () => zoomTo(1) },
+      { id: 'zoomToFit', title: 'Zoom to fit', keys: 'Mod+1', run: () => zoomToFit(shownNodes()) },
+      {
+        id: 'zoomToSelection',
+        title: 'Zoom to selection',
+        keys: 'Mod+3',
+        run: () => zoomToFit(selectedNodes()),
+      },
+    ]),
+  },
+  {
+    menu: 'View',
+    commands: onCanvas(
+      DIRECTIONS.map(([name, direction]) => ({
+        id: `pan${name}`,
+        title: `Pan ${name.toLowerCase()}`,
+        keys: `Mod+Alt+${name}`,
+        run: () => panBy(direction),
+      })),
+    ),
+  },
+  {
+    menu: 'View',
+    commands: [
+      {
+        id: 'heat',
+        title: 'Heat view',
+        keys: 'Mod+Alt+K',
+        run: () => useView.setState(({ showsHeat }) => ({ showsHeat: !showsHeat })),
+      },
+      {
+        id: 'minimap',
+        title: 'Show or hide the minimap',
+        run: () => useView.setState(({ showsMinimap }) => ({ showsMinimap: !showsMinimap })),
+      },
+    ],
+  },
+  {
+    menu: 'Go',
+    commands: [
+      ...DIRECTIONS.map(([name, direction]) => ({
+        id: `focus${name}`,
+        title: `Focus ${name.toLowerCase()}`,
+        keys: `Mod+${name}`,
+        run: () => goToNeighbour(direction),
+      })),
+      {
+        id: 'focusPrevious',
+        title: 'Back to the previous terminal',
+        keys: 'Mod+;',
+        when: () => nodeOf(previous()),
+        run: () => goToTerminal(previous()),
+      },
+      {
+        id: 'leaveTerminal',
+        title: 'Give the keyboard to the canvas',
+        keys: 'Mod+L',
+        when: () => useView.getState().focused,
+        run: () => select([...useView.getState().selected]),
+      },
+    ],
+  },
+]

@@ -1,0 +1,25 @@
+import { SEPARATOR } from '../commands/MenuEntries'
+import type { CanvasNode } from '../workspace/layout'
+import { useView } from './view-store'
+
+const ARRANGING = ['color', 'newGroup', 'moveToWorkspace']
+const RESTING = ['sleep', 'wake', 'pin', 'unpin']
+
+/** Command ids, in sections. Those that do not apply at the moment are left out of the menu. */
+const MENUS = {
+  ground: [['newTerminal', 'newNote', 'newGroup'], ['selectAll', 'tidy', 'zoomToFit'], ['palette']],
+  terminal: [
+    ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput'],
+    ['rename', 'duplicate', 'maximize', ...ARRANGING],
+    RESTING,
+    ['close'],
+  ],
+  note: [['rename', ...ARRANGING], ['close']],
+  group: [['rename', 'color', 'tidy', 'moveToWorkspace'], ['broadcast', ...RESTING], ['close']],
+  several: [['broadcast', 'stopBroadcast', 'tidy', 'zoomToSelection', ...ARRANGING], RESTING, ['close']],
+}
+
+export function contextMenuFor(node: CanvasNode | undefined): string[] {
+  const kind = useView.getState().selected.length > 1 ? 'several' : (node?.kind ?? 'ground')
+  return MENUS[kind].flatMap((section) => [SEPARATOR, ...section]).slice(1)
+}

@@ -1,0 +1,104 @@
+import { create } from 'zustand'
+import type { SessionId } from '../../shared/session'
+import { tundra } from '../bridge'
+import { shownNodes, useLayout } from '../workspace/layout-store'
+import { visibleWorld } from './camera'
+import { useCamera } from './camera-store'
+import { centerOf, distance, overlaps } from './geometry'
+import { terminalsAmong, useView } from './view-store'
+
+export type Detail = 'live' | 'preview' | 'card'
+
+/** The zoom at which each level starts. It is left a little lower, so that hovering there does not flicker. */
+const THRESHOLDS = { live: 0.48, preview: 0.22 }
+const HYSTERESIS = 0.88
+/** More xterms than this make panning slow, so the furthest from the centre stay previews. */
+const MOST_LIVE = 16
+
+export function detailAt(zoom: number, current: Detail): Detail {
+  if (zoom >= THRESHOLDS.live * (current === 'live' ? HYSTERESIS : 1)) return 'live'
+  return zoom >= THRESHOLDS.preview * (current === 'card' ? 1 : HYSTERESIS) ? 'preview' : 'card'
+}
+
+interface DetailState {
+  detail: Detail
+  /** The zoom at which the camera last settled. */
+  zoom: number
+  inView: Set<SessionId>
+  live: Set<SessionId>
+  /** Live terminals whose xterm has its contents. Until then the map still shows their preview. */
+  drawn: Set<SessionId>
+  isWindowVisible: boolean
+}
+
+export const useDetail = create<DetailState>(() => ({
+  detail: 'live',
+  zoom: 1,
+  inView: new Set(),
+  live: new Set(),
+  drawn: new Set(),
+  isWindowVisible: true,
+}))
+
+export function setDrawn(id: SessionId, isDrawn: boolean): void {
+  const { drawn } = useDetail.getState()
+  if (drawn.has(id) !== isDrawn)
+    useDetail.setState({
+      drawn: new Set(isDrawn ? [...drawn, id] : [...drawn].filter((other) => other !== id)),
+    })
+}
+
+function terminalsInView(): SessionId[] {
+  const { camera, viewport } = useCamera.getState()
+  const view = visibleWorld(camera, viewport)
+  const away = (node: typeof view): number => distance(centerOf(node), centerOf(view))
+  return terminalsAmong(
+    shownNodes()
+      .filter((node) => overlaps(node, view))
+      .sort((a, b) => away(a) - away(b)),
+  )
+}
+
+let lastReport = ''
+
+function update(): void {
+  const { camera, isMoving } = useCamera.getState()
+  const { focused, selected, maximized } = useView.getState()
+  const before = useDetail.getState()
+  const settled = isMoving ? before : { detail: detailAt(camera.zoom, before.detail), zoom: camera.zoom }
+  const inView = !before.isWindowVisible ? [] : maximized ? [maximized] : terminalsInView()
+  const readable = isMoving ? [...before.live] : settled.detail === 'live' ? inView.slice(0, MOST_LIVE) : []
+  const live = new Set(focused && before.isWindowVisible ? [focused, ...readable] : readable)
+  const onScreen = inView.filter((id) => settled.detail !== 'card' || live.has(id))
+
+  const report = {
+    live: [...live].sort(),
+    onScreen: onScreen.sort(),
+    selected: selected.filter((id) => useLayout.getState().nodes[id]?.kind === 'terminal'),
+    focused,
+  }
+  const summary = JSON.stringify([report, settled.detail, settled.zoom, inView.toSorted()])
+  if (summary === lastReport) return
+  lastReport = summary
+  useDetail.setState({ detail: settled.detail, zoom: settled.zoom, inView: new Set(inView), live })
+  tundra.terminal.report(report)
+}
+
+/** Decides how much of each terminal is drawn, and tells main what the user can see. */
+export function followDetail(): void {
+  useCamera.subscribe(({ isMoving }) => isMoving || update())
+  useLayout.subscribe(update)
+  useView.subscribe((now, before) => {
+    if (
+      now.focused !== before.focused ||
+      now.selected !== before.selected ||
+      now.maximized !== before.maximized
+    )
+      update()
+  })
+  tundra.app.onWindowVisible((isWindowVisible) => {
+    useDetail.setState({ isWindowVisible })
+    update()
+  })
+  update()
+}

@@ -1,0 +1,73 @@
+import type { PointerEvent, ReactNode } from 'react'
+import type { Camera } from '../../../shared/workspace'
+import { sessionOf, useSessions } from '../../sessions/session-store'
+import { statusOf } from '../../sessions/status'
+import { useTheme } from '../../ui/theme'
+import { shownNodes, useLayout } from '../../workspace/layout-store'
+import { centeredOn, toScreen, toWorld } from '../camera'
+import { moveCamera, useCamera, worldInView } from '../camera-store'
+import { trackDrag } from '../drag'
+import { boundsOf, centerOf } from '../geometry'
+import { type Drawing, useDrawing } from './use-drawing'
+
+const SIZE = { width: 168, height: 108 }
+const PADDING = 8
+
+/** Held during a drag, or the map would rescale under the pointer. */
+let held: Camera | null = null
+
+function overview(): Camera {
+  const bounds = boundsOf([...shownNodes(), worldInView()])
+  const zoom = Math.min(
+    (SIZE.width - PADDING * 2) / bounds.width,
+    (SIZE.height - PADDING * 2) / bounds.height,
+  )
+  return held ?? centeredOn(centerOf(bounds), SIZE, zoom)
+}
+
+const drawing: Drawing = {
+  size: () => SIZE,
+  sources: [useCamera, useLayout, useSessions, useTheme],
+  draw(context) {
+    const theme = useTheme.getState()
+    const camera = overview()
+    Object.assign(context, { globalAlpha: 1, fillStyle: theme.surface })
+    context.fillRect(0, 0, SIZE.width, SIZE.height)
+    for (const node of shownNodes()) {
+      const { x, y, width, height } = toScreen(camera, node)
+      const tone = node.kind === 'terminal' ? statusOf(sessionOf(node.id)).tone : 'muted'
+      context.fillStyle = theme[tone]
+      context.globalAlpha = node.kind === 'group' ? 0.14 : tone === 'muted' ? 0.45 : 0.9
+      context.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
+    }
+    const { x, y, width, height } = toScreen(camera, worldInView())
+    Object.assign(context, { globalAlpha: 1, strokeStyle: theme.accent })
+    context.strokeRect(Math.round(x) + 0.5, Math.round(y) + 0.5, Math.round(width), Math.round(height))
+    return false
+  },
+}
+
+function startSteering(event: PointerEvent): void {
+  const { left, top } = event.currentTarget.getBoundingClientRect()
+  const map = (held = overview())
+  const steer = ({ clientX, clientY }: { clientX: number; clientY: number }): void => {
+    const { viewport, camera } = useCamera.getState()
+    moveCamera(centeredOn(toWorld(map, { x: clientX - left, y: clientY - top }), viewport, camera.zoom))
+  }
+  const release = (): void => void (held = null)
+  steer(event)
+  trackDrag(event, { move: (_delta, moved) => steer(moved), end: release, click: release })
+}
+
+export function Minimap(): ReactNode {
+  return (
+    <canvas
+      ref={useDrawing(drawing)}
+      className="minimap surface"
+      style={SIZE}
+      role="img"
+      aria-label="Minimap"
+      onPointerDown={startSteering}
+    />
+  )
+}

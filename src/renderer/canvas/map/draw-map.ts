@@ -1,0 +1,106 @@
+import type { Camera } from '../../../shared/workspace'
+import { useMemory } from '../../memory/memory-store'
+import { sessionOf } from '../../sessions/session-store'
+import { nameOf, statusOf } from '../../sessions/status'
+import { useFont } from '../../terminal/metrics'
+import { type Theme, useTheme } from '../../ui/theme'
+import type { CanvasNode } from '../../workspace/layout'
+import { shownNodes } from '../../workspace/layout-store'
+import { toScreen, visibleWorld } from '../camera'
+import { useCamera } from '../camera-store'
+import { useDetail } from '../detail'
+import { overlaps, type Rect, type Size } from '../geometry'
+import { useView } from '../view-store'
+import { heatOf } from './heat'
+import { cornerRadius, type Look } from './paint-terminal'
+import { previewOf, wantPreviews } from './previews'
+import type { Sprites } from './sprites'
+
+type Context = CanvasRenderingContext2D
+
+const GRID = 24
+const LEAST_DOT_SPACING = 20
+const NOTHING_YET: string[] = []
+
+/** On whole device pixels a copy needs no filtering, and stays sharp. */
+const aligned = (value: number): number => Math.round(value * devicePixelRatio) / devicePixelRatio
+
+function drawGround(context: Context, camera: Camera, { width, height }: Size, theme: Theme): void {
+  context.fillStyle = theme.ground
+  context.fillRect(0, 0, width, height)
+  const spacing =
+    GRID * camera.zoom * 2 ** Math.max(0, Math.ceil(Math.log2(LEAST_DOT_SPACING / (GRID * camera.zoom))))
+  context.fillStyle = theme.dot
+  for (let x = camera.x % spacing; x < width; x += spacing) {
+    for (let y = camera.y % spacing; y < height; y += spacing) context.fillRect(aligned(x), aligned(y), 1, 1)
+  }
+}
+
+function drawBox(
+  context: Context,
+  { x, y, width, height }: Rect,
+  radius: number,
+  color: string,
+  fill: number,
+): void {
+  context.beginPath()
+  context.roundRect(aligned(x) + 0.5, aligned(y) + 0.5, width - 1, height - 1, radius)
+  Object.assign(context, { fillStyle: color, strokeStyle: color, globalAlpha: fill })
+  context.fill()
+  context.globalAlpha = 0.35
+  context.stroke()
+  context.globalAlpha = 1
+}
+
+function lookOf(node: CanvasNode, theme: Theme): Look {
+  const { detail, zoom } = useDetail.getState()
+  const { showsHeat } = useView.getState()
+  const session = sessionOf(node.id)
+  const bytes = useMemory.getState().sizes[node.id]
+  const isCard = detail === 'card'
+  return {
+    ...statusOf(session),
+    width: aligned(node.width * zoom),
+    height: aligned(node.height * zoom),
+    zoom,
+    name: nameOf(session),
+    color: node.color,
+    bytes: isCard || showsHeat ? (bytes ?? null) : null,
+    heat: showsHeat ? heatOf(bytes) : 0,
+    rows: isCard ? null : (previewOf(node.id) ?? NOTHING_YET),
+    font: useFont.getState(),
+    theme,
+  }
+}
+
+/** Draws the ground, the groups, and every terminal in view that no xterm is showing. */
+export function drawMap(context: Context, sprites: Sprites): void {
+  const { camera, viewport } = useCamera.getState()
+  const { detail, drawn } = useDetail.getState()
+  const theme = useTheme.getState()
+  const view = visibleWorld(camera, viewport)
+  const visible = useView.getState().maximized ? [] : shownNodes().filter((node) => overlaps(node, view))
+  const terminals = visible.filter(
+    ({ kind, id }) => kind === 'terminal' && (detail === 'card' || !drawn.has(id)),
+  )
+
+  drawGround(context, camera, viewport, theme)
+  for (const group of visible.filter(({ kind }) => kind === 'group')) {
+    drawBox(
+      context,
+      toScreen(camera, group),
+      cornerRadius(camera.zoom) * 1.5,
+      theme[group.color ?? 'muted'],
+      0.07,
+    )
+  }
+  sprites.beginFrame()
+  for (const node of terminals) {
+    const rect = toScreen(camera, node)
+    const image = sprites.get(node.id, lookOf(node, theme))
+    if (image)
+      context.drawImage(image, aligned(rect.x), aligned(rect.y), aligned(rect.width), aligned(rect.height))
+    else drawBox(context, rect, cornerRadius(camera.zoom), theme.muted, 0.1)
+  }
+  wantPreviews(detail === 'card' ? [] : terminals.map(({ id }) => id))
+}

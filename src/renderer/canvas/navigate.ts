@@ -1,0 +1,62 @@
+import type { SessionId } from '../../shared/session'
+import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../workspace/layout-store'
+import { rememberCamera } from '../workspace/persistence'
+import { neighbour } from './arrange'
+import { fitting, revealing } from './camera'
+import { destination, flyTo, placeCamera, useCamera, worldInView } from './camera-store'
+import { detailAt, useDetail } from './detail'
+import { boundsOf, centerOf, overlaps, type Point, type Rect } from './geometry'
+import { focusTerminal, NOTHING_CHOSEN, selectedNodes, useView } from './view-store'
+
+export function switchWorkspace(id: string): void {
+  if (id === useLayout.getState().activeId) return
+  rememberCamera()
+  useView.setState(({ focused, previous }) => ({ ...NOTHING_CHOSEN, previous: focused ?? previous }))
+  // Held as moving, so that the new workspace is never judged through the old one's camera.
+  useCamera.setState({ isMoving: true })
+  useLayout.setState({ activeId: id })
+  placeCamera(activeWorkspace().camera)
+}
+
+export function zoomToFit(rects: Rect[]): void {
+  if (rects.length > 0) flyTo(fitting(boundsOf(rects), useCamera.getState().viewport))
+}
+
+/** Moves as little as it takes for the rectangle to be in view and readable. */
+export function reveal(rect: Rect): void {
+  const camera = destination()
+  if (detailAt(camera.zoom, 'live') !== 'live') return zoomToFit([rect])
+  const to = revealing(camera, rect, useCamera.getState().viewport)
+  if (to.x !== camera.x || to.y !== camera.y) flyTo(to)
+}
+
+/** Shows a terminal, in whichever workspace it is, and gives it the keyboard. */
+export function goToTerminal(id: SessionId): void {
+  const node = nodeOf(id)
+  if (!node) return
+  switchWorkspace(node.workspace)
+  const { viewport } = useCamera.getState()
+  if (overlaps(node, worldInView())) reveal(node)
+  else
+    flyTo(fitting(node, viewport, detailAt(destination().zoom, 'live') === 'live' ? destination().zoom : 1))
+  focusTerminal(id)
+}
+
+export function goToNeighbour(direction: Point): void {
+  const terminals = shownNodes().filter(({ kind }) => kind === 'terminal')
+  const from = selectedNodes()[0] ?? { ...centerOf(worldInView()), width: 0, height: 0 }
+  const next =
+    neighbour(from, terminals, direction) ?? (useView.getState().focused ? undefined : terminals.at(-1))
+  if (!next) return
+  reveal(next)
+  focusTerminal(next.id)
+}
+
+/** At launch, the keyboard goes to the front terminal, if one is readable. */
+export function focusFrontTerminal(): void {
+  const { live } = useDetail.getState()
+  const front = shownNodes().findLast(
+    (node) => live.has(node.id) && node.kind === 'terminal' && !node.transient,
+  )
+  if (front) focusTerminal(front.id)
+}

@@ -1,0 +1,47 @@
+import { Moon } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { useShallow } from 'zustand/react/shallow'
+import { formatBytes } from '../../../shared/memory'
+import { useMemory } from '../../memory/memory-store'
+import { sleepSessions } from '../../sessions/session-actions'
+import { IconButton } from '../../ui/IconButton'
+import { InlineName } from '../../ui/InlineName'
+import { attempt } from '../../ui/notices'
+import type { CanvasNode } from '../../workspace/layout'
+import { edit, shownNodes, useLayout } from '../../workspace/layout-store'
+import { membersOf, terminalsAmong, useView } from '../view-store'
+import { startMove } from './node-gestures'
+import { NodeFrame } from './NodeFrame'
+
+/** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
+export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): ReactNode {
+  const { id, name } = node
+  const isEditing = useView(({ editing }) => editing === id)
+  const terminals = useLayout(useShallow((state) => terminalsAmong(membersOf(node, shownNodes(state)))))
+  const bytes = useMemory(({ sizes }) => terminals.reduce((sum, terminal) => sum + (sizes[terminal] ?? 0), 0))
+  const rename = (text: string | null): void => {
+    useView.setState({ editing: null })
+    if (text) edit({ [id]: { ...node, name: text } })
+  }
+  return (
+    <NodeFrame node={node} label={`Group: ${name}`} isDetailed>
+      <div className="group-label" onPointerDown={(event) => startMove(event, id)}>
+        {isEditing ? (
+          <InlineName label="Group name" initial={name} onDone={rename} />
+        ) : (
+          <strong className="clipped" onDoubleClick={() => useView.setState({ editing: id })}>
+            {name}
+          </strong>
+        )}
+        {bytes > 0 && <span className="muted figure">{formatBytes(bytes)}</span>}
+        {terminals.length > 0 && (
+          <IconButton
+            icon={Moon}
+            label="Sleep group"
+            onClick={() => attempt('The group could not be put to sleep', () => sleepSessions(terminals))}
+          />
+        )}
+      </div>
+    </NodeFrame>
+  )
+}

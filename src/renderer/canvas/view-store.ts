@@ -1,0 +1,88 @@
+import { create } from 'zustand'
+import type { SessionId } from '../../shared/session'
+import type { CanvasNode } from '../workspace/layout'
+import { keepNodes, nodeOf, shownNodes } from '../workspace/layout-store'
+import { centerOf, contains, containsPoint, type Rect } from './geometry'
+import type { Guide } from './snap'
+
+interface ViewState {
+  selected: string[]
+  /** The terminal that has the keyboard, and the one that had it before. */
+  focused: SessionId | null
+  previous: SessionId | null
+  hovered: string | null
+  maximized: SessionId | null
+  /** The node whose name or text is being edited. */
+  editing: string | null
+  /** The terminal whose find bar is open. */
+  finding: SessionId | null
+  /** Terminals that all get what is typed into one of them. */
+  broadcast: SessionId[]
+  showsHeat: boolean
+  showsMinimap: boolean
+  guides: Guide[]
+  marquee: Rect | null
+}
+
+export const NOTHING_CHOSEN = {
+  selected: [],
+  focused: null,
+  hovered: null,
+  maximized: null,
+  editing: null,
+  finding: null,
+  broadcast: [],
+}
+
+/** What the user is doing on the canvas. None of it is saved. */
+export const useView = create<ViewState>(() => ({
+  ...NOTHING_CHOSEN,
+  previous: null,
+  showsHeat: false,
+  showsMinimap: true,
+  guides: [],
+  marquee: null,
+}))
+
+export function select(selected: string[]): void {
+  useView.setState(({ focused, previous }) => ({
+    selected,
+    focused: null,
+    previous: focused ?? previous,
+    maximized: null,
+  }))
+}
+
+export function focusTerminal(id: SessionId): void {
+  keepNodes([id])
+  useView.setState(({ focused, previous, maximized, broadcast }) => ({
+    focused: id,
+    previous: focused === id ? previous : (focused ?? previous),
+    selected: broadcast.includes(id) ? broadcast : [id],
+    maximized: maximized && id,
+  }))
+}
+
+export const selectedNodes = (): CanvasNode[] => useView.getState().selected.flatMap((id) => nodeOf(id) ?? [])
+
+export function membersOf(group: CanvasNode, nodes = shownNodes()): CanvasNode[] {
+  const isInside = (node: CanvasNode): boolean =>
+    node.kind === 'group' ? contains(group, node) : containsPoint(group, centerOf(node))
+  return group.kind === 'group' ? nodes.filter((node) => node.id !== group.id && isInside(node)) : []
+}
+
+export const withMembers = (nodes: CanvasNode[]): CanvasNode[] => [
+  ...new Set(nodes.flatMap((node) => [node, ...membersOf(node)])),
+]
+
+export const terminalsAmong = (nodes: CanvasNode[]): SessionId[] =>
+  nodes.flatMap(({ kind, id }) => (kind === 'terminal' ? id : []))
+
+/** Those selected, and those in selected groups. */
+export const selectedTerminals = (): SessionId[] => terminalsAmong(withMembers(selectedNodes()))
+
+/** The terminal that a command about one terminal applies to. */
+export function currentTerminal(): SessionId | null {
+  const nodes = selectedNodes()
+  return useView.getState().focused ?? (nodes.length === 1 ? (terminalsAmong(nodes)[0] ?? null) : null)
+}

@@ -1,0 +1,54 @@
+import { create } from 'zustand'
+import type { HostMemory, MemoryReport } from '../../shared/memory'
+import type { SessionId } from '../../shared/session'
+import { tundra } from '../bridge'
+import { useDetail } from '../canvas/detail'
+import { useView } from '../canvas/view-store'
+import { shownNodes } from '../workspace/layout-store'
+
+const KEPT_SAMPLES = 60
+const SIZES_MS = 15_000
+
+/** The machine's memory. `latest` is `null` when it could not be read. */
+export const useHostMemory = create<{ latest: HostMemory | null; usedShares: number[] }>(() => ({
+  latest: null,
+  usedShares: [],
+}))
+
+/** Each local session's memory, as last measured. */
+export const useMemory = create<{ sizes: Record<SessionId, number> }>(() => ({ sizes: {} }))
+
+let measuredAt = 0
+
+export async function measureLocally(): Promise<MemoryReport> {
+  measuredAt = Date.now()
+  const report = await tundra.sessionMemory.measure()
+  const sessions = report.ok ? report.sessions : []
+  useMemory.setState({ sizes: Object.fromEntries(sessions.map(({ id, memoryBytes }) => [id, memoryBytes])) })
+  return report
+}
+
+/** Measuring every process is not free, so it is done only while the canvas shows sizes. */
+function showsSizes(): boolean {
+  const { detail, isWindowVisible } = useDetail.getState()
+  return (
+    isWindowVisible &&
+    (detail === 'card' || useView.getState().showsHeat || shownNodes().some(({ kind }) => kind === 'group'))
+  )
+}
+
+export function followMemory(): void {
+  const measureIfOlder = (ms: number): void => {
+    if (Date.now() - measuredAt >= ms && showsSizes()) void measureLocally()
+  }
+  tundra.sessionMemory.onSample((latest) => {
+    const share = latest ? [1 - latest.availableBytes / latest.totalBytes] : []
+    useHostMemory.setState(({ usedShares }) => ({
+      latest,
+      usedShares: [...usedShares, ...share].slice(-KEPT_SAMPLES),
+    }))
+    measureIfOlder(SIZES_MS)
+  })
+  useDetail.subscribe((now, before) => now.detail !== before.detail && measureIfOlder(SIZES_MS / 5))
+  useView.subscribe((now, before) => now.showsHeat !== before.showsHeat && measureIfOlder(0))
+}

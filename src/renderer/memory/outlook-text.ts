@@ -1,0 +1,26 @@
+import type { Outlook, ReclaimAction } from '../../shared/reclamation'
+import type { SessionView } from '../../shared/session-view'
+
+export const ACTION_WORDS: Record<ReclaimAction, { next: string; plan: string; done: string }> = {
+  detach: { next: 'Detaches', plan: 'Stop streaming', done: 'Stopped streaming' },
+  release: { next: 'Releases its view', plan: 'Release the view of', done: 'Released the view of' },
+  hibernate: { next: 'Hibernates', plan: 'Hibernate', done: 'Hibernated' },
+  sleep: { next: 'Sleeps', plan: 'Sleep', done: 'Put to sleep' },
+  end: { next: 'Ends', plan: 'End', done: 'Ended' },
+}
+
+function timeLeft(at: number): string {
+  const seconds = Math.max(1, Math.ceil((at - Date.now()) / 1000))
+  if (seconds < 60) return `${seconds} s`
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`
+}
+
+/** Why a session is awake, and what happens next. */
+export function outlookText(session: SessionView | undefined, outlook: Outlook | undefined): string {
+  if (session?.state === 'asleep') return 'Holds no memory. Wakes when you type in it'
+  if (session?.state === 'exited') return 'The command has ended'
+  const decision = outlook?.decision
+  if (!decision) return ''
+  if (decision.kind === 'keep') return `Kept: ${decision.reason}`
+  return `${ACTION_WORDS[decision.action].next} ${decision.kind === 'later' ? `in ${timeLeft(decision.at)}` : 'in a moment'}`
+}

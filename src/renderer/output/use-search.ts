@@ -1,0 +1,53 @@
+import { useEffect, useState } from 'react'
+import { messageOf } from '../../shared/errors'
+import type { SearchHit } from '../../shared/output'
+import type { SessionId } from '../../shared/session'
+import { tundra } from '../bridge'
+
+const TYPING_PAUSE_MS = 120
+
+export interface Query {
+  text: string
+  regex: boolean
+  matchCase: boolean
+}
+
+export const EMPTY_QUERY: Query = { text: '', regex: false, matchCase: false }
+
+export interface Results {
+  hits: SearchHit[]
+  isDone: boolean
+  problem: string | null
+}
+
+const NO_RESULTS: Results = { hits: [], isDone: false, problem: null }
+let lastSearchId = 0
+
+/** Searches one session's log, or all of them. Hits arrive as they are found. */
+export function useSearch(query: Query, session?: SessionId): Results {
+  const [found, setFound] = useState({ query, ...NO_RESULTS })
+  useEffect(() => {
+    if (!query.text) return
+    const searchId = ++lastSearchId
+    let results = NO_RESULTS
+    const update = (change: Partial<Results>): void => {
+      results = { ...results, ...change }
+      if (searchId === lastSearchId) setFound({ query, ...results })
+    }
+    const unsubscribe = tundra.output.onHits(
+      (batch) => batch.searchId === searchId && update({ hits: [...results.hits, ...batch.hits] }),
+    )
+    const timer = setTimeout(() => {
+      tundra.output.search({ searchId, session, ...query }).then(
+        () => update({ isDone: true }),
+        (error: unknown) => update({ isDone: true, problem: messageOf(error) }),
+      )
+    }, TYPING_PAUSE_MS)
+    return () => {
+      clearTimeout(timer)
+      unsubscribe()
+      tundra.output.cancelSearch()
+    }
+  }, [query, session])
+  return found.query === query ? found : NO_RESULTS
+}

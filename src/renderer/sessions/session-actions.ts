@@ -1,0 +1,40 @@
+import type { SessionId } from '../../shared/session'
+import type { SessionView } from '../../shared/session-view'
+import { tundra } from '../bridge'
+import { confirm } from '../ui/confirm'
+import { count } from '../ui/words'
+import { hasProcess, isResting, sessionOf } from './session-store'
+import { nameOf } from './status'
+
+/** A line for each session that has live work; with `programsOnly`, only for those that run something. */
+export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {
+  const found = await tundra.sessions.liveWork(ids)
+  return found
+    .filter(({ isProgram }) => isProgram || !programsOnly)
+    .map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
+}
+
+const sessionsOf = (ids: SessionId[]): SessionView[] => ids.flatMap((id) => sessionOf(id) ?? [])
+
+/** Asks first if that would end live work. */
+export async function sleepSessions(ids: SessionId[]): Promise<void> {
+  const awake = sessionsOf(ids)
+    .filter(hasProcess)
+    .map(({ id }) => id)
+  const items = await describeLiveWork(awake, false)
+  const title = `Put ${count(awake.length, 'terminal')} to sleep?`
+  const detail = 'Sleeping keeps the screen, scrollback and folder. This would be lost:'
+  if (items.length > 0 && !(await confirm({ title, detail, items, action: 'Sleep anyway' }))) return
+  for (const id of awake) await tundra.sessions.sleep(id)
+}
+
+/** One at a time: many shells or agents starting at once can swamp a machine. */
+export async function wakeSessions(ids: SessionId[]): Promise<void> {
+  for (const { id } of sessionsOf(ids).filter(isResting)) await tundra.sessions.wake(id)
+}
+
+/** Pins them all, or unpins them if all are pinned. */
+export async function togglePins(ids: SessionId[]): Promise<void> {
+  const pinned = !sessionsOf(ids).every((session) => session.pinned)
+  await Promise.all(ids.map((id) => tundra.sessions.pin(id, pinned)))
+}

@@ -1,0 +1,46 @@
+import type { SessionView } from '../../shared/session-view'
+
+/** Each names a colour token. */
+export type Tone = 'muted' | 'working' | 'waiting' | 'sleeping' | 'failed'
+
+/** Stroked paths on a 16 by 16 grid, so that the page and the 2D canvas draw the same icons. */
+export const ICONS = {
+  prompt: 'M3 4.5 6.5 8 3 11.5M8.5 12H13',
+  play: 'M5 3.2v9.6L12.6 8z',
+  question: 'M5.3 5.8a2.7 2.7 0 1 1 4 2.4C8.5 8.7 8 9.1 8 10M8 13v.01',
+  moon: 'M13.2 9.6A5.6 5.6 0 0 1 6.4 2.8a5.6 5.6 0 1 0 6.8 6.8z',
+  check: 'M3 8.5 6.5 12 13 4.5',
+  cross: 'M4 4l8 8M12 4l-8 8',
+}
+
+export interface Status {
+  tone: Tone
+  icon: keyof typeof ICONS
+  word: string
+}
+
+function finished({ exitCode }: SessionView): Status {
+  if (exitCode === 0) return { tone: 'muted', icon: 'check', word: 'Finished' }
+  return { tone: 'failed', icon: 'cross', word: exitCode === null ? 'Ended' : `Exit ${exitCode}` }
+}
+
+export function statusOf(session: SessionView | undefined): Status {
+  switch (session?.state) {
+    case 'idle':
+      return { tone: 'muted', icon: 'prompt', word: 'Idle' }
+    case 'running':
+      return { tone: 'working', icon: 'play', word: 'Running' }
+    case 'waiting':
+      return { tone: 'waiting', icon: 'question', word: 'Waiting' }
+    case 'hibernated':
+      return { tone: 'sleeping', icon: 'moon', word: 'Hibernated' }
+    case 'asleep':
+      return { tone: 'sleeping', icon: 'moon', word: 'Asleep' }
+    case 'exited':
+      return finished(session)
+    case undefined:
+      return { tone: 'failed', icon: 'cross', word: 'Missing' }
+  }
+}
+
+export const nameOf = (session: SessionView | undefined): string => session?.name ?? 'Unknown session'

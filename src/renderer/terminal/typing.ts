@@ -1,0 +1,43 @@
+import type { SessionId } from '../../shared/session'
+import { isTerminalReport } from '../../shared/terminal-reports'
+import { tundra } from '../bridge'
+import { useView } from '../canvas/view-store'
+import { attempt } from '../ui/notices'
+
+function recipients(id: SessionId): SessionId[] {
+  const { broadcast } = useView.getState()
+  return broadcast.includes(id) ? broadcast : [id]
+}
+
+export function typeInto(id: SessionId, keys: string): void {
+  for (const recipient of isTerminalReport(keys) ? [id] : recipients(id))
+    tundra.terminal.write(recipient, keys)
+}
+
+export function pasteInto(id: SessionId, text: string): void {
+  attempt('The text was not pasted', () =>
+    Promise.all(recipients(id).map((recipient) => tundra.terminal.paste(recipient, text))),
+  )
+}
+
+const NAMED_KEYS: Record<string, string> = { Enter: '\r', Tab: '\t', Backspace: '\x7f' }
+
+/**
+ * Catches what is typed while a terminal is being created, which would otherwise go to the one before.
+ * The returned function stops that, and gives the text.
+ */
+export function holdTyping(): () => string {
+  let held = ''
+  const hold = (event: KeyboardEvent): void => {
+    const text = NAMED_KEYS[event.key] ?? (event.key.length === 1 ? event.key : '')
+    if (!text || event.ctrlKey || event.metaKey) return
+    event.preventDefault()
+    event.stopImmediatePropagation()
+    held += text
+  }
+  addEventListener('keydown', hold, true)
+  return () => {
+    removeEventListener('keydown', hold, true)
+    return held
+  }
+}

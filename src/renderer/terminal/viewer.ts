@@ -1,0 +1,135 @@
+import { SearchAddon } from '@xterm/addon-search'
+import { Unicode11Addon } from '@xterm/addon-unicode11'
+import { WebLinksAddon } from '@xterm/addon-web-links'
+import { Terminal } from '@xterm/xterm'
+import type { SessionId, Snapshot } from '../../shared/session'
+import { isMac, tundra } from '../bridge'
+import { setDrawn } from '../canvas/detail'
+import { useView } from '../canvas/view-store'
+import { sessionOf } from '../sessions/session-store'
+import { attempt } from '../ui/notices'
+import { appearance } from './appearance'
+import { CommandMarks } from './command-marks'
+import { allowCopying, leaveQueriesToTmux } from './queries'
+import { correctForScale } from './scaled-mouse'
+import { pasteInto, typeInto } from './typing'
+
+/** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
+const START_OVER = '\x18\x1bc\x1b[?25h'
+const ACKNOWLEDGE_BYTES = 16 * 1024
+const IME_KEY_CODE = 229
+/** The line editing that Cmd gives in every other text field on macOS. */
+const MAC_KEYS: Record<string, string> = { Backspace: '\x15', ArrowLeft: '\x01', ArrowRight: '\x05' }
+
+function openLink(_event: MouseEvent, url: string): void {
+  attempt('The link was not opened', () => tundra.app.openLink(url))
+}
+
+/** One session's xterm. It outlives the component that shows it, so that coming back is instant. */
+export class Viewer {
+  readonly xterm: Terminal
+  readonly search = new SearchAddon()
+  readonly marks: CommandMarks
+  private readonly element = document.createElement('div')
+  private hasContents = false
+  private unacknowledged = 0
+
+  constructor(private readonly id: SessionId) {
+    const { cols, rows } = sessionOf(id) ?? { cols: 80, rows: 24 }
+    const xterm = new Terminal({
+      ...appearance(),
+      cols,
+      rows,
+      allowProposedApi: true,
+      macOptionClickForcesSelection: true,
+      linkHandler: { activate: openLink, allowNonHttpProtocols: true },
+    })
+    this.xterm = xterm
+    xterm.loadAddon(new Unicode11Addon())
+    xterm.unicode.activeVersion = '11'
+    xterm.loadAddon(this.search)
+    xterm.loadAddon(new WebLinksAddon(openLink))
+    this.marks = new CommandMarks(xterm, id)
+    leaveQueriesToTmux(xterm)
+    allowCopying(xterm, (text) => useView.getState().focused === id && void tundra.app.writeClipboard(text))
+    xterm.onData((keys) => typeInto(id, keys))
+    xterm.onBinary((bytes) => tundra.terminal.writeBinary(id, bytes))
+    xterm.attachCustomKeyEventHandler((event) => this.leavesToXterm(event))
+    this.element.addEventListener('paste', (event) => this.takePaste(event), true)
+  }
+
+  get isShown(): boolean {
+    return this.element.parentElement !== null
+  }
+
+  show(parent: HTMLElement): void {
+    parent.append(this.element)
+    if (!this.xterm.element) {
+      this.xterm.open(this.element)
+      correctForScale(this.xterm)
+    }
+    setDrawn(this.id, this.hasContents)
+    tundra.terminal.view(this.id, { hasContents: this.hasContents })
+  }
+
+  /** Out of the page xterm stops drawing, but it keeps up with its stream. */
+  park(): void {
+    this.element.remove()
+    setDrawn(this.id, false)
+  }
+
+  /** One write replaces everything, so no frame shows an empty terminal. */
+  restore({ cols, rows, data }: Snapshot): void {
+    const { xterm } = this
+    let scrolledUp = 0
+    // Output that is still queued belongs to the old size.
+    xterm.write('', () => {
+      scrolledUp = xterm.buffer.active.baseY - xterm.buffer.active.viewportY
+      this.marks.clear()
+      xterm.resize(cols, rows)
+    })
+    xterm.write(START_OVER + data, () => {
+      xterm.scrollToLine(Math.max(0, xterm.buffer.active.baseY - scrolledUp))
+      this.hasContents = true
+      setDrawn(this.id, this.isShown)
+      this.marks.recover()
+    })
+  }
+
+  write(bytes: Uint8Array): void {
+    this.xterm.write(bytes, () => {
+      this.unacknowledged += bytes.length
+      if (this.unacknowledged < ACKNOWLEDGE_BYTES) return
+      tundra.terminal.acknowledge(this.id, this.unacknowledged)
+      this.unacknowledged = 0
+    })
+  }
+
+  paste(text: string): void {
+    this.xterm.scrollToBottom()
+    pasteInto(this.id, text)
+  }
+
+  dispose(): void {
+    this.park()
+    this.marks.clear()
+    this.xterm.dispose()
+  }
+
+  /** tmux knows whether the program wants a paste bracketed. An xterm that attached later does not. */
+  private takePaste(event: ClipboardEvent): void {
+    event.preventDefault()
+    event.stopPropagation()
+    this.paste(event.clipboardData?.getData('text/plain') ?? '')
+  }
+
+  private leavesToXterm(event: KeyboardEvent): boolean {
+    if (event.isComposing || event.keyCode === IME_KEY_CODE || event.ctrlKey || event.altKey) return true
+    const isShiftEnter = event.key === 'Enter' && event.shiftKey && !event.metaKey
+    const keys = isShiftEnter ? '\x1b\r' : isMac && event.metaKey ? MAC_KEYS[event.key] : undefined
+    if (!keys) return true
+    event.preventDefault()
+    if (event.type === 'keydown') this.xterm.input(keys)
+    return false
+  }
+}

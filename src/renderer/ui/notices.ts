@@ -1,0 +1,32 @@
+import { create } from 'zustand'
+import { messageOf } from '../../shared/errors'
+import type { Notice } from '../../shared/notice'
+
+export interface ShownNotice extends Omit<Notice, 'offer'> {
+  key: string
+  action?: { label: string; run(): unknown }
+}
+
+const INFO_MS = 4000
+
+export const useNotices = create<{ notices: ShownNotice[] }>(() => ({ notices: [] }))
+
+export function dismissNotice(notice: ShownNotice): void {
+  useNotices.setState(({ notices }) => ({ notices: notices.filter((shown) => shown !== notice) }))
+}
+
+/** Warnings and errors stay until they are dismissed. */
+export function showNotice(notice: Omit<ShownNotice, 'key'> & { key?: string }): void {
+  const shown = { ...notice, key: notice.key ?? notice.title + notice.detail }
+  useNotices.setState(({ notices }) => ({
+    notices: [...notices.filter(({ key }) => key !== shown.key), shown],
+  }))
+  if (notice.tone === 'info') setTimeout(() => dismissNotice(shown), INFO_MS)
+}
+
+/** Runs something that the user asked for, and tells them if it fails. */
+export function attempt(failure: string, work: () => unknown): void {
+  void (async () => work())().catch((error: unknown) =>
+    showNotice({ tone: 'error', title: failure, detail: messageOf(error) }),
+  )
+}

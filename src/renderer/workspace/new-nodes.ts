@@ -1,0 +1,117 @@
+import { flushSync } from 'react-dom'
+import type { NewSession } from '../../shared/bridge/sessions'
+import { LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { SessionView } from '../../shared/session-view'
+import { MAX_NODES } from '../../shared/workspace'
+import { tundra } from '../bridge'
+import { freePlace, GAP } from '../canvas/arrange'
+import { worldInView } from '../canvas/camera-store'
+import { boundsOf, centerOf, grow, overlaps, type Point, type Rect, type Size } from '../canvas/geometry'
+import { goToTerminal, reveal } from '../canvas/navigate'
+import { focusTerminal, select, selectedNodes, useView, withMembers } from '../canvas/view-store'
+import { sessionOf } from '../sessions/session-store'
+import { useSettings } from '../settings/settings-store'
+import { boxFor, cellsIn } from '../terminal/metrics'
+import { holdTyping } from '../terminal/typing'
+import type { CanvasNode } from './layout'
+import { activeWorkspace, edit, frontZ, nodeOf, shownNodes } from './layout-store'
+
+const NEW_TERMINAL = { cols: 80, rows: 24 }
+const NEW_NOTE = { width: 260, height: 180 }
+const EMPTY_GROUP = { width: 760, height: 560 }
+
+/** With nothing asked for: beside the selection if that is in view, else at the view's top left. */
+function defaultPlace(view: Rect): Point {
+  const [beside] = selectedNodes().filter((node) => node.kind !== 'group' && overlaps(node, view))
+  return beside ?? { x: view.x + GAP * 1.5, y: view.y + GAP * 1.5 }
+}
+
+function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
+  const view = worldInView()
+  const taken = shownNodes().filter(({ kind }) => kind !== 'group')
+  const { x, y } = at ?? defaultPlace(view)
+  return {
+    ...freePlace({ x, y, ...size }, taken, view),
+    ...size,
+    z: frontZ(),
+    color: null,
+    workspace: activeWorkspace().id,
+  }
+}
+
+function requireRoom(): void {
+  if (shownNodes().length >= MAX_NODES) throw new Error(`A workspace holds at most ${MAX_NODES} items`)
+}
+
+export function terminalNodeFor(
+  session: SessionView,
+  transient: boolean,
+  at?: Point,
+  size = boxFor(session),
+): CanvasNode {
+  return { ...newBox(size, at), kind: 'terminal', id: session.id, transient }
+}
+
+/** Creates a session and its terminal, and gives it the keyboard. */
+export async function newTerminal(
+  request: NewSession = {},
+  at?: Point,
+  box = boxFor(NEW_TERMINAL),
+): Promise<SessionId> {
+  requireRoom()
+  const workspace = activeWorkspace()
+  const host = request.host ?? workspace.defaultHost ?? LOCAL_HOST
+  const cwd = request.cwd ?? (host === LOCAL_HOST ? useSettings.getState().defaultFolder : null) ?? undefined
+  // A remote host may ask for a password first, which must not be taken for typing ahead.
+  const release = host === LOCAL_HOST ? holdTyping() : () => ''
+  try {
+    const session = await tundra.sessions.create({ ...request, host, cwd, size: cellsIn(box), placed: true })
+    const node = terminalNodeFor(session, false, at, box)
+    flushSync(() => {
+      edit({ [node.id]: node })
+      focusTerminal(node.id)
+    })
+    reveal(node)
+    const typed = release()
+    if (typed) tundra.terminal.write(session.id, typed)
+    return session.id
+  } finally {
+    release()
+  }
+}
+
+export async function duplicateTerminal(id: SessionId): Promise<void> {
+  const [node, session] = [nodeOf(id), sessionOf(id)]
+  if (node && session)
+    await newTerminal({ cwd: session.cwd, host: session.host }, node, {
+      width: node.width,
+      height: node.height,
+    })
+}
+
+/** Goes to a session's terminal, first giving it one if no canvas shows it. */
+export function showSession(session: SessionView): void {
+  if (!nodeOf(session.id)) edit({ [session.id]: terminalNodeFor(session, false) })
+  goToTerminal(session.id)
+}
+
+function addAndEdit(node: CanvasNode): void {
+  requireRoom()
+  edit({ [node.id]: node })
+  select([node.id])
+  useView.setState({ editing: node.id })
+}
+
+export function newNote(at?: Point): void {
+  const node: CanvasNode = { ...newBox(NEW_NOTE, at), kind: 'note', id: crypto.randomUUID(), text: '' }
+  addAndEdit(node)
+  reveal(node)
+}
+
+/** Around the selection, or an empty one if nothing is selected. */
+export function newGroup(at?: Point): void {
+  const members = withMembers(selectedNodes())
+  const box = newBox(EMPTY_GROUP, at ?? centerOf(worldInView()))
+  const around = members.length > 0 ? grow(boundsOf(members), GAP) : {}
+  addAndEdit({ ...box, ...around, kind: 'group', id: crypto.randomUUID(), name: 'Group' })
+}
