@@ -51,13 +51,19 @@ export function outputOf(command, args) {
 }
 
 /** @param {string} program */
-export function isOnPath(program) {
-  return (process.env.PATH ?? '').split(delimiter).some((folder) => {
+export function findOnPath(program) {
+  const candidates = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program))
+  return candidates.find((path) => {
     try {
-      accessSync(join(folder, program), constants.X_OK)
+      accessSync(path, constants.X_OK)
       return true
     } catch {
       return false
     }
   })
+}
+
+/** @param {string} program */
+export function isOnPath(program) {
+  return findOnPath(program) !== undefined
 }

@@ -1,15 +1,20 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { canInstallCondaElectron, installCondaElectron } from './conda-electron.mjs'
-import { inProject } from './project.mjs'
+import { inPackage } from './project.mjs'
 import { say, ScriptFailure } from './script.mjs'
 
-const electronPackage = inProject('node_modules/electron')
-const pathFile = join(electronPackage, 'path.txt')
+/** @param {...string} parts */
+const inElectron = (...parts) => inPackage('electron', ...parts)
 
 export function electronExecutable() {
-  return join(electronPackage, 'dist', readFileSync(pathFile, 'utf8'))
+  return inElectron('dist', readFileSync(inElectron('path.txt'), 'utf8'))
+}
+
+export function electronRuntime() {
+  const version = readFileSync(inElectron('dist/version'), 'utf8').trim()
+  const wanted = JSON.parse(readFileSync(inElectron('package.json'), 'utf8')).version
+  return { folder: inElectron('dist'), version, isOfficial: version === wanted }
 }
 
 /** Chromium refuses to start its sandbox as root. Everyone else keeps it. */
@@ -18,10 +23,10 @@ export function mustDisableSandbox() {
 }
 
 export async function ensureElectron() {
-  if (existsSync(pathFile) && existsSync(electronExecutable())) return
+  if (existsSync(inElectron('path.txt')) && existsSync(electronExecutable())) return
 
   say('downloading Electron')
-  const official = spawnSync(process.execPath, [join(electronPackage, 'install.js')], {
+  const official = spawnSync(process.execPath, [inElectron('install.js')], {
     stdio: ['ignore', 'inherit', 'pipe'],
     encoding: 'utf8',
   })
@@ -33,7 +38,7 @@ export async function ensureElectron() {
     )
   }
   say('the official download failed; using Electron 41 from conda-forge, which is for development only')
-  await installCondaElectron(electronPackage)
+  await installCondaElectron(inElectron())
 }
 
 /** Editors built on Electron leave ELECTRON_RUN_AS_NODE set, which would start ours as plain Node. */

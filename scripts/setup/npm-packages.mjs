@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs'
 import { runOrFail } from './commands.mjs'
-import { inProject } from './project.mjs'
+import { inPackage, inProject } from './project.mjs'
 import { say } from './script.mjs'
 
 /** @typedef {Record<string, { version?: string, integrity?: string, optional?: boolean }>} LockedPackages */
@@ -10,8 +10,12 @@ export async function ensureNpmPackages() {
     say('installing npm packages')
     await runOrFail('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'])
   }
-  // node-pty ships its macOS helper without the run bit.
-  const spawnHelper = inProject(`node_modules/node-pty/prebuilds/darwin-${process.arch}/spawn-helper`)
+  allowSpawnHelper()
+}
+
+/** node-pty ships its macOS helper without the run bit. */
+export function allowSpawnHelper() {
+  const spawnHelper = inPackage('node-pty', `prebuilds/darwin-${process.arch}/spawn-helper`)
   if (process.platform === 'darwin' && existsSync(spawnHelper)) chmodSync(spawnHelper, 0o755)
 }
 

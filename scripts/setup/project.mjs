@@ -1,4 +1,5 @@
-import { join, resolve } from 'node:path'
+import { createRequire } from 'node:module'
+import { dirname, join, resolve } from 'node:path'
 
 export const projectRoot = resolve(import.meta.dirname, '../..')
 
@@ -13,6 +14,15 @@ export function inProject(...parts) {
  */
 export function inCache(...parts) {
   return inProject('node_modules/.cache/tundra', ...parts)
+}
+
+/**
+ * A path in an npm package, which an installed Tundra may have beside it and not inside it.
+ * @param {string} name
+ * @param {...string} parts
+ */
+export function inPackage(name, ...parts) {
+  return join(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)), ...parts)
 }
 
 /**

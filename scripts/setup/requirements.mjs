@@ -22,6 +22,11 @@ export const appRequirements = [
   library('libgbm.so.1', 'libgbm1'),
 ]
 
+const sevenZip = program('7za', { apt: 'p7zip-full' })
+
+/** @type {Requirement[]} */
+export const packageRequirements = [...appRequirements, sevenZip]
+
 /** @type {Requirement[]} */
 export const displayRequirements = [
   program('Xvfb', { apt: 'xvfb' }),
@@ -39,6 +44,9 @@ export const benchRequirements = [
 /** @type {Requirement[]} */
 export const testRequirements = [
   ...benchRequirements,
+  sevenZip,
+  program('gio', { apt: 'libglib2.0-bin' }),
+  program('desktop-file-validate', { apt: 'desktop-file-utils' }),
   program('xdotool', { apt: 'xdotool' }),
   program('xclip', { apt: 'xclip' }),
   program('zsh', { apt: 'zsh' }),

@@ -167,6 +167,7 @@ test('a folder starts the app, detached from the terminal that asked', async ({ 
   for (const file of ['package.json', 'bin/tundra.js']) copyFileSync(file, join(app, file))
   cpSync('out/cli', join(app, 'out/cli'), { recursive: true })
   writeFileSync(join(app, 'node_modules/electron/index.js'), 'module.exports = `${__dirname}/binary`')
+  writeFileSync(join(app, 'node_modules/electron/path.txt'), 'binary')
   const script = '#!/bin/sh\ncd; echo "$* [$ELECTRON_RUN_AS_NODE$TUNDRA_SESSION]" >part; mv part noted\n'
   writeFileSync(join(app, 'node_modules/electron/binary'), script, { mode: 0o700 })
   Object.assign(sandbox.env, { DISPLAY: 'unused', ELECTRON_RUN_AS_NODE: '1', TUNDRA_SESSION: 'tabcdefg' })
@@ -175,4 +176,9 @@ test('a folder starts the app, detached from the terminal that asked', async ({ 
   await expect.poll(() => existsSync(noted)).toBe(true)
   const flag = process.getuid?.() === 0 ? ' --no-sandbox' : ''
   expect(readFileSync(noted, 'utf8')).toBe(`${app}${flag} --open=${sandbox.home} []\n`)
+
+  writeFileSync(join(app, 'node_modules/electron/binary'), '#!/bin/sh\necho No usable sandbox >&2; exit 5\n')
+  expect(await cliIn(sandbox, join(app, 'bin/tundra.js')).tundra()).toEqual(
+    failure('(5).\nNo usable sandbox'),
+  )
 })

@@ -2,9 +2,11 @@ import { dirname } from 'node:path'
 import { Command } from 'commander'
 import { version } from '../../package.json'
 import { type Installation, openInstallation } from '../core/installation'
+import { cliCommand } from '../core/own-command'
 import { messageOf } from '../shared/errors'
 import { addAttach } from './commands/attach'
 import { addDoctor } from './commands/doctor'
+import { addKill } from './commands/kill'
 import { addLifecycle } from './commands/lifecycle'
 import { addList } from './commands/list'
 import { addMcp } from './commands/mcp'
@@ -23,6 +25,7 @@ const COMMANDS = [
   addRead,
   addSend,
   addWait,
+  addKill,
   addLifecycle,
   addAttach,
   addMem,
@@ -34,11 +37,10 @@ const COMMANDS = [
 ]
 
 function createContext(script: string): Context {
-  const asNode = process.versions.electron ? ['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1'] : []
   let installation: Installation | undefined
   return {
     appDir: dirname(dirname(script)),
-    installation: () => (installation ??= openInstallation([...asNode, process.execPath, script])),
+    installation: () => (installation ??= openInstallation(cliCommand(script))),
   }
 }
 

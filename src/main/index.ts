@@ -1,6 +1,8 @@
 import { join } from 'node:path'
 import { app, dialog } from 'electron'
 import { type Installation, openInstallation } from '../core/installation'
+import { cliCommand } from '../core/own-command'
+import { installCommand } from '../core/sessions/runtime'
 import { isLive } from '../core/sessions/session'
 import { messageOf } from '../shared/errors'
 import { AppState } from './app/app-state'
@@ -58,17 +60,13 @@ function openApp(installation: Installation): void {
 }
 
 async function main(): Promise<void> {
-  const cli = [
-    '/usr/bin/env',
-    'ELECTRON_RUN_AS_NODE=1',
-    process.execPath,
-    join(import.meta.dirname, '../../bin/tundra.js'),
-  ]
-  const installation = openInstallation(cli)
+  const installation = openInstallation(cliCommand(join(import.meta.dirname, '../../bin/tundra.js')))
   startLog(installation.dataDir)
   // The single-instance lock lives here, so each data dir has its own app.
   app.setPath('userData', join(installation.dataDir, 'electron'))
   if (!app.requestSingleInstanceLock()) return app.exit()
+  // The app may have moved since the running sessions were given their `tundra`.
+  installCommand(installation).catch(logProblem)
   app.commandLine.appendSwitch('js-flags', '--expose-gc')
   await app.whenReady()
   openApp(installation)

@@ -1,8 +1,6 @@
 import type { Command } from 'commander'
 import { readLiveWork } from '../../core/activity/live-work'
 import type { Installation } from '../../core/installation'
-import { GRACE_MS } from '../../core/processes/terminate'
-import { endSession } from '../../core/sessions/end'
 import { findSession } from '../../core/sessions/find'
 import { makeLive } from '../../core/sessions/input'
 import { updateRecord } from '../../core/sessions/record'
@@ -10,20 +8,17 @@ import { isLive, loadSession, withSession } from '../../core/sessions/session'
 import { putToSleep } from '../../core/sessions/sleep'
 import { summarize } from '../../core/sessions/summary'
 import type { SessionId } from '../../shared/session'
-import { sessionCommand, wholeNumber } from '../arguments'
+import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
 import { oneLine, print } from '../print'
 import { describeState } from '../wording'
 
 interface Options {
-  grace?: number
   force?: boolean
   off?: boolean
 }
 
 type Change = (installation: Installation, id: SessionId, options: Options) => Promise<unknown>
-
-const kill: Change = (installation, id, { grace }) => endSession(installation, id, grace)
 
 const sleep: Change = (installation, id, { force }) =>
   withSession(installation, id, async (session) => {
@@ -55,12 +50,6 @@ export function addLifecycle(program: Command, context: Context): void {
       },
     )
   }
-  add('kill', 'end a session and every process that it started; its output stays', kill).option(
-    '--grace <ms>',
-    'the time between SIGINT and SIGKILL',
-    wholeNumber(0),
-    GRACE_MS,
-  )
   add('sleep', "save a session's screen and folder, then end its processes", sleep).option(
     '--force',
     'even if that ends live work',

@@ -1,9 +1,12 @@
 import { join } from 'node:path'
-import { BrowserWindow, nativeTheme, type Rectangle, screen, type WebContents } from 'electron'
+import { BrowserWindow, nativeImage, nativeTheme, type Rectangle, screen, type WebContents } from 'electron'
 import type { AppState } from './app-state'
 import { logProblem } from './log'
 
 const DEFAULT_SIZE = { width: 1400, height: 860 }
+const ICON_FILE = join(import.meta.dirname, '../../assets/icon.png')
+/** X11 drops an icon that is too large for one request. */
+const ICON_WIDTH = 128
 const BOUNDS_SAVE_DELAY_MS = 300
 /** Keeps a page that crashes as it loads from spinning. */
 const RELOAD_DELAY_MS = 250
@@ -52,6 +55,7 @@ export function createWindow(state: AppState): BrowserWindow {
     minWidth: 640,
     minHeight: 420,
     title: 'Tundra',
+    icon: nativeImage.createFromPath(ICON_FILE).resize({ width: ICON_WIDTH }),
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#0e1013' : '#f3f4f6',
     titleBarStyle: process.platform === 'darwin' ? 'hiddenInset' : 'default',
     webPreferences: {

@@ -1,0 +1,43 @@
+import type { Command } from 'commander'
+import { GRACE_MS } from '../../core/processes/terminate'
+import { endSession } from '../../core/sessions/end'
+import { endAllSessions } from '../../core/sessions/end-all'
+import { findSession } from '../../core/sessions/find'
+import { loadSession } from '../../core/sessions/session'
+import { summarize } from '../../core/sessions/summary'
+import { reportingCommand, wholeNumber } from '../arguments'
+import type { Context } from '../context'
+import { print } from '../print'
+import { describeState } from '../wording'
+
+async function killOne(
+  context: Context,
+  command: Command,
+  reference: string,
+  graceMs: number,
+): Promise<void> {
+  const installation = context.installation()
+  const id = await findSession(installation, reference)
+  await endSession(installation, id, graceMs)
+  const summary = await summarize(await loadSession(installation, id))
+  print(command, summary, [describeState(summary)])
+}
+
+async function killAll(context: Context, command: Command, graceMs: number): Promise<void> {
+  // The terminal that this runs in may be among them, and the server is stopped after it.
+  process.on('SIGHUP', () => {})
+  const ended = await endAllSessions(context.installation(), { graceMs, inside: process.env.TUNDRA_SESSION })
+  print(command, { ended }, [`Ended ${ended.length} session${ended.length === 1 ? '' : 's'}`])
+}
+
+export function addKill(program: Command, context: Context): void {
+  reportingCommand(program, 'kill', 'end a session and every process that it started; its output stays')
+    .argument('[session]', 'an id, a name or a pid')
+    .option('--all', "end every session, pinned ones too, and Tundra's own tmux server")
+    .option('--grace <ms>', 'the time between SIGINT and SIGKILL', wholeNumber(0), GRACE_MS)
+    .action((reference: string | undefined, options: { all?: true; grace: number }, command: Command) => {
+      if (options.all && reference === undefined) return killAll(context, command, options.grace)
+      if (!options.all && reference !== undefined) return killOne(context, command, reference, options.grace)
+      throw new Error('kill takes either a session or --all')
+    })
+}
