@@ -8,7 +8,8 @@ import { say } from './script.mjs'
 export async function ensureNpmPackages() {
   if (!matchesLockfile()) {
     say('installing npm packages')
-    await runOrFail('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'])
+    // Under `npm install -g`, the environment would make this one global too.
+    await runOrFail('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', '--global=false'])
   }
   allowSpawnHelper()
 }

@@ -1,0 +1,91 @@
+import { execFile } from 'node:child_process'
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { expect } from '@playwright/test'
+import type { Sandbox } from '../../src/core/testing/sandbox'
+import { DISPLAY } from './app'
+
+export type Env = Record<string, string>
+
+/** Gives what the program printed. */
+export async function run([program, ...args]: string[], env: NodeJS.ProcessEnv = process.env, cwd = '/') {
+  return (await promisify(execFile)(program!, args, { env, cwd, maxBuffer: 1 << 26 })).stdout
+}
+
+/** Builds the tar.gz from out/, compressed lightly, into `folder`. */
+export async function buildArchive(folder: string) {
+  const script = `import { buildPackages } from './scripts/package/build-packages.mjs'
+    await buildPackages(['tar.gz', '--config.directories.output=' + process.argv[1]])`
+  const env = { ...process.env, ELECTRON_BUILDER_COMPRESSION_LEVEL: '1' }
+  await run([process.execPath, '--input-type=module', '--eval', script, folder], env, process.cwd())
+  return join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith('.tar.gz'))!,
+  )
+}
+
+export async function unpack(archive: string, folder: string) {
+  mkdirSync(folder, { recursive: true })
+  await run(['tar', '-xzf', archive, '-C', folder, '--strip-components=1'])
+}
+
+/** What a launcher gives an app: no locale, no TERM, and the system's programs, less Node. */
+export function launcherEnvironment({ root, home, dataDir }: Sandbox): Env {
+  const path = join(root, 'system')
+  mkdirSync(path)
+  for (const name of readdirSync('/usr/bin').filter((name) => !/^(node|npm|npx)/.test(name)))
+    symlinkSync(join('/usr/bin', name), join(path, name))
+  writeFileSync(join(home, '.bash_profile'), `PATH='${dataDir}/bin:${path}'\nPS1='$ '\n`)
+  return { PATH: path, HOME: home, TUNDRA_HOME: dataDir, SHELL: '/bin/bash', ...DISPLAY }
+}
+
+/** The process that holds the single-instance lock, which is a link to HOST-PID. */
+export async function appPid({ dataDir }: Sandbox) {
+  return Number((await run(['readlink', join(dataDir, 'electron/SingletonLock')])).split('-').at(-1))
+}
+
+/** The processes that have a file in `folder` mapped, such as their program or a library. */
+export function processesUsing(folder: string) {
+  const uses = (pid: string) => {
+    try {
+      return readFileSync(`/proc/${pid}/maps`, 'utf8').includes(folder)
+    } catch {
+      return false
+    }
+  }
+  return readdirSync('/proc').filter((name) => /^\d+$/.test(name) && uses(name))
+}
+
+export async function expectCliAndMcp(tundra: string[], env: Env) {
+  const job = await run([...tundra, 'run', '--json', '--wait', '30000', '--', 'expr', '6', '*', '7'], env)
+  expect(JSON.parse(job)).toMatchObject({ exitCode: 0, lines: ['42'] })
+
+  const client = new Client({ name: 'test', version: '1' })
+  const [command, ...args] = [...tundra, 'mcp']
+  await client.connect(new StdioClientTransport({ command: command!, args, env, cwd: '/' }))
+  try {
+    const request = { name: 'start_process', arguments: { command: 'expr 7 + 8', timeout_ms: 30_000 } }
+    expect((await client.callTool(request)).structuredContent).toMatchObject({ exitCode: 0, lines: ['15'] })
+  } finally {
+    await client.close()
+  }
+}
+
+/** Opens the app with `tundra FOLDER`, and types into its terminal through the X server. */
+export async function expectAppOpens(tundra: string[], env: Env, sandbox: Sandbox) {
+  expect(JSON.parse(await run([...tundra, '--json', sandbox.home], env))).toEqual({ folder: sandbox.home })
+  const states = async () => JSON.parse(await run([...tundra, 'ls', '--json'], env))
+  await expect.poll(states, { timeout: 60_000 }).toMatchObject([{ state: 'idle', cwd: sandbox.home }])
+
+  const [{ id }] = await states()
+  const pid = String(await appPid(sandbox))
+  await run(['xdotool', 'search', '--sync', '--onlyvisible', '--pid', pid, 'windowactivate', '--sync'])
+  // The page may not have given the terminal the keyboard yet.
+  await expect(async () => {
+    await run(['xdotool', 'type', 'expr 120 + 3\n'])
+    expect(await run([...tundra, 'read', id, '--screen'], env)).toMatch(/^123$/m)
+  }).toPass({ timeout: 30_000 })
+}
