@@ -19,12 +19,15 @@ const contentSecurityPolicy: Plugin = {
   ],
 }
 
+/** The licences of the libraries and fonts in a bundle go with it. */
+const license = { fileName: 'LICENSES.md' }
+
 export default defineConfig({
-  main: {},
+  main: { build: { license } },
   // A sandboxed preload script cannot be an ES module.
   preload: { build: { rolldownOptions: { output: { format: 'cjs', entryFileNames: 'index.cjs' } } } },
   renderer: {
     plugins: [react(), contentSecurityPolicy],
-    build: { minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000 },
+    build: { minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000, license },
   },
 })

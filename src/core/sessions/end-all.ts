@@ -1,37 +1,51 @@
 import { messageOf } from '../../shared/errors'
-import { LOCAL_HOST, type SessionId } from '../../shared/session'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { endOrphan, endSession } from './end'
 import { readRecords } from './record'
 import { listSessions } from './session'
 
-/**
- * Ends every session, then the local tmux server with whatever else is on it. A remote host's server stays,
- * because a Tundra on that host shares it. `inside` is the session that the caller runs in.
- */
-export async function endAllSessions(
+interface Options {
+  graceMs?: number
+  /** The session that the caller runs in. */
+  inside?: string
+}
+
+/** A failure leaves the server running, so that what is left can still be found. */
+async function clearHost(
   installation: Installation,
-  { graceMs, inside }: { graceMs?: number; inside?: string },
+  host: HostId,
+  { graceMs, inside }: Options,
 ): Promise<SessionId[]> {
-  const server = await installation.server(LOCAL_HOST)
-  const { sessions, orphans } = await listSessions(installation, LOCAL_HOST)
-  const remote = readRecords(installation).filter(({ host, ended }) => host !== LOCAL_HOST && !ended)
+  const server = await installation.server(host)
+  const { sessions, orphans } = await listSessions(installation, host)
   // A finished session still has a pane while its children run.
-  const ids = [...sessions.filter(({ ended, pane }) => !ended || pane), ...remote].map(({ id }) => id)
+  const ids = sessions.filter(({ ended, pane }) => !ended || pane).map(({ id }) => id)
 
-  const failures: string[] = []
-  const attempt = (name: string, ending: Promise<unknown>): Promise<unknown> =>
-    ending.catch((error: unknown) => failures.push(`${name}: ${messageOf(error)}`))
-  const end = (id: SessionId): Promise<unknown> => attempt(id, endSession(installation, id, graceMs))
-
-  await Promise.all(ids.filter((id) => id !== inside).map(end))
+  await Promise.all(ids.filter((id) => id !== inside).map((id) => endSession(installation, id, graceMs)))
   for (const name of new Set(orphans.map(({ session }) => session))) {
     const panes = orphans.filter(({ session }) => session === name)
-    await attempt(name, endOrphan(server, name, panes))
+    await endOrphan(server, name, panes)
   }
   // Last, because ending it also signals the tmux clients that we run for the others.
-  if (inside && ids.includes(inside)) await end(inside)
+  if (inside && ids.includes(inside)) await endSession(installation, inside, graceMs)
   await server.exclusively(() => server.host.run(server.argv('kill-server')))
-  if (failures.length > 0) throw new Error(`Some sessions could not be ended:\n${failures.join('\n')}`)
   return ids
+}
+
+/** Ends every session, and our tmux server on each host that has had one. A host that fails holds up no other. */
+export async function endAllSessions(installation: Installation, options: Options): Promise<SessionId[]> {
+  const remote = new Set(readRecords(installation).flatMap(({ host }) => (host === LOCAL_HOST ? [] : host)))
+  const ended: SessionId[] = []
+  const failures: string[] = []
+  // This machine comes last, because the caller may run in one of its sessions.
+  for (const host of [...remote, LOCAL_HOST]) {
+    try {
+      ended.push(...(await clearHost(installation, host, options)))
+    } catch (error) {
+      failures.push(`Sessions may be left on ${host}: ${messageOf(error)}`)
+    }
+  }
+  if (failures.length > 0) throw new Error(failures.join('\n'))
+  return ended
 }
