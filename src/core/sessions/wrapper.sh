@@ -38,9 +38,17 @@ echo "$code" >"$dir/exit"
 printf '\033]7770;exit;%s\007' "$code"
 wait_for_tmux
 
-# Leaving would hang up on what a command started in the background. The two are this script and ps.
+# Counts this script and ps too. A zombie stays listed for as long as init takes to collect it.
+count_living() {
+  living=0
+  for state in $(ps -o state= -t "${tty#/dev/}"); do
+    case $state in Z*) ;; *) living=$((living + 1)) ;; esac
+  done
+}
+
+# Leaving would hang up on what a command started in the background.
 if [ "$kind" = command ]; then
   tty=$(tty)
-  while set -- $(ps -o pid= -t "${tty#/dev/}") && [ $# -gt 2 ]; do sleep 1; done
+  while count_living && [ "$living" -gt 2 ]; do sleep 1; done
 fi
 exit "$code"
