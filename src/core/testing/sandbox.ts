@@ -63,6 +63,7 @@ export function createSandbox({ tmuxDir = '' } = {}) {
       }).stdout,
     writeSettings: (settings: object) =>
       writeFileSync(join(dataDir, 'settings.json'), JSON.stringify(settings)),
+    processes: () => processesOf(root),
     async dispose() {
       for (let pids = processesOf(root); pids.length > 0; pids = processesOf(root)) {
         spawnSync('kill', ['-KILL', ...pids.map(String)])

@@ -131,11 +131,14 @@ const sizeOf = ({ state }: Capture): Omit<Snapshot, 'data'> => ({
   rows: Number(state.pane_height),
 })
 
-/** The pane exactly as it is, ready for the program's next byte. */
-export function liveSnapshot(replies: string[]): Snapshot {
+/** The pane as it is, ready for the program's next byte. `carried` restores what tmux cannot tell. */
+export function liveSnapshot(replies: string[], carried: string): Snapshot {
   const capture = parseCapture(replies)
   const screens = drawNormalScreen(capture) + drawAlternateScreen(capture) + RESET_PEN
-  return { ...sizeOf(capture), data: screens + placeCursor(capture) + setModes(capture) + capture.unfinished }
+  return {
+    ...sizeOf(capture),
+    data: screens + placeCursor(capture) + carried + setModes(capture) + capture.unfinished,
+  }
 }
 
 export function withoutTrailingBlanks(text: string): string {

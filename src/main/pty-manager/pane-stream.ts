@@ -4,6 +4,7 @@ import type { Pane } from '../../core/tmux/panes'
 import { HUB } from '../../core/tmux/server'
 import { captureCommands, historySize, liveSnapshot } from '../../core/tmux/snapshot'
 import type { Snapshot } from '../../shared/session'
+import { CarriedState } from './carried-state'
 
 /** Output faster than this is a flood: nobody can read it, and the program runs faster unwatched. */
 const FLOOD_BYTES = 128 * 1024
@@ -35,6 +36,7 @@ export class PaneStream {
   private unacknowledged = 0
   private flood = { since: 0, bytes: 0 }
   private afterEscape = false
+  private readonly carried = new CarriedState()
   private readonly hubWindow: string
 
   constructor(
@@ -52,6 +54,7 @@ export class PaneStream {
   }
 
   receive(bytes: Buffer): void {
+    if (this.state !== 'paused') this.carried.watch(bytes)
     if (this.state !== 'starting' && this.state !== 'flowing') return
     // The snapshot fell inside a character, whose first bytes only tmux has.
     if (this.state === 'starting' && (bytes[0]! & 0xc0) === 0x80) return this.restart(0)
@@ -72,6 +75,7 @@ export class PaneStream {
   pause(): void {
     if (this.state !== 'starting' && this.state !== 'flowing') return
     this.state = 'paused'
+    this.carried.skip()
     this.client.send([this.flow('pause')], () => {})
     this.resumeOnceCaughtUp()
   }
@@ -100,14 +104,15 @@ export class PaneStream {
 
   private restart(historyLines: number, first: Command[] = []): void {
     clearTimeout(this.timer)
+    // Pausing drops queued output. A stream that is in step keeps it, so that the carried state stays exact.
+    const setUp = [...(this.state === 'paused' ? [this.flow('pause')] : []), ...first, this.flow('continue')]
     this.state = 'capturing'
     const capture = ++this.capture
-    const setUp = [this.flow('pause'), ...first, this.flow('continue')]
     this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines)], (result) => {
       // An error means that the pane or the connection has gone, which the owner learns by itself.
       if (this.state !== 'capturing' || capture !== this.capture || result instanceof Error) return
       const replies = result.slice(setUp.length)
-      const snapshot = liveSnapshot(replies)
+      const snapshot = liveSnapshot(replies, this.carried.toSequences())
       this.state = 'starting'
       this.flood = { since: performance.now(), bytes: 0 }
       this.afterEscape = snapshot.data.endsWith('\x1b')
