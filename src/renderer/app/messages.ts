@@ -1,10 +1,10 @@
 import type { Notice } from '../../shared/notice'
 import { tundra } from '../bridge'
-import { goToTerminal } from '../canvas/navigate'
 import { runCommand } from '../commands/registry'
+import { sessionOf } from '../sessions/session-store'
 import { confirm } from '../ui/confirm'
 import { attempt, type ShownNotice, showNotice } from '../ui/notices'
-import { newTerminal } from '../workspace/new-nodes'
+import { newTerminal, showSession } from '../workspace/new-nodes'
 
 function actionFor(offer: Notice['offer']): ShownNotice['action'] {
   if (offer?.kind !== 'start-again')
@@ -12,7 +12,8 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
   return {
     label: 'Start again',
     run() {
-      goToTerminal(offer.session)
+      const session = sessionOf(offer.session)
+      if (session) showSession(session)
       return tundra.sessions.startAgain(offer.session, offer.line)
     },
   }

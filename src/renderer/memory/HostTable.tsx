@@ -1,6 +1,6 @@
 import { LayoutGrid } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { MemoryReport } from '../../shared/memory'
+import type { MemoryReport, MemoryUse } from '../../shared/memory'
 import type { Outlook } from '../../shared/reclamation'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
@@ -62,7 +62,9 @@ export function HostTable({
     )
 
   const uses = new Map(report.sessions.map((use) => [use.id, use]))
-  const sizeOf = ({ id }: SessionView): number => uses.get(id)?.memoryBytes ?? -1
+  const memoryOf = ({ id, state }: SessionView): MemoryUse | undefined =>
+    state === 'asleep' ? undefined : uses.get(id)
+  const sizeOf = (session: SessionView): number => memoryOf(session)?.memoryBytes ?? -1
   const sessions = Object.values(byId)
     .filter((session) => session.host === host && (session.state !== 'exited' || uses.has(session.id)))
     .sort((a, b) => sizeOf(b) - sizeOf(a))
@@ -76,7 +78,7 @@ export function HostTable({
           <SessionRow
             key={session.id}
             session={session}
-            use={session.state === 'asleep' ? undefined : uses.get(session.id)}
+            use={memoryOf(session)}
             outlook={outlooks.find(({ id }) => id === session.id)}
             isChosen={chosen.includes(session.id)}
             toggleChosen={() =>
