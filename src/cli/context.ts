@@ -1,15 +1,31 @@
+import { resolve } from 'node:path'
 import type { Installation } from '../core/installation'
 import { storedCursors } from '../core/output/cursor'
 import type { Reader } from '../core/output/read-output'
+import { type HostId, LOCAL_HOST } from '../shared/session'
 
 export interface Context {
   /** The folder with the app's package.json. */
   appDir: string
   /** Opened at first use, so that `--help` touches no file. */
   installation(): Installation
+  /** Gives up on hosts that have still not answered, which would keep the process alive. */
+  finish(): void
 }
 
 export function readerOf(context: Context): Reader {
   const installation = context.installation()
   return { installation, cursors: storedCursors(installation) }
+}
+
+/** Logs in to a host. ssh may ask its questions only where a person is there to answer them. */
+export function logIn(context: Context, host: HostId): Promise<void> {
+  return context
+    .installation()
+    .connect(host, process.stdin.isTTY && process.stderr.isTTY ? 'terminal' : undefined)
+}
+
+/** Where a session starts. A path on another host is taken from the home folder there. */
+export function startFolder(host: HostId, cwd: string | undefined): string | undefined {
+  return host !== LOCAL_HOST || /^~(\/|$)/.test(cwd ?? '') ? cwd : resolve(cwd ?? '.')
 }

@@ -4,6 +4,7 @@ import { version } from '../../package.json'
 import { type Installation, openInstallation } from '../core/installation'
 import { cliCommand } from '../core/own-command'
 import { messageOf } from '../shared/errors'
+import { addAskpass } from './commands/askpass'
 import { addAttach } from './commands/attach'
 import { addDoctor } from './commands/doctor'
 import { addKill } from './commands/kill'
@@ -32,6 +33,7 @@ const COMMANDS = [
   addSearch,
   addDoctor,
   addMcp,
+  addAskpass,
   // Last, or the commands would inherit its tolerance of extra arguments.
   addOpen,
 ]
@@ -40,6 +42,7 @@ function createContext(script: string): Context {
   let installation: Installation | undefined
   return {
     appDir: dirname(dirname(script)),
+    finish: () => installation?.disconnect(),
     installation: () => (installation ??= openInstallation(cliCommand(script))),
   }
 }
@@ -67,4 +70,5 @@ export async function main(script: string): Promise<void> {
     console.error(`tundra: ${messageOf(error)}`)
     process.exitCode = 1
   }
+  context.finish()
 }

@@ -8,6 +8,7 @@ const STATES: Record<SessionState, string> = {
   hibernated: 'is hibernated',
   asleep: 'is asleep',
   exited: 'has exited',
+  unknown: 'is on a host that cannot be reached',
 }
 
 export function formatDuration(ms: number): string {

@@ -1,7 +1,12 @@
+import { resolve } from 'node:path'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 import { defaultSettings, type Settings } from '../shared/settings'
 import type { Host } from './hosts/host'
 import { createLocalHost } from './hosts/local-host'
+import { configuredHosts } from './hosts/ssh/configured-hosts'
+import { SshLink } from './hosts/ssh/link'
+import type { Questions } from './hosts/ssh/ssh-command'
+import { createSshHost } from './hosts/ssh/ssh-host'
 import { findDataDir, prepareDataDir } from './storage/data-dir'
 import { loadSettings } from './storage/settings-file'
 import { TmuxServer } from './tmux/server'
@@ -14,23 +19,50 @@ export interface Installation {
   readonly cli: string[]
   /** As they are on disk now. */
   settings(): Settings
+  /** Needs no connection to a host that has been reached before. */
   server(host: HostId): Promise<TmuxServer>
+  /** Logs in to a remote host. Without `questions`, a login that needs an answer fails. */
+  connect(host: HostId, questions?: Questions): Promise<void>
+  /** Gives up every remote call and login that is under way. */
+  disconnect(): void
+  /** The names in the user's SSH config. */
+  configuredHosts(): Promise<HostId[]>
 }
 
-export function openInstallation(cli: string[], env: NodeJS.ProcessEnv = process.env): Installation {
+export function openInstallation(
+  cli: string[],
+  env: NodeJS.ProcessEnv = process.env,
+  { connectsOnDemand = true } = {},
+): Installation {
   const dataDir = findDataDir(env)
   prepareDataDir(dataDir)
   const local = createLocalHost(dataDir, env)
-  const localServer = local.info().then((info) => new TmuxServer(local, info))
+  const configFile = env.TUNDRA_SSH_CONFIG ? resolve(env.TUNDRA_SSH_CONFIG) : undefined
+  const links = new Map<HostId, SshLink>()
+  const servers = new Map<HostId, TmuxServer>()
+  function linkTo(host: HostId): SshLink {
+    if (!links.has(host)) links.set(host, new SshLink(host, { local, dataDir, configFile, connectsOnDemand }))
+    return links.get(host)!
+  }
   let settings = defaultSettings
   return {
     dataDir,
     local,
     cli,
     settings: () => (settings = loadSettings(dataDir, settings).settings),
-    async server(host) {
-      if (host !== LOCAL_HOST) throw new Error(`Unknown host: ${host}`)
-      return localServer
+    async server(id) {
+      if (!servers.has(id)) {
+        const host = id === LOCAL_HOST ? local : createSshHost(linkTo(id))
+        const info = await host.info()
+        // Another call may have made it meanwhile.
+        servers.set(id, servers.get(id) ?? new TmuxServer(host, info))
+      }
+      return servers.get(id)!
     },
+    async connect(host, questions) {
+      if (host !== LOCAL_HOST) await linkTo(host).connect(questions)
+    },
+    disconnect: () => links.forEach((link) => link.close()),
+    configuredHosts: () => configuredHosts(local, configFile),
   }
 }

@@ -13,11 +13,13 @@ import { bringToFront, createWindow, loadPage } from './app/window'
 import { appHandlers, settingsHandlers } from './ipc/app'
 import { memoryHandlers } from './ipc/memory'
 import { outputHandlers } from './ipc/output'
+import { remoteHandlers } from './ipc/remote'
 import { serveBridge } from './ipc/serve'
 import { sessionHandlers } from './ipc/sessions'
 import { terminalHandlers } from './ipc/terminal'
 import { workspaceHandlers } from './ipc/workspaces'
 import { PolicyRunner } from './policies/runner'
+import { followHosts } from './remote/follow-hosts'
 import { createServices } from './services'
 import { trackPlacement } from './workspace/placement'
 
@@ -29,6 +31,7 @@ function openApp(installation: Installation): void {
   const runner = new PolicyRunner(services)
   relayChanges(services)
   trackPlacement(services)
+  followHosts(services)
 
   const cancelQuit = handleQuit(window, state, {
     hasLiveSessions: () => monitor.all().some(isLive),
@@ -42,6 +45,7 @@ function openApp(installation: Installation): void {
     terminal: terminalHandlers(services),
     sessionMemory: memoryHandlers(services, runner),
     output: outputHandlers(services),
+    remote: remoteHandlers(services),
     workspaces: workspaceHandlers(services),
   })
 
@@ -60,7 +64,11 @@ function openApp(installation: Installation): void {
 }
 
 async function main(): Promise<void> {
-  const installation = openInstallation(cliCommand(join(import.meta.dirname, '../../bin/tundra.js')))
+  const installation = openInstallation(
+    cliCommand(join(import.meta.dirname, '../../bin/tundra.js')),
+    process.env,
+    { connectsOnDemand: false },
+  )
   startLog(installation.dataDir)
   // The single-instance lock lives here, so each data dir has its own app.
   app.setPath('userData', join(installation.dataDir, 'electron'))

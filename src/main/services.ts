@@ -12,6 +12,7 @@ import { type RendererMemory, rendererMemory } from './memory/renderer-memory'
 import { Connections } from './pty-manager/connections'
 import { InputRouter } from './pty-manager/input-router'
 import { Viewers } from './pty-manager/viewers'
+import { Logins } from './remote/logins'
 import { Presence } from './sessions/presence'
 import { SessionMonitor } from './sessions/session-monitor'
 import { SettingsStore } from './workspace/settings-store'
@@ -30,6 +31,7 @@ export interface Services {
   /** The global settings with the overrides of the workspace that shows this session. */
   settingsOf: (id: SessionId) => Settings
   connections: Connections
+  logins: Logins
   monitor: SessionMonitor
   presence: Presence
   viewers: Viewers
@@ -58,6 +60,7 @@ export function createServices(installation: Installation, window: BrowserWindow
     workspaces,
     settingsOf,
     connections,
+    logins: new Logins(installation, connections, events.remote),
     monitor,
     presence: new Presence(),
     viewers: new Viewers({ installation, connections, monitor, events: events.terminal, settingsOf }),

@@ -11,6 +11,7 @@ import { followKeyboardFocus, restoreKeyboard } from './canvas/keyboard-focus'
 import { focusFrontTerminal } from './canvas/navigate'
 import { registerCommands, runCommand } from './commands/registry'
 import { followMemory } from './memory/memory-store'
+import { followLogins } from './remote/LoginDialog'
 import { followSessions } from './sessions/session-store'
 import { followSettings } from './settings/settings-store'
 import { followSizes } from './terminal/follow-sizes'
@@ -45,6 +46,7 @@ async function start(): Promise<void> {
     followSizes,
     followKeyboardFocus,
     followMemory,
+    followLogins,
     listenToMain,
   ])
     follow()

@@ -1,10 +1,12 @@
-import type { Question, SessionId, SessionSummary, TerminalSize } from './session'
+import type { Outage, Question, SessionId, SessionSummary, TerminalSize } from './session'
 
 /** A session as the canvas needs it. */
 export interface SessionView extends SessionSummary, TerminalSize {
   /** What runs in the foreground, or ran last. */
   program: string
   hasOwnName: boolean
+  /** Set while its host cannot be reached. */
+  outage: Outage | null
   runsShell: boolean
   pinned: boolean
   /** The user has put it on a canvas. One that a script started is shown only in passing. */

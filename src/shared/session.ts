@@ -20,7 +20,15 @@ export const DEFAULT_SIZE: TerminalSize = { cols: 100, rows: 30 }
 
 export const MAX_INPUT_BYTES = 16 * 1024 * 1024
 
-export type SessionState = 'idle' | 'running' | 'waiting' | 'hibernated' | 'asleep' | 'exited'
+/** `unknown` while its host cannot be reached. */
+export type SessionState = 'idle' | 'running' | 'waiting' | 'hibernated' | 'asleep' | 'exited' | 'unknown'
+
+/** Why a session's host cannot be asked about it. */
+export interface Outage {
+  /** `null` until an attempt to connect has failed. */
+  problem: string | null
+  isRetrying: boolean
+}
 
 export interface AgentSummary {
   kind: string

@@ -2,8 +2,9 @@ import { spawnSync } from 'node:child_process'
 import type { Command } from 'commander'
 import { findSession } from '../../core/sessions/find'
 import { makeLive } from '../../core/sessions/input'
+import { readRecord } from '../../core/sessions/record'
 import { withSession } from '../../core/sessions/session'
-import type { Context } from '../context'
+import { type Context, logIn } from '../context'
 
 export function addAttach(program: Command, context: Context): void {
   program
@@ -16,10 +17,11 @@ export function addAttach(program: Command, context: Context): void {
       if (!process.stdin.isTTY) throw new Error('attach needs a terminal. In a script, use send and read.')
       if (id === process.env.TUNDRA_SESSION)
         throw new Error('A session cannot be attached from inside itself')
+      await logIn(context, readRecord(installation, id)!.host)
       const { server } = await withSession(installation, id, (session) => makeLive(installation, session))
-      const [tmux = '', ...args] = server.argv('attach', '-t', `=${id}`)
-      const env = { ...(await server.host.environment()), TERM: process.env.TERM }
-      const { status, error } = spawnSync(tmux, args, { env, stdio: 'inherit' })
+      const [client = '', ...args] = await server.host.inTerminal(server.argv('attach', '-t', `=${id}`))
+      const env = { ...(await installation.local.environment()), TERM: process.env.TERM }
+      const { status, error } = spawnSync(client, args, { env, stdio: 'inherit' })
       if (error) throw error
       process.exitCode = status ?? 1
     })

@@ -1,6 +1,5 @@
 import type { Command } from 'commander'
-import { listSessions } from '../../core/sessions/session'
-import { describeSessions } from '../../core/sessions/summary'
+import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
 import { LOCAL_HOST, type SessionSummary } from '../../shared/session'
 import { reportingCommand } from '../arguments'
 import type { Context } from '../context'
@@ -8,6 +7,7 @@ import { print, table } from '../print'
 import { formatDuration } from '../wording'
 
 const HEADINGS = ['ID', 'NAME', 'STATE', 'PID', 'TIME', 'COMMAND']
+const HOST_COLUMN = 2
 const LONGEST_COMMAND = 60
 
 function rowOf({ id, name, state, exitCode, pid, runtimeMs, command }: SessionSummary): string[] {
@@ -21,14 +21,19 @@ function rowOf({ id, name, state, exitCode, pid, runtimeMs, command }: SessionSu
   ]
 }
 
+function tableOf(summaries: SessionSummary[]): string[] {
+  if (summaries.every(({ host }) => host === LOCAL_HOST)) return table([HEADINGS, ...summaries.map(rowOf)])
+  const rows = summaries.map((summary) => rowOf(summary).toSpliced(HOST_COLUMN, 0, summary.host))
+  return table([HEADINGS.toSpliced(HOST_COLUMN, 0, 'HOST'), ...rows])
+}
+
 export function addList(program: Command, context: Context): void {
   reportingCommand(program, 'ls', 'list sessions, oldest first')
     .option('-a, --all', 'add finished ones')
     .action(async ({ all }: { all?: boolean }, command: Command) => {
-      const { sessions } = await listSessions(context.installation(), LOCAL_HOST)
-      const described = await describeSessions(sessions.filter(({ ended }) => all || !ended))
+      const described = await describeEveryHost(context.installation(), ({ ended }) => all || !ended)
       const summaries = described.map(({ summary }) => summary)
       if (summaries.length === 0) print(command, [], [], ['No sessions'])
-      else print(command, summaries, table([HEADINGS, ...summaries.map(rowOf)]))
+      else print(command, summaries, tableOf(summaries), problemsOf(described))
     })
 }

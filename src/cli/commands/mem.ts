@@ -1,9 +1,9 @@
 import type { Command } from 'commander'
 import { measureMemory } from '../../core/memory/report'
 import { formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
-import { LOCAL_HOST } from '../../shared/session'
+import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'
-import type { Context } from '../context'
+import { type Context, logIn } from '../context'
 import { print, table } from '../print'
 
 const HEADINGS = ['ID', 'NAME', 'MEMORY', 'RSS', 'PROCESSES', 'LARGEST']
@@ -23,12 +23,13 @@ function linesOf({ host, sessions, orphans }: MeasuredMemory): string[] {
 }
 
 export function addMem(program: Command, context: Context): void {
-  reportingCommand(program, 'mem', "show each session's memory, largest first").action(
-    async (_options: unknown, command: Command) => {
-      const report = await measureMemory(context.installation(), LOCAL_HOST, null)
+  reportingCommand(program, 'mem', "show each session's memory, largest first")
+    .option('--host <host>', 'measure that host instead of this machine', LOCAL_HOST)
+    .action(async (options: { host: HostId }, command: Command) => {
+      await logIn(context, options.host)
+      const report = await measureMemory(context.installation(), options.host, null)
       if (!report.ok) throw new Error(`Could not measure: ${report.reason}`)
       const { host, sessions, orphans } = report
       print(command, { host, sessions, orphans }, linesOf(report))
-    },
-  )
+    })
 }

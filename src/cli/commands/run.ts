@@ -1,10 +1,9 @@
-import { resolve } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Environment } from '../../core/hosts/host'
 import { startAndWait } from '../../core/sessions/run'
-import { sessionName } from '../../shared/session'
+import { type HostId, LOCAL_HOST, sessionName } from '../../shared/session'
 import { reportingCommand, wholeNumber } from '../arguments'
-import { type Context, readerOf } from '../context'
+import { type Context, logIn, readerOf, startFolder } from '../context'
 import { print, wantsJson } from '../print'
 import { tidyAfterStart } from '../tidy'
 import { describeGaps, describeState } from '../wording'
@@ -15,6 +14,7 @@ interface Options {
   name?: string
   cwd?: string
   env?: Environment
+  host: HostId
   wait: number
 }
 
@@ -34,17 +34,25 @@ export function addRun(program: Command, context: Context): void {
   reportingCommand(program, 'run', 'start a command or a shell, and show its first output')
     .argument('[command...]', 'the program and its arguments; your shell if absent')
     .option('--name <name>', 'a name to refer to it by', parseName)
-    .option('--cwd <folder>', 'where it starts (default: the current folder)')
+    .option('--cwd <folder>', 'where it starts (default: the current folder, or home on another host)')
+    .option('--host <host>', 'run it over SSH: a name from your SSH config, or user@host:port', LOCAL_HOST)
     .option('--env <name=value>', 'set a variable; can be repeated', addVariable)
     .option('--wait <ms>', 'return after this long if it is still busy', wholeNumber(0), DEFAULT_WAIT_MS)
     .passThroughOptions()
     .addHelpText('after', '\nExample:\n  tundra run --name web -- npm run dev')
-    .action(async (argv: string[], { name, cwd = '.', env, wait }: Options, command: Command) => {
+    .action(async (argv: string[], { name, cwd, env, host, wait }: Options, command: Command) => {
       const reader = readerOf(context)
-      const request = { name, env, cwd: resolve(cwd), command: argv.length > 0 ? argv : undefined }
+      await logIn(context, host)
+      const request = {
+        name,
+        env,
+        host,
+        cwd: startFolder(host, cwd),
+        command: argv.length > 0 ? argv : undefined,
+      }
       const report = await startAndWait(reader, request, { timeoutMs: wait })
       print(command, report, report.lines, [...describeGaps(report, '--since '), describeState(report)])
       if (!wantsJson(command)) process.exitCode = report.exitCode ?? 0
-      await tidyAfterStart(reader.installation)
+      await tidyAfterStart(reader.installation, host)
     })
 }

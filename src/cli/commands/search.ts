@@ -1,8 +1,7 @@
 import type { Command } from 'commander'
 import { searchLogs } from '../../core/output/search'
-import { listSessions } from '../../core/sessions/session'
+import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
 import type { SearchHit } from '../../shared/output'
-import { LOCAL_HOST } from '../../shared/session'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { oneLine, print, printLines, wantsJson } from '../print'
@@ -22,7 +21,9 @@ export function addSearch(program: Command, context: Context): void {
     .option('--match-case', 'tell upper case from lower')
     .option('--limit <hits>', 'stop after this many', wholeNumber(1), DEFAULT_LIMIT)
     .action(async (text: string, { regex = false, matchCase = false, limit }: Options, command: Command) => {
-      const { sessions } = await listSessions(context.installation(), LOCAL_HOST)
+      const all = await describeEveryHost(context.installation(), () => true)
+      for (const problem of problemsOf(all)) console.error(`tundra: a host was not searched: ${problem}`)
+      const sessions = all.filter(({ outage }) => !outage)
       const labels = new Map(
         sessions.map(({ id, record }) => [id, oneLine(record.name ? `${id} ${record.name}` : id)]),
       )

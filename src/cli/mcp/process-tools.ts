@@ -1,14 +1,16 @@
-import { resolve } from 'node:path'
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
 import type { Reader } from '../../core/output/read-output'
 import { endSession } from '../../core/sessions/end'
+import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
 import { findSession } from '../../core/sessions/find'
 import { type Input, withEnter } from '../../core/sessions/input'
+import { shellOf } from '../../core/sessions/launch'
 import { sendAndWait, startAndWait } from '../../core/sessions/run'
-import { listSessions, loadSession } from '../../core/sessions/session'
-import { describeSessions, summarize } from '../../core/sessions/summary'
-import { LOCAL_HOST, sessionName } from '../../shared/session'
+import { loadSession } from '../../core/sessions/session'
+import { summarize } from '../../core/sessions/summary'
+import { type HostId, LOCAL_HOST, sessionName } from '../../shared/session'
+import { startFolder } from '../context'
 import { oneLine } from '../print'
 import { describeState } from '../wording'
 import { reply, reportReply, startTiming, withShortCommand } from './reply'
@@ -17,13 +19,20 @@ import { patience, reportFields, sessionFields, target, timeout, verboseTiming }
 /** On a terminal, git and others would stop at a pager, which only gets in a client's way. */
 const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat' }
 
-function addStart(server: McpServer, reader: Reader, onStart: () => void): void {
+function addStart(server: McpServer, reader: Reader, onStart: (host: HostId) => void): void {
   const { installation } = reader
   const inputSchema = {
     command: z.string().min(1).describe('A shell command line'),
     timeout_ms: timeout(10_000, 'How long to wait for it to exit or ask for input'),
     shell: z.string().min(1).optional().describe("The shell to run it in; the user's by default"),
     cwd: z.string().min(1).optional().describe("The folder to start in; this server's by default"),
+    host: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        'An SSH host to run it on, starting in the home folder there: a name from the SSH config, or user@host:port',
+      ),
     env: z.record(z.string(), z.string()).optional().describe('Variables to add'),
     name: sessionName.optional().describe('A name to show and to refer to it by'),
     stdin: z.string().optional().describe('Text that it reads in place of the terminal, then end-of-file'),
@@ -37,16 +46,20 @@ function addStart(server: McpServer, reader: Reader, onStart: () => void): void 
     { description, inputSchema, outputSchema: reportFields },
     async (args, { signal }) => {
       const timing = startTiming(args.verbose_timing)
-      const shell = args.shell ?? installation.settings().shell ?? (await installation.local.info()).shell
-      const { name, stdin, cwd = '.' } = args
+      const { name, stdin, cwd, host = LOCAL_HOST } = args
+      await installation.connect(host)
+      const shell = args.shell ?? shellOf(await installation.server(host), installation.settings())
       const request = {
         name,
         stdin,
         command: [shell, '-l', '-c', args.command],
-        cwd: cwd.startsWith('~') ? cwd : resolve(cwd),
+        host,
+        cwd: startFolder(host, cwd),
         env: { ...NO_PAGER, ...args.env },
       }
-      const report = await startAndWait(reader, request, patience(args.timeout_ms, signal)).finally(onStart)
+      const report = await startAndWait(reader, request, patience(args.timeout_ms, signal)).finally(() =>
+        onStart(host),
+      )
       return reportReply(report, timing(), [`Process started with PID ${report.pid}`])
     },
   )
@@ -107,17 +120,18 @@ function addList(server: McpServer, { installation }: Reader): void {
     annotations: { readOnlyHint: true },
   }
   server.registerTool('list_sessions', config, async ({ all }) => {
-    const listed = await listSessions(installation, LOCAL_HOST)
-    const described = await describeSessions(listed.sessions.filter(({ ended }) => all || !ended))
+    const described = await describeEveryHost(installation, ({ ended }) => all || !ended)
     const sessions = described.map(({ summary }) => withShortCommand(summary))
     const lines = sessions.map((session) =>
-      oneLine(`${describeState(session)}: ${session.name}: ${session.command}`),
+      oneLine(
+        `${describeState(session)}: ${session.name}${session.host === LOCAL_HOST ? '' : ` on ${session.host}`}: ${session.command}`,
+      ),
     )
-    return reply({ sessions }, lines.length > 0 ? lines : ['No sessions'])
+    return reply({ sessions }, lines.length > 0 ? [...lines, ...problemsOf(described)] : ['No sessions'])
   })
 }
 
-export function addProcessTools(server: McpServer, reader: Reader, onStart: () => void): void {
+export function addProcessTools(server: McpServer, reader: Reader, onStart: (host: HostId) => void): void {
   addStart(server, reader, onStart)
   addInteract(server, reader)
   addTerminate(server, reader)

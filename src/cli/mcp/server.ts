@@ -4,6 +4,7 @@ import { version } from '../../../package.json'
 import type { Installation } from '../../core/installation'
 import { privateCursors } from '../../core/output/cursor'
 import { MAX_PAGE_BYTES } from '../../core/output/read'
+import type { HostId } from '../../shared/session'
 import { tidyAfterStart } from '../tidy'
 import { addOutputTools } from './output-tools'
 import { addProcessTools } from './process-tools'
@@ -22,15 +23,15 @@ export async function serve(installation: Installation): Promise<void> {
   const reader = { installation, cursors: privateCursors(installation), maxBytes: MAX_PAGE_BYTES / 2 }
 
   let timer: NodeJS.Timeout | undefined
-  let starts = 0
+  let starts: HostId[] = []
   function tidy(): void {
     clearTimeout(timer)
-    if (starts > 0) void tidyAfterStart(installation)
-    starts = 0
+    for (const host of new Set(starts)) void tidyAfterStart(installation, host)
+    starts = []
   }
-  addProcessTools(server, reader, () => {
+  addProcessTools(server, reader, (host) => {
     clearTimeout(timer)
-    timer = setTimeout(tidy, ++starts < MOST_UNTIDIED_STARTS ? TIDY_DELAY_MS : 0)
+    timer = setTimeout(tidy, starts.push(host) < MOST_UNTIDIED_STARTS ? TIDY_DELAY_MS : 0)
   })
   addOutputTools(server, reader)
 

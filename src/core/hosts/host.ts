@@ -40,18 +40,32 @@ export interface HostInfo {
   shell: string
 }
 
+export class HostUnreachableError extends Error {
+  constructor(
+    message: string,
+    /** Trying again is pointless until the user has answered or mended something. */
+    readonly needsUser = false,
+  ) {
+    super(message)
+  }
+}
+
 /**
  * A machine that runs sessions. Calls that take a list cost one round trip however long it is.
- * A missing file is `null`; a host that cannot be reached rejects.
+ * A missing file is `null`; a host that cannot be reached rejects with a `HostUnreachableError`.
  */
 export interface Host {
   readonly id: HostId
   info(): Promise<HostInfo>
   /** What a new terminal starts with, read afresh and free of our own launcher's variables. */
   environment(): Promise<Environment>
+  /** How far its clock is ahead of ours. The times that `stat` gives are already corrected. */
+  clockAheadMs(): number
   /** Resolves whatever the exit code is; rejects on a timeout. */
   run(argv: string[], options?: RunOptions): Promise<RunResult>
   openPty(argv: string[], env: Environment): Promise<Pty>
+  /** The command line that, run here on a terminal, runs `argv` on the host. */
+  inTerminal(argv: string[]): Promise<string[]>
   /** Small text files, such as those in /proc. Unreadable ones are `null` too. */
   readFiles(paths: string[]): Promise<(string | null)[]>
   readBytes(path: string, start: number, length: number): Promise<Buffer | null>

@@ -63,7 +63,8 @@ function newRecord(
 async function requireFolder({ host, info }: TmuxServer, path: string): Promise<string> {
   const folder = resolve(info.home, path.replace(/^~(?=\/|$)/, '.'))
   const [found] = await host.stat([folder])
-  if (found?.kind !== 'directory') throw new Error(`There is no folder ${folder}`)
+  if (found?.kind !== 'directory')
+    throw new Error(`There is no folder ${folder}${host.id === LOCAL_HOST ? '' : ` on ${host.id}`}`)
   return folder
 }
 
@@ -71,6 +72,7 @@ export async function createSession(
   installation: Installation,
   request: SessionRequest,
 ): Promise<LiveSession> {
+  await installation.connect(request.host ?? LOCAL_HOST)
   const server = await installation.server(request.host ?? LOCAL_HOST)
   const { command = null, env = {}, size = DEFAULT_SIZE, stdin } = request
   const badName = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name))

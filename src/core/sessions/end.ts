@@ -49,11 +49,16 @@ export function endSession(
     try {
       // The log trimmer knows a finished session by this file. Empty, it holds no exit code.
       if (!session.ended && !report) await server.host.writeFile(exitFile(dir), '').catch(() => {})
-      return await updateRecord(installation, id, { ...lastPlace(session), ended })
+      return await updateRecord(installation, id, { ...lastPlace(session), ended, awaitsEnd: undefined })
     } finally {
       await killWindows(server, panes)
     }
   })
+}
+
+/** Marks a session on an unreachable host as finished. `tidySessions` ends its processes when it can. */
+export function endLater(installation: Installation, id: SessionId): Promise<SessionRecord> {
+  return updateRecord(installation, id, { ended: { at: Date.now(), exitCode: null }, awaitsEnd: true })
 }
 
 /** Ends a tmux session on our socket that has no record. */

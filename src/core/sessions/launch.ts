@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { SessionId, TerminalSize } from '../../shared/session'
+import { LOCAL_HOST, type SessionId, type TerminalSize } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import { shellLaunch } from '../activity/shell-launch'
 import type { Environment } from '../hosts/host'
@@ -56,6 +56,10 @@ export const resizeCommand = (window: string, { cols, rows }: TerminalSize): Com
   return ['resize-window', '-t', window, '-x', String(cols), '-y', String(rows)]
 }
 
+/** The `shell` setting is a path on this machine. */
+export const shellOf = ({ host, info }: TmuxServer, settings: Settings): string =>
+  (host.id === LOCAL_HOST && settings.shell) || info.shell
+
 async function paneCommands(
   server: TmuxServer,
   launch: Launch,
@@ -64,9 +68,7 @@ async function paneCommands(
 ): Promise<Command[]> {
   const { id, command, cwd, size } = launch
   const env = await terminalEnvironment(server, launch)
-  const program = command
-    ? { argv: command, env: {} }
-    : shellLaunch(settings.shell ?? server.info.shell, runtime, env)
+  const program = command ? { argv: command, env: {} } : shellLaunch(shellOf(server, settings), runtime, env)
   // The wrapper changes folder, because tmux would expand formats in `-c`.
   const wrapper = ['/bin/sh', join(runtime, 'wrapper.sh'), sessionDir(server.info.dataDir, id), cwd]
   const argv = [...wrapper, command ? 'command' : 'shell', ...program.argv]

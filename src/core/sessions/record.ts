@@ -28,6 +28,8 @@ const recordSchema = z.object({
   /** The user has it on a canvas, so it is kept however old. */
   placed: z.boolean(),
   ended: z.object({ at: z.number(), exitCode: z.int().nullable() }).nullable(),
+  /** It was closed while its host could not be reached, so its processes have yet to be ended. */
+  awaitsEnd: z.boolean().optional(),
 })
 
 export type SessionRecord = z.infer<typeof recordSchema>

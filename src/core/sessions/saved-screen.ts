@@ -8,14 +8,19 @@ import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format, loadStored } from '../storage/stored-file'
 import type { Pane } from '../tmux/panes'
 import { captureCommands, textSnapshot } from '../tmux/snapshot'
-import type { Session } from './session'
+import type { LiveSession, Session } from './session'
 
 /** Bounds the time that a rebuild takes where lines are huge. */
 const MOST_REPLAYED_BYTES = 2 * 2 ** 20
+/** A glimpse crosses the link again and again, so it holds little scrollback. */
+const GLIMPSE_LINES = 100
 
 const format: Format<Snapshot> = { version: 1, schema: terminalSize.extend({ data: z.string() }) }
 const screenPath = ({ dataDir }: Installation, { id }: Session): string =>
   join(sessionDir(dataDir, id), 'screen.json')
+
+const glimpsePath = ({ dataDir }: Installation, { id }: Session): string =>
+  join(sessionDir(dataDir, id), 'glimpse.json')
 
 async function capture(installation: Installation, { server }: Session, pane: Pane): Promise<Snapshot> {
   return textSnapshot(await server.run(captureCommands(pane.id, installation.settings().scrollbackLines)))
@@ -25,6 +30,12 @@ async function capture(installation: Installation, { server }: Session, pane: Pa
 export async function saveScreen(installation: Installation, session: Session, pane: Pane): Promise<void> {
   const screen = await capture(installation, session, pane)
   await installation.local.writeFile(screenPath(installation, session), encodeStored(screen, format))
+}
+
+/** Keeps the screen of a remote session here, to show while its host cannot be reached. */
+export async function saveGlimpse(installation: Installation, session: LiveSession): Promise<void> {
+  const screen = textSnapshot(await session.server.run(captureCommands(session.pane.id, GLIMPSE_LINES)))
+  await installation.local.writeFile(glimpsePath(installation, session), encodeStored(screen, format))
 }
 
 export function forgetScreen(installation: Installation, session: Session): Promise<void> {
@@ -51,6 +62,8 @@ export async function lastScreen(installation: Installation, session: Session): 
   return (
     captured ??
     loadStored(screenPath(installation, session), format).value ??
-    screenFromLog(session, installation.settings().scrollbackLines)
+    (session.outage
+      ? (loadStored(glimpsePath(installation, session), format).value ?? { ...session.record.size, data: '' })
+      : screenFromLog(session, installation.settings().scrollbackLines))
   )
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { HostId, SessionId } from '../../shared/session'
+import type { HostId, Outage, SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
 import { listPanes, type Pane } from '../tmux/panes'
@@ -16,6 +16,8 @@ export interface Session {
   /** A finished session has one while its children run, and until its dead pane is collected. */
   pane: Pane | null
   ended: Ending | null
+  /** Set when the host could not be asked, so that having no pane says nothing. */
+  outage?: Outage
 }
 
 export type LiveSession = Session & { pane: Pane; ended: null }
@@ -24,7 +26,8 @@ export function isLive(session: Session): session is LiveSession {
   return session.ended === null && session.pane !== null && !session.pane.dead
 }
 
-export const isAsleep = (session: Session): boolean => session.ended === null && !isLive(session)
+export const isAsleep = (session: Session): boolean =>
+  session.ended === null && !session.outage && !isLive(session)
 
 /** The command's own pid; `null` while asleep. */
 export const pidOf = (session: Session): number | null =>

@@ -5,7 +5,7 @@ import { findOwnedProcesses } from '../processes/ownership'
 import { readProcesses } from '../processes/process-table'
 import { killWindows } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
-import { lastPlace, ownerOf } from './end'
+import { endSession, lastPlace, ownerOf } from './end'
 import { deleteSessionFiles, readRecord, updateRecord } from './record'
 import { installRuntime } from './runtime'
 import { saveScreen } from './saved-screen'
@@ -51,14 +51,15 @@ async function stopLogs(server: TmuxServer, sessions: Session[]): Promise<void> 
  * Collects dead panes, and applies the limits on finished sessions and the settings for logs.
  * Whoever creates a session calls this afterwards, so that the limits hold with the app closed.
  */
-export function tidySessions(installation: Installation, host: HostId): Promise<void> {
-  return installation.local.withLock('tidy', async () => {
-    const server = await installation.server(host)
+export async function tidySessions(installation: Installation, host: HostId): Promise<void> {
+  const server = await installation.server(host)
+  return server.host.withLock('tidy', async () => {
     const settings = installation.settings()
     const { sessions } = await listSessions(installation, host)
     // First, since on a full disk the rest may fail for lack of the room that this makes.
     await trimLogs(server, await installRuntime(server), settings)
     if (!settings.outputLogEnabled) await stopLogs(server, sessions)
+    for (const { id, record } of sessions) if (record.awaitsEnd) await endSession(installation, id)
     for (const session of sessions) if (session.pane?.dead) await collectDeadPane(installation, session)
     for (const session of await findExpired(server, sessions))
       await deleteIfStillExpired(installation, session)

@@ -14,6 +14,10 @@ interface Request {
   settle(result: string[] | Error): void
 }
 
+export class ControlLostError extends Error {
+  override message = 'The connection to tmux was lost'
+}
+
 /** One `tmux -CC` connection: sends command lines, matches their replies, and passes on pane output. */
 export class ControlClient {
   private readonly requests: Request[] = []
@@ -32,7 +36,7 @@ export class ControlClient {
       })
       pty.onData((bytes) => parser.push(bytes))
       pty.onExit(() => {
-        const error = new Error('The connection to tmux was lost')
+        const error = new ControlLostError()
         this.isClosed = true
         reject(error)
         for (const request of this.requests.splice(0)) request.settle(error)
@@ -43,7 +47,7 @@ export class ControlClient {
 
   /** `settle` runs before any later output is passed on, which a promise could not guarantee. */
   send(commands: Command[], settle: Request['settle']): void {
-    if (this.isClosed) return settle(new Error('The connection to tmux was lost'))
+    if (this.isClosed) return settle(new ControlLostError())
     // An empty line would detach the client.
     if (commands.length === 0) return settle([])
     const line = commandLine(commands)

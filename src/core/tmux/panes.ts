@@ -65,7 +65,8 @@ export async function listPanes(server: TmuxServer, session?: string): Promise<P
   const filter = session ? `#{==:#{session_name},${session}}` : `#{!=:#{session_name},${HUB}}`
   try {
     const [reply = ''] = await server.run([['list-panes', '-a', '-f', filter, '-F', paneFormat.text]])
-    return parsePanes(reply)
+    const ahead = server.host.clockAheadMs()
+    return parsePanes(reply).map((pane) => ({ ...pane, lastOutputAt: pane.lastOutputAt - ahead }))
   } catch (error) {
     if (error instanceof NoServerError) return []
     throw error

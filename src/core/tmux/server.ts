@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
+import { LOCAL_HOST } from '../../shared/session'
 import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
 import { poll } from '../poll'
 import { type Command, commandLine } from './command'
@@ -138,7 +139,11 @@ export class TmuxServer {
     if (NO_SERVER.test(stderr)) throw new NoServerError(stderr.trim())
     if (code === 127) await this.requireTmux()
     if (Buffer.byteLength(this.socket) > LONGEST_SOCKET_PATH) {
-      throw new Error(`The path ${this.socket} is too long for a socket. Set TUNDRA_HOME to a shorter one.`)
+      const remedy =
+        this.host.id === LOCAL_HOST
+          ? 'Set TUNDRA_HOME to a shorter one'
+          : 'Use an account with a shorter home folder'
+      throw new Error(`The path ${this.socket} is too long for a socket. ${remedy}.`)
     }
     throw new Error(`tmux: ${stderr.trim() || `exit code ${code}`}`)
   }

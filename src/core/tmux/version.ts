@@ -1,3 +1,4 @@
+import { LOCAL_HOST } from '../../shared/session'
 import type { Host } from '../hosts/host'
 
 export const OLDEST_TMUX = '3.3a'
@@ -31,9 +32,10 @@ export async function checkTmux(host: Host): Promise<TmuxCheck> {
     .trim()
     .replace(/^tmux /, '')
   if (code === 0 && isSupported(version)) return { ok: true, version }
+  const where = host.id === LOCAL_HOST ? '' : ` on ${host.id}`
   const problem =
     code === 0
-      ? `tmux ${version} is too old: Tundra needs ${OLDEST_TMUX} or newer.`
-      : `tmux was not found: Tundra needs ${OLDEST_TMUX} or newer.`
+      ? `tmux ${version}${where} is too old: Tundra needs ${OLDEST_TMUX} or newer.`
+      : `tmux was not found${where}: Tundra needs ${OLDEST_TMUX} or newer.`
   return { ok: false, problem, installCommand: await installCommand(host) }
 }

@@ -23,7 +23,7 @@ export function outputHandlers({ monitor, window, events }: Services): Handlers[
     async search({ searchId, session, ...query }) {
       running.abort()
       const { signal } = (running = new AbortController())
-      const sessions = session ? [monitor.require(session)] : monitor.all()
+      const sessions = session ? [monitor.require(session)] : monitor.all().filter(({ outage }) => !outage)
       try {
         for await (const hits of searchLogs(sessions, query, { limit: MAX_SEARCH_HITS, signal })) {
           events.output.onHits({ searchId, hits })

@@ -1,14 +1,14 @@
 import { adoptOrphan, createSession } from '../../core/sessions/create'
-import { endSession } from '../../core/sessions/end'
 import { type SessionRecord, updateRecord } from '../../core/sessions/record'
 import { listSessions } from '../../core/sessions/session'
 import { tidySessions } from '../../core/sessions/tidy'
 import type { Handlers } from '../../shared/bridge'
-import type { HostId, SessionId } from '../../shared/session'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
 import { readLiveWorkOf } from '../policies/facts'
 import type { PolicyRunner } from '../policies/runner'
+import { endNowOrLater } from '../remote/close-session'
 import type { Services } from '../services'
 import { commandInProgress, reopen, startAgain } from '../sessions/restart'
 import { viewOf } from '../sessions/session-view'
@@ -28,6 +28,7 @@ export function sessionHandlers(services: Services, runner: PolicyRunner): Handl
   return {
     list: () => monitor.all().map(viewOf),
     async create(request) {
+      if (request.host && request.host !== LOCAL_HOST) await services.logins.connect(request.host)
       const { id, record } = await createSession(installation, request)
       tidySessions(installation, record.host).catch(logProblem)
       monitor.refreshSoon(record.host)
@@ -57,7 +58,7 @@ export function sessionHandlers(services: Services, runner: PolicyRunner): Handl
     async close(id) {
       viewers.forget(id)
       await input.holdingKeys(id, async () => {
-        await endSession(installation, id)
+        await endNowOrLater(services, id)
         await updateRecord(installation, id, { placed: false })
       })
     },

@@ -1,4 +1,5 @@
 import { type LiveWork, readLiveWork } from '../../core/activity/live-work'
+import { withDeadline } from '../../core/deadline'
 import { isLive, type Session } from '../../core/sessions/session'
 import type { DescribedSession } from '../../core/sessions/summary'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
@@ -9,6 +10,8 @@ import type { ParkedViewer, SessionFacts } from './policy'
 /** tmux gives the time of the last output in whole seconds, rounded down. */
 const TMUX_CLOCK_MS = 1000
 const NOT_CHECKED: LiveWork = { kind: 'unmeasured', description: 'it has not been checked' }
+/** A host that has stopped answering must not hold up the reclaiming of this machine's memory. */
+const SLOW_HOST_MS = 3000
 
 function parkedViewers(
   { monitor, viewers, presence }: Services,
@@ -67,7 +70,10 @@ export async function readLiveWorkOf(sessions: Session[]): Promise<Map<SessionId
   const live = sessions.filter(isLive)
   const batches = [...new Set(live.map(({ server }) => server))].map(async (server) => {
     const batch = live.filter((session) => session.server === server)
-    const found = await readLiveWork(batch)
+    const reading = readLiveWork(batch)
+    const found = await (server.host.id === LOCAL_HOST || batch.length === live.length
+      ? reading
+      : withDeadline(reading, SLOW_HOST_MS, 'The host is slow').catch(() => batch.map(() => NOT_CHECKED)))
     return batch.map(({ id }, at) => [id, found[at] ?? null] as const)
   })
   return new Map((await Promise.all(batches)).flat())

@@ -6,6 +6,7 @@ export const idleReap: Policy = {
   decide(session, now, haste) {
     const { state, liveWork, offScreenSince, settings } = session
     if (state === 'asleep' || state === 'exited') return keep('it has no process')
+    if (state === 'unknown') return keep('its host cannot be reached')
     const mayEnd = liveWork?.kind === 'program' && settings.idleReapRunningPrograms
     if (liveWork && !mayEnd) return keep(liveWork.description)
     if (settings.idleReapMinutes === null) return keep('sleeping is turned off')

@@ -1,7 +1,10 @@
 import { EventEmitter } from 'node:events'
+import { HostUnreachableError } from '../../core/hosts/host'
 import type { ControlClient } from '../../core/tmux/control-client'
 import type { Pane } from '../../core/tmux/panes'
 import type { TmuxServer } from '../../core/tmux/server'
+import { messageOf } from '../../shared/errors'
+import type { Outage } from '../../shared/session'
 import { PaneStream, type StreamSink } from './pane-stream'
 
 const FIRST_RETRY_MS = 100
@@ -23,6 +26,8 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   private retry: NodeJS.Timeout | undefined
   private retryMs = FIRST_RETRY_MS
   private isClosed = false
+  private isWanted = false
+  private failure: { problem: string; needsUser: boolean } | null = null
 
   constructor(private readonly getServer: () => Promise<TmuxServer>) {
     super()
@@ -32,10 +37,39 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     return this.client !== null
   }
 
+  /** Why there is no connection, while there is none. */
+  get outage(): Outage {
+    return { problem: this.failure?.problem ?? null, isRetrying: this.isWanted && !this.failure?.needsUser }
+  }
+
+  /** Connects in the background and keeps trying; or, with false, stops trying. */
+  keepConnected(isWanted: boolean): void {
+    if (isWanted === this.isWanted) return
+    this.isWanted = isWanted
+    clearTimeout(this.retry)
+    // A failure is reported by the `failed` event.
+    if (this.outage.isRetrying) this.connect().catch(() => {})
+  }
+
+  /** Notes an attempt that failed. One that needs the user is not repeated: a host may lock the account. */
+  fail(error: unknown): void {
+    this.failure = {
+      problem: messageOf(error),
+      needsUser: error instanceof HostUnreachableError && error.needsUser,
+    }
+    this.emit('failed', error)
+    this.reconnectLater()
+  }
+
   connect(): Promise<void> {
     if (this.client) return Promise.resolve()
     clearTimeout(this.retry)
-    this.connecting ??= this.attach().finally(() => (this.connecting = null))
+    this.connecting ??= this.attach()
+      .catch((error: unknown) => {
+        this.fail(error)
+        throw error
+      })
+      .finally(() => (this.connecting = null))
     return this.connecting
   }
 
@@ -69,6 +103,8 @@ export class Connection extends EventEmitter<ConnectionEvents> {
       closed: () => this.lose(),
     })
     this.retryMs = FIRST_RETRY_MS
+    this.failure = null
+    this.isWanted = true
     if (this.isClosed) this.client.close()
     else this.emit('connected')
   }
@@ -83,12 +119,9 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   }
 
   private reconnectLater(): void {
-    this.retry = setTimeout(() => {
-      this.connect().catch((error: unknown) => {
-        this.emit('failed', error)
-        if (!this.isClosed) this.reconnectLater()
-      })
-    }, this.retryMs)
+    clearTimeout(this.retry)
+    if (this.isClosed || !this.outage.isRetrying) return
+    this.retry = setTimeout(() => void this.connect().catch(() => {}), this.retryMs)
     this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS)
   }
 }

@@ -14,7 +14,10 @@ export class Connections extends EventEmitter<{ added: [host: HostId, connection
   get(host: HostId): Connection {
     const known = this.byHost.get(host)
     if (known) return known
-    const connection = new Connection(() => this.installation.server(host))
+    const connection = new Connection(async () => {
+      await this.installation.connect(host)
+      return this.installation.server(host)
+    })
     this.byHost.set(host, connection)
     this.emit('added', host, connection)
     return connection
@@ -26,5 +29,6 @@ export class Connections extends EventEmitter<{ added: [host: HostId, connection
 
   close(): void {
     for (const connection of this.byHost.values()) connection.close()
+    this.installation.disconnect()
   }
 }

@@ -1,7 +1,11 @@
+import { withDeadline } from '../../core/deadline'
 import type { Installation } from '../../core/installation'
 import { lastScreen } from '../../core/sessions/saved-screen'
 import type { Session } from '../../core/sessions/session'
 import type { Preview } from '../../shared/session-view'
+
+/** A host that has stopped answering must not hold up the pictures of the others. */
+const SLOW_HOST_MS = 1500
 
 async function visibleRows(installation: Installation, session: Session): Promise<string[]> {
   const { pane, server, record } = session
@@ -16,7 +20,10 @@ async function visibleRows(installation: Installation, session: Session): Promis
 /** Pictures of screens, which need no stream and wake nothing. One that cannot be read now is left out. */
 export async function readPreviews(installation: Installation, sessions: Session[]): Promise<Preview[]> {
   const results = await Promise.allSettled(
-    sessions.map(async (session) => ({ id: session.id, rows: await visibleRows(installation, session) })),
+    sessions.map(async (session) => ({
+      id: session.id,
+      rows: await withDeadline(visibleRows(installation, session), SLOW_HOST_MS, 'The host is slow'),
+    })),
   )
   return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
 }

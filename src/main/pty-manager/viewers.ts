@@ -20,6 +20,8 @@ interface Viewer {
   stream: { source: PaneStream; close(): void } | null
   /** Names the still picture that it was last sent, of a session with no pane to stream. */
   still: string | null
+  /** It has been streamed to, so it shows more than any picture kept for an outage. */
+  hasStreamed?: boolean
 }
 
 export interface ViewerSources {
@@ -105,12 +107,16 @@ export class Viewers {
     if (viewer.stream && viewer.stream.source.pane.id === pane?.id) return
     viewer.stream?.close()
     viewer.stream = null
+    if (session.outage && viewer.hasStreamed) return
     if (!pane) return void this.sendStill(session, viewer).catch(logProblem)
 
     const { connections, events } = this.sources
     const connection = connections.get(session.record.host)
     const source = connection.openStream(pane, {
-      snapshot: (snapshot) => events.onSnapshot({ id, snapshot }),
+      snapshot(snapshot) {
+        viewer.hasStreamed = true
+        events.onSnapshot({ id, snapshot })
+      },
       output: (bytes) => events.onOutput({ id, bytes }),
       scrollbackLines: () => this.sources.settingsOf(id).scrollbackLines,
     })
@@ -120,7 +126,7 @@ export class Viewers {
 
   private async sendStill(session: Session, viewer: Viewer): Promise<void> {
     const { size, launchedAt } = session.record
-    const still = `${launchedAt} ${size.cols}x${size.rows}`
+    const still = `${launchedAt} ${size.cols}x${size.rows} ${Boolean(session.outage)}`
     if (viewer.still === still) return
     viewer.still = still
     const { data } = await lastScreen(this.sources.installation, session)

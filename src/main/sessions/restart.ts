@@ -2,7 +2,7 @@ import { join as shellJoin } from 'shlex'
 import { readShellStates } from '../../core/activity/shell-state'
 import type { Installation } from '../../core/installation'
 import { sendInput } from '../../core/sessions/input'
-import { updateRecord } from '../../core/sessions/record'
+import { readRecord, updateRecord } from '../../core/sessions/record'
 import { exitFile, isLive, type Session, withSession } from '../../core/sessions/session'
 import { wake } from '../../core/sessions/sleep'
 import type { SessionId } from '../../shared/session'
@@ -32,7 +32,12 @@ export async function startAgain(
 }
 
 /** Turns a finished session into a sleeping one, with the screen that it ended on. */
-export function reopen(installation: Installation, id: SessionId): Promise<void> {
+export async function reopen(installation: Installation, id: SessionId): Promise<void> {
+  // One that was closed while its host was away is still running there.
+  if (readRecord(installation, id)?.awaitsEnd) {
+    await updateRecord(installation, id, { ended: null, placed: true, awaitsEnd: undefined })
+    return
+  }
   return withSession(installation, id, async ({ server, dir }) => {
     await server.host.remove([exitFile(dir)])
     await updateRecord(installation, id, { ended: null, placed: true })

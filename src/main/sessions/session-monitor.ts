@@ -1,9 +1,12 @@
 import { EventEmitter } from 'node:events'
+import { HostUnreachableError } from '../../core/hosts/host'
 import type { Installation } from '../../core/installation'
 import { listSessions } from '../../core/sessions/session'
 import { type DescribedSession, describeSessions } from '../../core/sessions/summary'
 import { tidySessions } from '../../core/sessions/tidy'
-import type { HostId, SessionId } from '../../shared/session'
+import { describeUnreachable } from '../../core/sessions/unreachable'
+import { ControlLostError } from '../../core/tmux/control-client'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionChanges, SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
 import type { Connections } from '../pty-manager/connections'
@@ -18,19 +21,20 @@ const SOON_MS = [80, 400]
 const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, runtimeMs: 0 })
 
 /** Main's current picture of every session. It tells the renderer what changed. */
-export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [] }> {
+export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
   private readonly known = new Map<SessionId, { session: DescribedSession; fingerprint: string }>()
   private readonly readers = new Map<HostId, () => Promise<void>>()
   private readonly hinted = new Set<string>()
 
   constructor(
     private readonly installation: Installation,
-    connections: Connections,
+    private readonly connections: Connections,
   ) {
     super()
     connections.on('added', (host, connection) => {
       connection.on('sessionsChanged', () => this.refreshSoon(host))
-      connection.on('connected', () => void this.refresh(host).catch(logProblem))
+      for (const event of ['connected', 'lost', 'failed'] as const)
+        connection.on(event, () => void this.refresh(host).catch(logProblem))
     })
     setInterval(() => {
       for (const host of connections.connectedHosts()) this.refresh(host).catch(logProblem)
@@ -74,8 +78,22 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     }
   }
 
+  private async describe(host: HostId): Promise<DescribedSession[]> {
+    const connection = this.connections.get(host)
+    const unreachable = (): Promise<DescribedSession[]> =>
+      describeUnreachable(this.installation, host, connection.outage, (id) => this.get(id))
+    if (host !== LOCAL_HOST && !connection.isConnected) return unreachable()
+    try {
+      return await describeSessions((await listSessions(this.installation, host)).sessions)
+    } catch (error) {
+      const isAway = error instanceof HostUnreachableError || error instanceof ControlLostError
+      if (host === LOCAL_HOST || !isAway) throw error
+      return unreachable()
+    }
+  }
+
   private async read(host: HostId, tidy: () => Promise<void>): Promise<void> {
-    const sessions = await describeSessions((await listSessions(this.installation, host)).sessions)
+    const sessions = await this.describe(host)
     this.take(host, sessions)
     if (sessions.some(({ pane }) => pane?.dead)) tidy().catch(logProblem)
   }
@@ -95,6 +113,6 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
       this.known.set(session.id, entry)
     }
     if (updated.length > 0 || removed.length > 0) this.emit('changed', { updated, removed })
-    this.emit('refreshed')
+    this.emit('refreshed', host)
   }
 }

@@ -19,6 +19,7 @@ export function viewOf(session: DescribedSession): SessionView {
     cols,
     rows,
     program,
+    outage: session.outage ?? null,
     hasOwnName: record.name !== null,
     runsShell: record.runsShell,
     pinned: record.pinned,

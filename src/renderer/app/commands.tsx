@@ -8,6 +8,7 @@ import { freeMemoryNow } from '../memory/free-now'
 import { MemoryPanel } from '../memory/MemoryPanel'
 import { FullOutput } from '../output/FullOutput'
 import { SearchEverything } from '../output/SearchEverything'
+import { remoteCommands } from '../remote/commands'
 import { SettingsDialog } from '../settings/SettingsDialog'
 import { terminalCommands } from '../terminal/commands'
 import { closeOverlay, isOverlayOpen, showOverlay } from '../ui/overlays'
@@ -76,7 +77,7 @@ const appCommands: Section[] = [
 ]
 
 export const everyCommand: Section[] = [
-  ...workspaceCommands,
+  ...workspaceCommands.toSpliced(1, 0, remoteCommands),
   ...terminalCommands,
   ...canvasCommands,
   ...appCommands,

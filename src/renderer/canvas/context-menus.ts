@@ -7,7 +7,11 @@ const RESTING = ['sleep', 'wake', 'pin', 'unpin']
 
 /** Command ids, in sections. Those that do not apply at the moment are left out of the menu. */
 const MENUS = {
-  ground: [['newTerminal', 'newNote', 'newGroup'], ['selectAll', 'tidy', 'zoomToFit'], ['palette']],
+  ground: [
+    ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newNote', 'newGroup'],
+    ['selectAll', 'tidy', 'zoomToFit'],
+    ['palette'],
+  ],
   terminal: [
     ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput'],
     ['rename', 'duplicate', 'maximize', ...ARRANGING],

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { tundra } from '../bridge'
+import { RemoteMemory } from '../remote/RemoteMemory'
 import { sleepSessions, togglePins, wakeSessions } from '../sessions/session-actions'
 import { useSessions } from '../sessions/session-store'
 import { Dialog } from '../ui/Dialog'
@@ -50,7 +51,7 @@ export function MemoryPanel({ close }: OverlayProps): ReactNode {
     close()
     showSession(session)
   }
-  const shared = { outlooks, chosen, choose, open, refresh: () => setRound(round + 1) }
+  const shared = { outlooks, chosen, choose, open }
   const freeButton = (
     <button className="button" onClick={() => attempt('Memory was not freed', freeMemoryNow)}>
       Free memory now
@@ -69,7 +70,7 @@ export function MemoryPanel({ close }: OverlayProps): ReactNode {
           {chosen.length > 0 && <ChosenActions ids={chosen} />}
         </div>
         <Tabs.Content value="sessions">
-          <HostTable host={LOCAL_HOST} report={report} {...shared} />
+          <HostTable host={LOCAL_HOST} report={report} refresh={() => setRound(round + 1)} {...shared} />
           {report?.ok && (
             <div role="table" aria-label="The app" className="app-use">
               <MemoryRow
@@ -79,6 +80,7 @@ export function MemoryPanel({ close }: OverlayProps): ReactNode {
               />
             </div>
           )}
+          <RemoteMemory {...shared} />
         </Tabs.Content>
         <Tabs.Content value="ledger">
           <LedgerList />

@@ -11,7 +11,8 @@ export const useSessions = create<{ byId: Record<SessionId, SessionView>; home: 
 export const sessionOf = (id: SessionId): SessionView | undefined => useSessions.getState().byId[id]
 export const useSession = (id: SessionId): SessionView | undefined => useSessions((state) => state.byId[id])
 
-export const hasProcess = ({ state }: SessionView): boolean => state !== 'asleep' && state !== 'exited'
+export const hasProcess = ({ state }: SessionView): boolean =>
+  state !== 'asleep' && state !== 'exited' && state !== 'unknown'
 export const isResting = ({ state }: SessionView): boolean => state === 'asleep' || state === 'hibernated'
 
 function apply({ updated, removed }: SessionChanges): void {

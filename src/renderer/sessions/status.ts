@@ -9,6 +9,7 @@ export const ICONS = {
   play: 'M5 3.2v9.6L12.6 8z',
   question: 'M5.3 5.8a2.7 2.7 0 1 1 4 2.4C8.5 8.7 8 9.1 8 10M8 13v.01',
   moon: 'M13.2 9.6A5.6 5.6 0 0 1 6.4 2.8a5.6 5.6 0 1 0 6.8 6.8z',
+  away: 'M13 8a5 5 0 1 1-1.5-3.5M12 1.8V5H8.8',
   check: 'M3 8.5 6.5 12 13 4.5',
   cross: 'M4 4l8 8M12 4l-8 8',
 }
@@ -38,6 +39,8 @@ export function statusOf(session: SessionView | undefined): Status {
       return { tone: 'sleeping', icon: 'moon', word: 'Asleep' }
     case 'exited':
       return finished(session)
+    case 'unknown':
+      return { tone: 'muted', icon: 'away', word: session.outage?.isRetrying ? 'Reconnecting' : 'Offline' }
     case undefined:
       return { tone: 'failed', icon: 'cross', word: 'Missing' }
   }

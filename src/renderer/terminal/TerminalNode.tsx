@@ -8,6 +8,7 @@ import { startMove } from '../canvas/nodes/node-gestures'
 import { NodeFrame } from '../canvas/nodes/NodeFrame'
 import { focusTerminal, useView } from '../canvas/view-store'
 import { useMemory } from '../memory/memory-store'
+import { OutageBar } from '../remote/OutageBar'
 import { isResting, useSession } from '../sessions/session-store'
 import { nameOf, statusOf } from '../sessions/status'
 import type { CanvasNode } from '../workspace/layout'
@@ -31,13 +32,16 @@ function LiveContents({ id }: { id: string }): ReactNode {
     <div
       className="terminal-frame"
       data-tone={statusOf(session).tone}
-      data-resting={session && isResting(session)}
+      data-resting={session && (isResting(session) || session.state === 'unknown')}
       style={{ '--heat': heat } as CSSProperties}
     >
       <TitleBar id={id} />
       <LiveTerminal id={id} />
       {isFinding && <FindBar viewer={obtainViewer(id)} />}
-      {session && (isResting(session) || session.state === 'exited') && <RestingBar session={session} />}
+      {session?.outage && <OutageBar host={session.host} outage={session.outage} />}
+      {session && !session.outage && (isResting(session) || session.state === 'exited') && (
+        <RestingBar session={session} />
+      )}
     </div>
   )
 }

@@ -13,6 +13,7 @@ const ENTRIES = [
   SEPARATOR,
   'newWorkspace',
   'renameWorkspace',
+  'defaultHost',
   'deleteWorkspace',
   SEPARATOR,
   'exportWorkspace',

@@ -2,11 +2,12 @@ import { app, settings } from './app'
 import type { Caller, Handler, Member, Raiser } from './declare'
 import { sessionMemory } from './memory'
 import { output } from './output'
+import { remote } from './remote'
 import { sessions, terminal } from './sessions'
 import { workspaces } from './workspaces'
 
 /** Everything that crosses between the renderer and main. Types, validation and the preload derive from it. */
-const contract = { app, settings, sessions, terminal, sessionMemory, output, workspaces }
+const contract = { app, settings, sessions, terminal, sessionMemory, output, workspaces, remote }
 type Contract = typeof contract
 
 export type Bridge = { [Area in keyof Contract]: Caller<Contract[Area]> } & {

@@ -1,0 +1,48 @@
+import { basename, dirname, join, resolve } from 'node:path'
+import { type HostId, LOCAL_HOST } from '../../../shared/session'
+import { parseTarget } from '../../../shared/ssh-target'
+import type { Host } from '../host'
+
+/** ssh's own limit, which also ends a file that includes itself. */
+const DEEPEST_INCLUDE = 16
+
+export function parseDirectives(config: string): { keyword: string; values: string[] }[] {
+  return [...config.matchAll(/^[ \t]*(host|include)[ \t=]+(.*)/gim)].map(([, keyword = '', rest = '']) => ({
+    keyword: keyword.toLowerCase(),
+    values: [...rest.replace(/(^|\s)#.*/, '').matchAll(/"([^"]*)"|(\S+)/g)].map(
+      ([, quoted, plain]) => quoted ?? plain ?? '',
+    ),
+  }))
+}
+
+async function expand(local: Host, pattern: string): Promise<string[]> {
+  if (!/[*?]/.test(pattern)) return [pattern]
+  const escaped = basename(pattern).replace(/[^\w*?]/g, '\\$&')
+  const name = new RegExp(`^${escaped.replaceAll('?', '.').replaceAll('*', '.*')}$`)
+  const folders = await expand(local, dirname(pattern))
+  return (await local.listFolders(folders)).flatMap((names, at) =>
+    names.toSorted().flatMap((entry) => (name.test(entry) ? join(folders[at]!, entry) : [])),
+  )
+}
+
+/** The names in the SSH config and the files that it includes, in order, without patterns. */
+export async function configuredHosts(local: Host, configFile: string | undefined): Promise<HostId[]> {
+  const sshDir = join((await local.info()).home, '.ssh')
+  const [names, seen] = [new Set<string>(), new Set<string>()]
+  async function read(path: string, depth: number): Promise<void> {
+    if (seen.has(path) || depth > DEEPEST_INCLUDE) return
+    seen.add(path)
+    const [config] = await local.readFiles([path])
+    for (const { keyword, values } of parseDirectives(config ?? '')) {
+      for (const value of values) {
+        if (keyword === 'host') names.add(value)
+        else {
+          const files = await expand(local, resolve(sshDir, value.replace(/^~\//, '../')))
+          for (const file of files) await read(file, depth + 1)
+        }
+      }
+    }
+  }
+  await read(configFile ?? join(sshDir, 'config'), 0)
+  return [...names].filter((name) => name !== LOCAL_HOST && parseTarget(name))
+}

@@ -1,0 +1,51 @@
+import { basename } from 'node:path'
+import { join as shellJoin } from 'shlex'
+import type { HostId, Outage, SessionId, SessionSummary } from '../../shared/session'
+import type { Installation } from '../installation'
+import { sessionDir } from '../storage/data-dir'
+import type { TmuxServer } from '../tmux/server'
+import { readRecords, type SessionRecord } from './record'
+import { runtimeOf, type Session } from './session'
+import { type DescribedSession, folderName } from './summary'
+
+function describe(
+  server: TmuxServer,
+  record: SessionRecord,
+  outage: Outage,
+  last: DescribedSession | undefined,
+): DescribedSession {
+  const { id, command } = record
+  const { dataDir, home, shell } = server.info
+  const ended = record.ended ?? (last?.record.ended ? null : last?.ended) ?? null
+  const session: Session = { id, record, server, dir: sessionDir(dataDir, id), pane: null, ended, outage }
+  const program = last?.program ?? basename((!record.runsShell && command?.[0]) || shell)
+  const cwd = last?.summary.cwd ?? record.cwd
+  const summary: SessionSummary = {
+    id,
+    name: record.name ?? `${program} · ${folderName(cwd, home)}`,
+    pid: record.pids.at(-1) ?? null,
+    command: shellJoin(command ?? [shell]),
+    cwd,
+    host: record.host,
+    state: ended ? 'exited' : 'unknown',
+    waitingForInput: false,
+    exitCode: ended?.exitCode ?? null,
+    startedAt: new Date(record.startedAt).toISOString(),
+    runtimeMs: runtimeOf(session),
+    agent: null,
+  }
+  return { ...session, activity: null, program, summary }
+}
+
+/** What can be said of a host's sessions without asking it: their records, and how they were last seen. */
+export async function describeUnreachable(
+  installation: Installation,
+  host: HostId,
+  outage: Outage,
+  lastSeen: (id: SessionId) => DescribedSession | undefined = () => undefined,
+): Promise<DescribedSession[]> {
+  const records = readRecords(installation).filter((record) => record.host === host)
+  if (records.length === 0) return []
+  const server = await installation.server(host)
+  return records.map((record) => describe(server, record, outage, lastSeen(record.id)))
+}

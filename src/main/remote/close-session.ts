@@ -1,0 +1,22 @@
+import { HostUnreachableError } from '../../core/hosts/host'
+import { endLater, endSession } from '../../core/sessions/end'
+import { ControlLostError } from '../../core/tmux/control-client'
+import type { SessionId } from '../../shared/session'
+import type { Services } from '../services'
+
+/** Ends a session now, or if its host is away, when that is back. */
+export async function endNowOrLater({ installation, notify }: Services, id: SessionId): Promise<void> {
+  try {
+    await endSession(installation, id)
+  } catch (error) {
+    if (!(error instanceof HostUnreachableError || error instanceof ControlLostError)) throw error
+    const { host } = await endLater(installation, id)
+    notify({
+      key: `closed on ${host}`,
+      tone: 'warning',
+      title: `${host} cannot be reached`,
+      detail:
+        'The terminal is closed. Its programs will be ended the next time Tundra connects to that host.',
+    })
+  }
+}
