@@ -3,6 +3,19 @@ import { z } from 'zod'
 const YEAR_IN_MINUTES = 525_600
 const minutes = z.number().positive().max(YEAR_IN_MINUTES).nullable()
 
+/** A program's bare name and its arguments, with balanced quotes. */
+const commandLine = z
+  .string()
+  .regex(/^[A-Za-z]\w*(-\w+)*( ([^'"\\]|'[^']*'|"[^"\\]*")*)?$/, 'must be a program’s name and its arguments')
+
+const customAgent = z
+  .strictObject({ command: commandLine, resume: commandLine.includes('{id}', 'must hold {id}') })
+  .refine(
+    ({ command, resume }) => command.split(' ')[0] === resume.split(' ')[0],
+    'both must run one program',
+  )
+export type CustomAgent = z.infer<typeof customAgent>
+
 export const settingsSchema = z.object({
   theme: z.enum(['system', 'dark', 'light']).default('system'),
   fontFamily: z.string().trim().min(1).max(200).default('JetBrains Mono'),
@@ -21,6 +34,8 @@ export const settingsSchema = z.object({
   offscreenTerminalMinutes: minutes.default(10),
   agentHibernationEnabled: z.boolean().default(true),
   agentHibernationIdleMinutes: minutes.default(30),
+  customAgents: z.array(customAgent).max(50).default([]),
+  desktopNotifications: z.boolean().default(true),
   idleReapMinutes: minutes.default(30),
   idleReapRunningPrograms: z.boolean().default(false),
   memoryPressureKillEnabled: z.boolean().default(true),

@@ -1,4 +1,6 @@
 import { messageOf } from '../../shared/errors'
+import { type Agent, readAgents, unlaunchedAdapter } from '../agents/agent'
+import { whyKept } from '../agents/guards'
 import type { LiveSession } from '../sessions/session'
 import { readDrafts } from './draft'
 import { isEditor, isShell } from './programs'
@@ -7,8 +9,10 @@ import { readShellStatuses, type ShellStatus } from './shell-state'
 
 export interface LiveWork {
   /** From the most protected to the least. */
-  kind: 'unmeasured' | 'pinned' | 'attached' | 'editor' | 'draft' | 'program' | 'environment'
+  kind: 'unmeasured' | 'pinned' | 'attached' | 'editor' | 'draft' | 'agent' | 'program' | 'environment'
   description: string
+  /** The work is an agent that could be quit and resumed with nothing lost. */
+  canHibernate?: true
 }
 
 export interface LiveWorkFacts extends SessionPrograms {
@@ -18,6 +22,8 @@ export interface LiveWorkFacts extends SessionPrograms {
   status: ShellStatus | null
   /** `null` if it could not be read. */
   hasDraft: boolean | null
+  /** `keptBecause` is `null` for an agent that could hibernate, or has. */
+  agent?: { title: string; isResting: boolean; keptBecause: string | null }
 }
 
 const work = (kind: LiveWork['kind'], description: string): LiveWork => ({ kind, description })
@@ -33,7 +39,7 @@ export function describePrograms(programs: Program[]): string | null {
 }
 
 export function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
-  const { shell, programs, status } = facts
+  const { shell, programs, status, agent } = facts
   if (!shell && programs.length === 0) return work('unmeasured', 'its processes could not be found')
   if (facts.hasDraft === null) return work('unmeasured', 'its screen could not be read')
   if (shell && !status && programs.length === 0) {
@@ -46,12 +52,31 @@ export function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
   if (editor) return work('editor', `${editor.title} is open`)
   if (facts.hasDraft) return work('draft', 'a command is typed but not sent')
 
+  if (agent?.keptBecause) return work('agent', agent.keptBecause)
+  if (agent && !agent.isResting) return { ...work('program', `${agent.title} is open`), canHibernate: true }
+
   const running = describePrograms(programs)
   if (running) return work('program', running)
-  if (!status?.atPrompt) return work('program', 'the shell is running a command')
+  if (!status?.atPrompt && !agent) return work('program', 'the shell is running a command')
 
   if (facts.hasCustomEnvironment) return work('environment', 'it was started with variables of its own')
-  return status.environmentChanged ? work('environment', 'its variables have changed') : null
+  return status?.environmentChanged ? work('environment', 'its variables have changed') : null
+}
+
+async function withAgent(session: LiveSession, facts: LiveWorkFacts, agent?: Agent): Promise<LiveWorkFacts> {
+  if (!agent) {
+    const title = unlaunchedAdapter(session)?.title
+    const keptBecause = `${title} was not started by its name at a prompt, so its conversation is not known`
+    return title ? { ...facts, agent: { title, isResting: false, keptBecause } } : facts
+  }
+  const isResting = agent.phase !== 'running'
+  const keptBecause = isResting ? null : await whyKept(session, agent, facts.programs)
+  return {
+    ...facts,
+    programs: facts.programs.filter(({ pid }) => pid !== agent.run.launcherPid),
+    hasCustomEnvironment: facts.hasCustomEnvironment || agent.run.environmentChanged,
+    agent: { title: agent.adapter.title, isResting, keptBecause },
+  }
 }
 
 /** All must be on one host. Rejects if that cannot be measured. */
@@ -64,7 +89,8 @@ export async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWo
   })
   const drafts = await readDrafts(atPrompt)
   const draftOf = new Map(atPrompt.map((session, at) => [session, drafts[at] ?? null]))
-  return sessions.map((session, at) => ({
+  const agents = await readAgents(sessions.filter((session) => !draftOf.has(session)))
+  const facts = sessions.map((session, at) => ({
     ...found[at]!,
     pinned: session.record.pinned,
     attachedFromOutside: session.pane.attachedFromOutside,
@@ -72,6 +98,7 @@ export async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWo
     status: statuses[at] ?? null,
     hasDraft: draftOf.has(session) ? (draftOf.get(session) ?? null) : false,
   }))
+  return Promise.all(sessions.map((session, at) => withAgent(session, facts[at]!, agents.get(session.id))))
 }
 
 /** What each session would lose by sleeping; `null` if nothing. Never rejects. All must be on one host. */

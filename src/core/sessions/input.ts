@@ -1,5 +1,8 @@
 import { MAX_INPUT_BYTES, type SessionId } from '../../shared/session'
 import { readActivities } from '../activity/activity'
+import { isResting, readAgent } from '../agents/agent'
+import { pauseBeforeEnter } from '../agents/enter'
+import { resume } from '../agents/resume'
 import type { Installation } from '../installation'
 import { type LogEnd, readLogEnd } from '../output/log-end'
 import { poll } from '../poll'
@@ -39,8 +42,17 @@ function commandsFor(input: Input): (pane: string) => Command[] {
   throw new Error(`The input is ${bytes} bytes long; at most ${MAX_INPUT_BYTES} can be sent at once`)
 }
 
-/** Wakes a sleeping session, and gives its prompt a moment to appear. Call it inside `withSession`. */
+/**
+ * Wakes a sleeping session and resumes its agent, or else gives its prompt a moment to appear. Rejects if the
+ * agent does not resume. Call it inside `withSession`.
+ */
 export async function makeLive(installation: Installation, session: Session): Promise<LiveSession> {
+  const agent = await readAgent(session)
+  if (agent && isResting(agent)) {
+    const awake = isLive(session) ? session : await wake(installation, session)
+    await resume(awake, agent)
+    return awake
+  }
   if (isLive(session)) return session
   if (session.ended) {
     const code = session.ended.exitCode === null ? '' : ` with exit code ${session.ended.exitCode}`
@@ -63,7 +75,14 @@ export async function deliverInput(
   return installation.local.withLock(id, async () => {
     const session = await makeLive(installation, await recentSession(installation, id))
     const before = await readLogEnd(session)
-    await session.server.run(commands(session.pane.id))
+    const { server, pane } = session
+    const line = 'text' in input && input.text.endsWith('\r') && input.text.slice(0, -1)
+    const agent = line && (await readAgent(session))
+    if (agent) {
+      await server.run(sendText(pane.id, line))
+      await pauseBeforeEnter(session, agent)
+      await server.run(sendText(pane.id, '\r'))
+    } else await server.run(commands(pane.id))
     return { session, before }
   })
 }

@@ -102,7 +102,7 @@ export async function launchPane(
   const dir = sessionDir(server.info.dataDir, launch.id)
   const [pidFile, replayFile] = [join(dir, 'pid'), join(dir, 'replay')]
   const [runtime] = await Promise.all([
-    installRuntime(server),
+    installRuntime(server, settings.customAgents),
     installCommand(installation),
     publishLogBudget(server, settings),
     host.makeFolder(settings.outputLogEnabled ? logDir(dir) : dir),

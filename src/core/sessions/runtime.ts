@@ -1,20 +1,24 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { join as shellJoin } from 'shlex'
+import type { CustomAgent } from '../../shared/settings'
 import { shellScripts } from '../activity/shell-launch'
+import { agentScripts } from '../agents/adapters'
 import type { Installation } from '../installation'
 import { logScripts } from '../output/log-writer'
 import type { TmuxServer } from '../tmux/server'
 import wrapper from './wrapper.sh?raw'
 
-const scripts: Record<string, string> = { 'wrapper.sh': wrapper, ...logScripts, ...shellScripts }
-const fingerprint = createHash('sha256').update(JSON.stringify(scripts)).digest('hex').slice(0, 12)
-
 /**
  * Copies the scripts that sessions run into the host's data dir, and returns their folder. Sessions outlive
  * the app's own folder, and each release has its own copy, so an upgrade changes nothing under them.
  */
-export async function installRuntime({ host, info }: TmuxServer): Promise<string> {
+export async function installRuntime(
+  { host, info }: TmuxServer,
+  custom: CustomAgent[] = [],
+): Promise<string> {
+  const scripts = { 'wrapper.sh': wrapper, ...logScripts, ...shellScripts, ...agentScripts(custom) }
+  const fingerprint = createHash('sha256').update(JSON.stringify(scripts)).digest('hex').slice(0, 12)
   const dir = join(info.dataDir, 'runtime', fingerprint)
   const files = Object.entries(scripts).map(([name, text]) => ({ path: join(dir, name), text }))
   const present = await host.stat(files.map(({ path }) => path))

@@ -1,4 +1,6 @@
 import { dirname } from 'node:path'
+import { readAgent } from '../agents/agent'
+import { agentFile } from '../agents/run-record'
 import type { Installation } from '../installation'
 import { terminateProcesses } from '../processes/terminate'
 import { killWindows } from '../tmux/panes'
@@ -15,6 +17,8 @@ export async function putToSleep(installation: Installation, session: LiveSessio
   const { id, server, pane, record } = session
   await saveScreen(installation, session, pane)
   await updateRecord(installation, id, lastPlace(session))
+  // A wake resumes from the record, so one that an earlier agent left must go.
+  if (!(await readAgent(session))) await server.host.remove([agentFile(session, 'run')])
   const pid = pidOf(session)
   // Tells the wrapper to record no exit, which would make this a finished session.
   const wrapper = pane.pid === pid ? [] : [pane.pid]

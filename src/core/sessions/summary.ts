@@ -2,11 +2,13 @@ import { basename } from 'node:path'
 import { join as shellJoin } from 'shlex'
 import type { SessionState, SessionSummary } from '../../shared/session'
 import { type Activity, readActivities } from '../activity/activity'
+import { type Agent, readAgents, summarizeAgent } from '../agents/agent'
 import { readFolders } from './folder'
 import { isLive, pidOf, runtimeOf, type Session } from './session'
 
 export interface DescribedSession extends Session {
   activity: Activity | null
+  agent: Agent | null
   /** What runs in the foreground, or ran last. */
   program: string
   summary: SessionSummary
@@ -23,10 +25,25 @@ function programOf(session: Session, shell: string): string {
   return (isLive(session) && session.pane.program) || basename(shell)
 }
 
-function describe(session: Session, activity: Activity | null, cwd: string, now: number): DescribedSession {
+/** An agent always takes keys, so only it can say whether it waits. */
+function withAgent(activity: Activity | null, agent: Agent | null): Activity | null {
+  if (!activity || !agent || agent.status === 'unknown') return activity
+  const state = agent.status === 'working' ? 'running' : 'waiting'
+  return { state, question: null, needsAnswer: agent.status === 'needs-you' }
+}
+
+function describe(
+  session: Session,
+  seen: Activity | null,
+  agent: Agent | null,
+  cwd: string,
+  now: number,
+): DescribedSession {
   const { id, record, ended, server } = session
-  const state: SessionState = activity?.state ?? (ended ? 'exited' : 'asleep')
-  const program = programOf(session, server.info.shell)
+  const activity = withAgent(seen, agent)
+  const awake = agent && agent.phase !== 'running' ? 'hibernated' : activity?.state
+  const state: SessionState = (activity && awake) ?? (ended ? 'exited' : 'asleep')
+  const program = agent?.adapter.program ?? programOf(session, server.info.shell)
   const summary: SessionSummary = {
     id,
     name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
@@ -39,9 +56,9 @@ function describe(session: Session, activity: Activity | null, cwd: string, now:
     exitCode: ended?.exitCode ?? null,
     startedAt: new Date(record.startedAt).toISOString(),
     runtimeMs: runtimeOf(session, now),
-    agent: null,
+    agent: summarizeAgent(session, agent),
   }
-  return { ...session, activity, program, summary }
+  return { ...session, activity, agent, program, summary }
 }
 
 /** Adds what each session is doing. All must be on one host. */
@@ -49,9 +66,10 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
   const live = sessions.filter(isLive)
   const [activities, folders] = await Promise.all([readActivities(live), readFolders(sessions)])
   const activityOf = new Map(live.map(({ id }, at) => [id, activities[at]]))
+  const agents = await readAgents(sessions.filter(({ id }) => activityOf.get(id)?.state !== 'idle'))
   const now = Date.now()
   return sessions.map((session, at) =>
-    describe(session, activityOf.get(session.id) ?? null, folders[at]!, now),
+    describe(session, activityOf.get(session.id) ?? null, agents.get(session.id) ?? null, folders[at]!, now),
   )
 }
 

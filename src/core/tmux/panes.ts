@@ -20,6 +20,8 @@ export interface Pane extends TerminalSize {
   title: string
   /** In whole seconds, as epoch milliseconds. Attaching does not change it. */
   lastOutputAt: number
+  /** In the same way; 0 if it has never rung. */
+  lastBellAt: number
   alternateScreen: boolean
   attachedFromOutside: boolean
 }
@@ -35,6 +37,7 @@ export const paneFormat = rowFormat([
   'pane_current_path',
   'pane_title',
   'window_activity',
+  '@bell',
   'pane_width',
   'pane_height',
   'alternate_on',
@@ -53,6 +56,7 @@ export function parsePanes(reply: string): Pane[] {
     cwd: row.pane_current_path.replace(/ \(deleted\)$/, ''),
     title: row.pane_title,
     lastOutputAt: Number(row.window_activity) * 1000,
+    lastBellAt: Number(row['@bell']) * 1000,
     cols: Number(row.pane_width),
     rows: Number(row.pane_height),
     alternateScreen: row.alternate_on === '1',

@@ -26,6 +26,8 @@ const OPTIONS: Command[] = [
   ['set', '-gw', 'remain-on-exit', 'on'],
   ['set', '-gw', 'remain-on-exit-format', ''],
   ['set', '-gw', 'scroll-on-clear', 'off'],
+  // tmux's own flag stays up until a client looks at the window, so it cannot tell one bell from the next.
+  ['set-hook', '-g', 'alert-bell', 'set -wF @bell "#{window_activity}"'],
 ]
 
 export class NoServerError extends Error {}

@@ -6,6 +6,7 @@ __tundra_bin=$TUNDRA_HOME/bin
 # Arrays, used as plain variables, because `set -a` cannot export an array.
 __tundra_started=(0) __tundra_finished=(0) __tundra_changed=(0) __tundra_status=(0) __tundra_history=(0)
 __tundra_exit=('') __tundra_exports=('') __tundra_first_hash=('') __tundra_reported=('')
+__tundra_agents=("$__tundra_scripts"/../agents/programs/*)
 __tundra_armed=('') __tundra_legacy=('')
 
 # Overwrites in place: a truncated file would be seen empty, and makes some file systems flush.
@@ -54,6 +55,21 @@ __tundra_mark_prompts() {
   [[ $__tundra_legacy || ${PS0-} == *"$command"* ]] || PS0=${PS0-}$command
 }
 
+__tundra_agent() {
+  /bin/sh "$__tundra_scripts/../agents/launch.sh" "$$" "$__tundra_first_hash" "$@"
+}
+tundra_resume() { __tundra_agent --resume; }
+
+# Only agents that are installed, so that `command -v` stays true to the facts. The user's own function wins.
+__tundra_wrap_agents() {
+  local name
+  for name in "${__tundra_agents[@]##*/}"; do
+    if ! builtin declare -F "$name" && builtin type -P "$name"; then
+      builtin eval "function $name { __tundra_agent $name \"\$@\"; }; builtin export -nf $name"
+    fi >/dev/null 2>&1
+  done
+}
+
 __tundra_prompt() {
   local status=$? report
   [[ ! $__tundra_legacy ]] || status=$__tundra_status
@@ -64,6 +80,7 @@ __tundra_prompt() {
     [[ ! ${HISTFILE-} ]] || builtin history -a 2>/dev/null || :
   fi
   __tundra_mark_prompts
+  __tundra_wrap_agents
   # Exported, these would call our functions in shells that do not have them.
   builtin export -n PS0 PS1 PS2 PROMPT_COMMAND status
   __tundra_check_environment

@@ -50,7 +50,27 @@ function __tundra_wrap_prompt
     end
 end
 
+function __tundra_agent
+    /bin/sh $__tundra_scripts/../agents/launch.sh $fish_pid "$__tundra_first_hash" $argv
+end
+
+function tundra_resume
+    __tundra_agent --resume
+end
+
+# Only agents that are installed, so that `type` stays true to the facts. The user's own function wins.
+function __tundra_wrap_agents
+    for name in (string replace -r '.*/' '' $__tundra_scripts/../agents/programs/*)
+        if command -q $name; and not functions -q $name
+            function $name --inherit-variable name
+                __tundra_agent $name $argv
+            end
+        end
+    end
+end
+
 function __tundra_prompt --on-event fish_prompt
+    __tundra_wrap_agents
     __tundra_wrap_prompt
     __tundra_check_environment
     __tundra_record input unknown ''

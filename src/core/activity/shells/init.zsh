@@ -50,6 +50,22 @@ __tundra_command() {
   __tundra_mark C
 }
 
+__tundra_agent() {
+  /bin/sh "$__tundra_scripts/../agents/launch.sh" $$ "$__tundra_first_hash" "$@"
+}
+tundra_resume() { __tundra_agent --resume }
+
+# Only agents that are installed, so that `command -v` stays true to the facts. The user's own function wins.
+__tundra_wrap_agents() {
+  emulate -L zsh
+  local name
+  for name in $__tundra_scripts/../agents/programs/*(N:t); do
+    if (( ! $+functions[$name] )) && builtin whence -p $name >/dev/null; then
+      functions[$name]="__tundra_agent $name \"\$@\""
+    fi
+  done
+}
+
 __tundra_prompt() {
   local -i code=$?
   emulate -L zsh
@@ -58,6 +74,7 @@ __tundra_prompt() {
     __tundra_finished=$__tundra_started __tundra_exit=$code
   fi
   (( ${preexec_functions[(I)__tundra_command]:-0} )) || preexec_functions+=(__tundra_command)
+  __tundra_wrap_agents
   __tundra_check_environment
   __tundra_record input ${__tundra_input::=unknown} ''
   local report="$__tundra_finished $__tundra_changed $PWD"

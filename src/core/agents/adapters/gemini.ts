@@ -1,0 +1,54 @@
+import { basename } from 'node:path'
+import type { Adapter, AgentStatus } from '../adapter'
+import { idAfter, UUID } from '../arguments'
+import { plainRows } from '../input-box'
+
+/** Starts every id that Tundra chooses, which tells those chats from ones that Gemini started by itself. */
+const ID_PREFIX = 'ada'
+
+const OTHER_USES =
+  '-h|--help|-v|--version|-p|--prompt|--prompt=*|--acp|--experimental-acp|-l|--list-*|--delete-session|' +
+  'mcp|extensions|skills|hooks|gemma|models'
+
+const STATUSES: Partial<Record<string, AgentStatus>> = {
+  '◇': 'done',
+  '✦': 'working',
+  '⏲': 'working',
+  '✋': 'needs-you',
+}
+
+/** Prints the conversation's file if it holds a reply, then the chats beside it that changed since the launch. */
+const FIND_CHATS = `for chat in "$1"/tmp/*/chats/session-*-"$2".jsonl; do
+  grep -l '"type":"gemini"' "$chat" && find "\${chat%/*}" -maxdepth 1 -name 'session-*' -newer "$3"
+done`
+
+/** It takes hooks only from the user's own config, so its id is chosen for it and its status is its title. */
+export const gemini: Adapter = {
+  program: 'gemini',
+  title: 'Gemini CLI',
+  script: `t_config=\${GEMINI_CLI_HOME:-$HOME}/.gemini
+t_is_other_use() { t_has '${OTHER_USES}' "$@"; }
+t_prepare() { t_has '-r|--resume*|--session-*' "$@" || t_conversation=$(t_new_id ${ID_PREFIX}); }
+t_start() { t_run \${t_conversation:+--session-id "$t_conversation"} "$@"; }`,
+  flags: {
+    valued: '-m --model -i --prompt-interactive --approval-mode -r --resume --session-file --session-id',
+    lists: `--policy --admin-policy --allowed-mcp-server-names --allowed-tools -e --extensions
+      --include-directories`,
+    once: '-i --prompt-interactive -r --resume --session-file --session-id',
+    unresumable: '-w --worktree -s --sandbox',
+  },
+  status: ({ title }) => STATUSES[title.charAt(0)] ?? 'unknown',
+  conversationIn: ({ args, chosenId }) => chosenId || idAfter(args, '-r --resume --session-id', UUID),
+  resumeArguments: (conversation, flags) => ['--resume', conversation, ...flags],
+  isInputEmpty: (screen) => plainRows(screen).some((row) => /^\W{0,3}[>*] +Type your message or @/.test(row)),
+  async doubtConversation(host, { configDir }, conversation, runFile) {
+    const short = conversation.slice(0, 8)
+    const { stdout } = await host.run(['/bin/sh', '-c', FIND_CHATS, 'tundra', configDir, short, runFile])
+    const chats = stdout.toString().split('\n').filter(Boolean)
+    if (chats.length === 0) return 'has no conversation to resume yet'
+    const ours = new RegExp(`-(${short}|${ID_PREFIX}.{5})\\.jsonl$`)
+    return chats.every((chat) => ours.test(basename(chat)))
+      ? null
+      : 'may have moved to another conversation, as after /clear, and does not say which'
+  },
+}

@@ -1,0 +1,34 @@
+import stripAnsi from 'strip-ansi'
+
+export interface InputScreen {
+  /** The visible rows, with their colour sequences. */
+  rows: string[]
+  cursorX: number
+  cursorY: number
+}
+
+export const plainRows = ({ rows }: InputScreen): string[] => rows.map((row) => stripAnsi(row).trimEnd())
+
+/** The rows without their faint text, in which CLIs write placeholders and suggestions. */
+function typedRows({ rows }: InputScreen): string[] {
+  let isFaint = false
+  const pieces = rows.join('\n').split(/\x1b\[([\d;:]*)m/)
+  const shown = pieces.map((piece, at) => {
+    if (at % 2 === 0) return isFaint ? stripAnsi(piece).replace(/[^\n]/g, ' ') : stripAnsi(piece)
+    for (const code of piece.replace(/[345]8;(5;\d+|2;\d+;\d+;\d+)/g, 'colour').split(';')) {
+      if (code === '2') isFaint = true
+      else if (['', '0', '22'].includes(code)) isFaint = false
+    }
+    return ''
+  })
+  return shown
+    .join('')
+    .split('\n')
+    .map((row) => row.trimEnd())
+}
+
+/** The cursor's row holds only the prompt's mark, and no further line of a draft follows it. */
+export function showsOnlyMark(screen: InputScreen, mark: RegExp): boolean {
+  const [row = '', below = ''] = typedRows(screen).slice(screen.cursorY)
+  return mark.test(row) && /^(─|$)/.test(below)
+}

@@ -1,0 +1,41 @@
+import { expect } from 'vitest'
+import { readLiveWork } from '../../activity/live-work'
+import type { Installation } from '../../installation'
+import { createSession } from '../../sessions/create'
+import { deliverInput, sendInput } from '../../sessions/input'
+import { type LiveSession, loadSession, withSession } from '../../sessions/session'
+import { putToSleep } from '../../sessions/sleep'
+import { summarize } from '../../sessions/summary'
+import { screenOf } from '../fixtures'
+import type { Sandbox } from '../sandbox'
+import { hibernate } from '../../agents/hibernate'
+
+export type AgentTerminal = Awaited<ReturnType<typeof openTerminal>>
+
+/** A shell at its prompt, and what a user does with an agent in it. */
+export async function openTerminal(installation: Installation, sandbox: Sandbox, cwd?: string) {
+  const { id } = await createSession(installation, { cwd })
+  const load = async () => (await loadSession(installation, id)) as LiveSession
+  const summary = async () => summarize(await load())
+  const work = async () => (await readLiveWork([await load()]))[0]
+  const locked = (act: (session: LiveSession) => Promise<void>) =>
+    withSession(installation, id, (session) => act(session as LiveSession))
+  await expect.poll(async () => (await summary()).state).toBe('idle')
+  return {
+    id,
+    summary,
+    work,
+    locked,
+    screen: () => screenOf(sandbox, id),
+    type: (text: string) => sendInput(installation, id, text),
+    press: (key: string) => deliverInput(installation, id, { key }),
+    hibernate: (quitMs?: number) => locked((session) => hibernate(session, quitMs)),
+    sleep: () => locked((session) => putToSleep(installation, session)),
+    expectState: (state: string) => expect.poll(async () => (await summary()).state).toBe(state),
+    expectStatus: (status?: string) => expect.poll(async () => (await summary()).agent?.status).toBe(status),
+    expectKept: (reason: RegExp) =>
+      expect.poll(work).toEqual({ kind: 'agent', description: expect.stringMatching(reason) }),
+    expectFree: () =>
+      expect.poll(work).toEqual({ kind: 'program', description: expect.any(String), canHibernate: true }),
+  }
+}

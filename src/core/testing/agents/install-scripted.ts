@@ -1,0 +1,32 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { join as shellJoin } from 'shlex'
+import type { Sandbox } from '../sandbox'
+
+const SCRIPT = resolve('src/core/testing/agents/scripted-agent.mjs')
+
+/** Puts the scripted agent first on the sandbox's PATH, as `claude` and as `mybot`. Do this before anything starts. */
+export function installScriptedAgent({ home, env }: Sandbox) {
+  const bin = join(home, 'bin')
+  mkdirSync(bin)
+  for (const name of ['claude', 'mybot']) {
+    const command = shellJoin([process.execPath, SCRIPT, name])
+    writeFileSync(join(bin, name), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 })
+  }
+  env.PATH = `${bin}:${env.PATH}`
+  const path = `export PATH='${env.PATH}'`
+  writeFileSync(join(home, '.bash_profile'), `${path}\nPS1='$ '\n`)
+  const lines = (file: string) =>
+    existsSync(join(home, file)) ? readFileSync(join(home, file), 'utf8').trim().split('\n') : []
+  return {
+    /** A line for a shell's rc file. */
+    path,
+    starts: () =>
+      lines('starts').map((line) => JSON.parse(line) as { args: string[]; cwd: string; mark?: string }),
+    chat: (id: string | null | undefined) => lines(`chats/${id}`),
+    mcpPid: () => Number(lines('mcp-pid')[0]),
+    /** While `broken` it exits at once, and while `slow` it does not finish starting. */
+    make: (how: 'broken' | 'slow') => writeFileSync(join(home, how), ''),
+    mend: (how: 'broken' | 'slow') => rmSync(join(home, how)),
+  }
+}
