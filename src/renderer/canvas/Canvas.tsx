@@ -61,7 +61,7 @@ export function Canvas(): ReactNode {
   }
 
   return (
-    <ContextMenu.Root>
+    <ContextMenu.Root modal={false}>
       <ContextMenu.Trigger asChild onContextMenu={prepareMenu}>
         <main
           ref={ref}

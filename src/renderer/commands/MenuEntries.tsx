@@ -21,7 +21,7 @@ export function MenuEntries({ parts: { Item, Separator }, entries, at }: Props):
     // After the menu has closed, since it holds on to the keyboard until then.
     const run = (): void => void setTimeout(() => runCommand(id, at))
     return (
-      <Item key={id} className="menu-item" aria-label={command.title} onSelect={run}>
+      <Item key={id} className="menu-item" textValue={command.title} onSelect={run}>
         <span className="grow">{command.title}</span>
         <Shortcut id={id} />
       </Item>

@@ -61,7 +61,7 @@ function Row({ command: { id, title } }: { command: Command }): ReactNode {
         onKeyDown={listen}
         onBlur={stop}
       >
-        {isListening ? 'Press keys…' : keys ? <kbd>{keys}</kbd> : 'Add'}
+        {isListening ? 'Press keys…' : keys ? <kbd>{keys}</kbd> : 'None'}
       </button>
       {problem && (
         <p className="problem" role="alert">

@@ -98,7 +98,7 @@ export function SettingRow({
             aria-invalid={problem !== ''}
             onBlur={({ target }) => commitText(target.value)}
             onKeyDown={({ key: pressed, currentTarget }) =>
-              (pressed === 'Enter' || pressed === 'Escape') && commitText(currentTarget.value)
+              pressed === 'Enter' && commitText(currentTarget.value)
             }
           />
           {control.kind === 'number' && <span className="muted">{control.unit}</span>}

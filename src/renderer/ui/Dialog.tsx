@@ -23,6 +23,11 @@ function focusDialog(event: Event): void {
   ;(event.currentTarget as HTMLElement).focus()
 }
 
+/** A field saves when it is left, which removing it from the page does not count as. */
+function leaveField({ target }: Event): void {
+  if (target instanceof HTMLInputElement) target.blur()
+}
+
 export function Dialog({
   title,
   className = '',
@@ -39,6 +44,7 @@ export function Dialog({
           className={`surface ${isPanel ? 'panel' : 'dialog'} ${className}`}
           aria-describedby={undefined}
           onOpenAutoFocus={focusDialog}
+          onEscapeKeyDown={leaveField}
           onCloseAutoFocus={leaveFocus}
           onFocusOutside={leaveFocus}
           onPointerDownOutside={(event) => {

@@ -1,0 +1,52 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { expect } from 'vitest'
+import { test } from '../../core/testing/fixtures'
+import { anyNode } from '../../shared/testing/any-node'
+import { type Workspace, workspaceSchema } from '../../shared/workspace'
+import { loadWorkspaceFile, saveWorkspaceFile } from './workspace-file'
+
+const anyWorkspace = fc.record({
+  id: fc.constant('main'),
+  name: fc.string({ unit: 'binary' }),
+  createdAt: fc.nat(),
+  defaultHost: fc.option(fc.constant('user@box')),
+  settings: fc.record({ fontSize: fc.integer({ min: 8, max: 32 }) }, { requiredKeys: [] }),
+  camera: fc.record({
+    x: fc.integer(),
+    y: fc.integer(),
+    zoom: fc.double({ min: 0.05, max: 2, noNaN: true }),
+  }),
+  nodes: fc.array(anyNode),
+})
+
+const empty = workspaceSchema.parse({ id: 'main', name: 'Main', createdAt: 1, camera: null, nodes: [] })
+
+test('saving and then loading changes nothing', async ({ sandbox }) => {
+  const path = join(sandbox.dataDir, 'main.json')
+  const property = fc.asyncProperty(anyWorkspace, async (workspace: Workspace) => {
+    await saveWorkspaceFile(path, { workspace, unreadable: [] })
+    expect(loadWorkspaceFile(path)).toEqual({ file: { workspace, unreadable: [] }, problem: null })
+  })
+  await fc.assert(property, { numRuns: 50 })
+})
+
+test('a file edited by hand opens like a clean one', async ({ sandbox }) => {
+  const path = join(sandbox.dataDir, 'main.json')
+  await saveWorkspaceFile(path, { workspace: empty, unreadable: [] })
+  writeFileSync(
+    path,
+    `\ufeff// mine\n${readFileSync(path, 'utf8').replace(/\n}/, ',\n}')}`.replaceAll('\n', '\r\n'),
+  )
+  expect(loadWorkspaceFile(path)).toEqual({ file: { workspace: empty, unreadable: [] }, problem: null })
+})
+
+test('a file from a newer release is named as such', ({ sandbox }) => {
+  const path = join(sandbox.dataDir, 'main.json')
+  writeFileSync(path, JSON.stringify({ ...empty, version: 2 }))
+  expect(loadWorkspaceFile(path)).toEqual({
+    file: null,
+    problem: 'it was written by a newer release of Tundra',
+  })
+})

@@ -1,0 +1,43 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { anyRect } from '../../shared/testing/any-node'
+import { freePlace, neighbour, tidied } from './arrange'
+import { overlaps } from './geometry'
+import { ALL_ANCHORS, snap } from './snap'
+
+const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })
+
+test('a free place is never on top of another node', () => {
+  fc.assert(
+    fc.property(anyRect, fc.array(anyRect, { maxLength: 40 }), anyRect, (wanted, taken, view) => {
+      const place = { ...wanted, ...freePlace(wanted, taken, view) }
+      expect(taken.filter((rect) => overlaps(rect, place))).toEqual([])
+    }),
+  )
+})
+
+test('tidying keeps every node and its size, and none overlap', () => {
+  fc.assert(
+    fc.property(fc.array(anyRect, { minLength: 1, maxLength: 30 }), (rects) => {
+      const named = rects.map((rect, id) => ({ ...rect, id }))
+      const grid = tidied(named, { width: 1400, height: 800 }).sort((a, b) => a.id - b.id)
+      expect(grid).toMatchObject(named.map(({ id, width, height }) => ({ id, width, height })))
+      expect(grid.filter((a) => grid.some((b) => a !== b && overlaps(a, b)))).toEqual([])
+    }),
+  )
+})
+
+test('the neighbour in a direction is the one in line, before a nearer diagonal one', () => {
+  const [inLine, diagonal] = [box(300, 0), box(130, 130)]
+  expect(neighbour(box(0, 0), [diagonal, inLine], { x: 1, y: 0 })).toBe(inLine)
+  expect(neighbour(box(0, 0), [diagonal, inLine], { x: -1, y: 0 })).toBeUndefined()
+})
+
+test('snapping lines edges up and keeps the usual gap, within its reach only', () => {
+  const guides = [
+    { axis: 'x', at: 124 },
+    { axis: 'y', at: 0 },
+  ]
+  expect(snap(box(127, 4), ALL_ANCHORS, [box(0, 0)], 6)).toEqual({ x: -3, y: -4, guides })
+  expect(snap(box(140, 10), ALL_ANCHORS, [box(0, 0)], 6)).toEqual({ x: 0, y: 0, guides: [] })
+})

@@ -1,0 +1,22 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { colorRuns } from './color-runs'
+
+test('colours carry across rows, and wide characters take two columns', () => {
+  expect(colorRuns(['\x1b[1;31m日本\x1b[38;5;196;48;2;1;2;3mb', 'c\x1b[0;7;94md'])).toMatchObject([
+    { row: 0, column: 0, columns: 4, text: '日本', foreground: 1, background: null },
+    { row: 0, column: 4, text: 'b', foreground: 'rgb(255 0 0)', background: 'rgb(1 2 3)' },
+    { row: 1, column: 0, text: 'c', foreground: 'rgb(255 0 0)' },
+    { row: 1, column: 1, text: 'd', foreground: 12, background: null, isInverse: true },
+  ])
+})
+
+test('no colour sequence, however odd, changes the text', () => {
+  const sequence = fc.array(fc.nat(300)).map((codes) => `\x1b[${codes.join(';')}m`)
+  fc.assert(
+    fc.property(fc.array(fc.tuple(sequence, fc.string())), (parts) => {
+      const texts = colorRuns([parts.flat().join('')]).map(({ text }) => text)
+      expect(texts.join('')).toBe(parts.map(([, text]) => text).join(''))
+    }),
+  )
+})
