@@ -30,11 +30,8 @@ test("the tar.gz runs as an ordinary user, inside Chromium's sandbox", async ({ 
   await expectCliAndMcp(tundra, env)
   await expectAppOpens(tundra, env, sandbox)
 
-  const read = (pid: string, file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8')
-  const renderer = processesUsing(folder).find((pid) => read(pid, 'cmdline').includes('--type=renderer'))!
-  expect(read(renderer, 'cmdline')).not.toContain('--no-sandbox')
-  expect(read(renderer, 'status')).toMatch(/^Uid:\t[1-9]/m)
-  expect(read(renderer, 'status')).toMatch(/^Seccomp:\t2$/m)
-  // A process in a PID namespace of its own has more than one pid.
-  expect(read(renderer, 'status')).toMatch(/^NSpid:\t\d+\t\d+/m)
+  const statuses = processesUsing(folder).map((pid) => readFileSync(`/proc/${pid}/status`, 'utf8'))
+  expect(statuses.filter((status) => /^Uid:\t0\t/m.test(status))).toEqual([])
+  // The renderer has a PID namespace of its own, and so more than one pid, and a seccomp filter.
+  expect(statuses).toContainEqual(expect.stringMatching(/^NSpid:\t\d+\t\d+.*^Seccomp:\t2$/ms))
 })

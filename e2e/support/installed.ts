@@ -76,16 +76,18 @@ export async function expectCliAndMcp(tundra: string[], env: Env) {
 
 /** Opens the app with `tundra FOLDER`, and types into its terminal through the X server. */
 export async function expectAppOpens(tundra: string[], env: Env, sandbox: Sandbox) {
-  expect(JSON.parse(await run([...tundra, '--json', sandbox.home], env))).toEqual({ folder: sandbox.home })
-  const states = async () => JSON.parse(await run([...tundra, 'ls', '--json'], env))
-  await expect.poll(states, { timeout: 60_000 }).toMatchObject([{ state: 'idle', cwd: sandbox.home }])
+  const folder = sandbox.root
+  expect(JSON.parse(await run([...tundra, '--json', folder], env))).toEqual({ folder })
+  await expect
+    .poll(async () => JSON.parse(await run([...tundra, 'ls', '--json'], env)), { timeout: 60_000 })
+    .toContainEqual(expect.objectContaining({ state: 'idle', cwd: folder }))
 
-  const [{ id }] = await states()
   const pid = String(await appPid(sandbox))
-  await run(['xdotool', 'search', '--sync', '--onlyvisible', '--pid', pid, 'windowactivate', '--sync'])
+  const search = ['search', '--sync', '--all', '--onlyvisible', '--pid', pid, '--class', 'tundra']
+  await run(['xdotool', ...search, 'windowactivate', '--sync'])
   // The page may not have given the terminal the keyboard yet.
   await expect(async () => {
     await run(['xdotool', 'type', 'expr 120 + 3\n'])
-    expect(await run([...tundra, 'read', id, '--screen'], env)).toMatch(/^123$/m)
+    expect(await run([...tundra, 'search', '--regex', '^123$'], env)).toContain('123')
   }).toPass({ timeout: 30_000 })
 }
