@@ -21,7 +21,11 @@ const ourselves = ({ host }: TmuxServer): number[] => (host.id === LOCAL_HOST ? 
 
 /** Where the session was, and how large, when it stopped. */
 export function lastPlace({ pane, record }: Session): Pick<SessionRecord, 'cwd' | 'size'> {
-  return { cwd: pane?.cwd || record.cwd, size: pane ? { cols: pane.cols, rows: pane.rows } : record.size }
+  // For a command, tmux gives the wrapper's folder.
+  return {
+    cwd: (record.runsShell && pane?.cwd) || record.cwd,
+    size: pane ? { cols: pane.cols, rows: pane.rows } : record.size,
+  }
 }
 
 /** Ends every process of the session, keeps its screen, and marks it finished. */

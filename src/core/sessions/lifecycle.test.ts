@@ -120,6 +120,16 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     expect(screen).toContain('no longer exists')
   })
 
+  test('a command that slept or was ended keeps its folder', async ({ installation, sandbox }) => {
+    const start = () => createSession(installation, { command: ['sleep', '600'] })
+    const [slept, ended] = [await start(), await start()]
+    await withSession(installation, slept.id, (fresh) => putToSleep(installation, fresh as LiveSession))
+    await endSession(installation, ended.id)
+
+    const { sessions } = await listSessions(installation, 'local')
+    expect(sessions.map(({ record }) => record.cwd)).toEqual([sandbox.home, sandbox.home])
+  })
+
   test('after the tmux server dies, sessions are asleep, not finished', async ({ installation, sandbox }) => {
     const sessions = [
       await createSession(installation, {}),
