@@ -5,6 +5,7 @@ import { cliCommand } from '../core/own-command'
 import { installCommand } from '../core/sessions/runtime'
 import { isLive } from '../core/sessions/session'
 import { messageOf } from '../shared/errors'
+import { agentHandlers, attentionHandlers } from './agents/handlers'
 import { AppState } from './app/app-state'
 import { logProblem, startLog } from './app/log'
 import { handleQuit } from './app/quit'
@@ -47,6 +48,8 @@ function openApp(installation: Installation): void {
     output: outputHandlers(services),
     remote: remoteHandlers(services),
     workspaces: workspaceHandlers(services),
+    agents: agentHandlers(services, runner),
+    attention: attentionHandlers(services),
   })
 
   const openFolderIn = (argv: string[]): void => {

@@ -16,6 +16,9 @@ export interface SessionView extends SessionSummary, TerminalSize {
   /** It is stuck on a question. A REPL, a pager or an editor merely takes keys. */
   needsAnswer: boolean
   lastOutputAt: number
+  lastBellAt: number
+  /** Its agent exited when it was resumed. It is hibernated still, and its screen shows the error. */
+  resumeFailed: boolean
   /** The user left its shell with `exit` or Ctrl-D, which closes the terminal. */
   shellWasLeft: boolean
 }

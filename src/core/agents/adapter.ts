@@ -38,6 +38,8 @@ export interface Adapter {
   resumeArguments(conversation: string, flags: string[], run: RunRecord): string[]
   /** True only if the screen shows the input box, with nothing in it. */
   isInputEmpty(screen: InputScreen): boolean
+  /** For a CLI that shows its input box before it has loaded a conversation, and drops keys while it does. */
+  isLoading?(screen: InputScreen): boolean
   /** For a CLI whose events do not say: why `conversation` may not be the one on screen, or cannot be resumed. */
   doubtConversation?(
     host: Host,

@@ -141,7 +141,7 @@ test('a failed resume shows why, types nothing, and can be tried again', async (
   await expect(terminal.type('touch typed\r')).rejects.toThrow(
     `by hand: claude --resume ${terminal.conversation}`,
   )
-  expect(terminal.screen()).toMatch(/No conversation found.*To try by hand: claude --resume/s)
+  expect(terminal.screen()).toMatch(/No conversation found.*To try by hand:\s+claude --resume/s)
   rig.agent.mend('broken')
   await terminal.type('again\r')
   await expect.poll(() => rig.agent.chat(terminal.conversation)).toEqual(['hello', 'again'])

@@ -14,7 +14,7 @@ import { agentFile } from './run-record'
 
 /** A CLI takes a core for a few seconds to start. */
 export const MOST_AT_ONCE = 3
-const READY_MS = 45_000
+const READY_MS = 55_000
 const LOOK_MS = 100
 /** How many looks running must find it ready: a CLI draws its input box a moment before it reads keys. */
 const STEADY_LOOKS = 3
@@ -58,7 +58,8 @@ async function untilReady(session: LiveSession, before: Agent): Promise<string |
     if (!hasStarted) continue
     if (agent?.phase !== 'running') return 'it exited, and its terminal shows why'
     if (agent.status === 'needs-you') return 'it is asking something first'
-    const isReady = agent.status !== 'working' && agent.adapter.isInputEmpty(await readScreen(fresh))
+    const [{ adapter }, screen] = [agent, await readScreen(fresh)]
+    const isReady = agent.status !== 'working' && adapter.isInputEmpty(screen) && !adapter.isLoading?.(screen)
     steady = isReady ? steady + 1 : 0
     if (steady === STEADY_LOOKS) return null
   }

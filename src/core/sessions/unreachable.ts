@@ -34,7 +34,7 @@ function describe(
     runtimeMs: runtimeOf(session),
     agent: null,
   }
-  return { ...session, activity: null, program, summary }
+  return { ...session, activity: null, agent: null, program, summary }
 }
 
 /** What can be said of a host's sessions without asking it: their records, and how they were last seen. */

@@ -1,3 +1,4 @@
+import { hibernate } from '../../core/agents/hibernate'
 import { measureProcesses } from '../../core/memory/process-memory'
 import { findOwnedProcesses } from '../../core/processes/ownership'
 import { readProcesses } from '../../core/processes/process-table'
@@ -38,7 +39,11 @@ async function end(services: Services, session: LiveSession, size: number | null
 }
 
 /** The actions that end processes. Each runs under the session's lock. */
-export const processActions: Partial<Record<ReclaimAction, ProcessAction>> = { sleep, end }
+export const processActions: Partial<Record<ReclaimAction, ProcessAction>> = {
+  hibernate: (_services, session) => hibernate(session),
+  sleep,
+  end,
+}
 
 /** The memory of the session's processes now; `null` if it cannot be measured. */
 export async function measureSession({ id, server: { host }, pane }: Session): Promise<number | null> {

@@ -48,7 +48,7 @@ export function knownFacts(
   const { presence, input } = services
   const parked = parkedViewers(services, clock)
   const shift = (moment: number | null): number | null => moment && clock.shift(moment)
-  return sessions.map(({ id, record, pane, summary }) => ({
+  return sessions.map(({ id, record, pane, summary, agent }) => ({
     id,
     name: summary.name,
     state: summary.state,
@@ -60,6 +60,7 @@ export function knownFacts(
     parked: parked.get(id) ?? null,
     lastTypedAt: shift(input.lastTypedAt(id)),
     lastOutputAt: clock.shift(Math.max(record.launchedAt, (pane?.lastOutputAt ?? 0) + TMUX_CLOCK_MS)),
+    agentChangedAt: shift(agent?.changedAt ?? null),
     liveWork: NOT_CHECKED,
     memoryBytes: null,
   }))

@@ -22,6 +22,7 @@ const facts = (changes: Partial<SessionFacts> = {}): SessionFacts => ({
   focused: false,
   parked: null,
   lastTypedAt: null,
+  agentChangedAt: null,
   lastOutputAt: LONG_AGO,
   liveWork: null,
   memoryBytes: 20 * MIB,

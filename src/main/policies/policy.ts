@@ -27,6 +27,8 @@ export interface SessionFacts {
   parked: ParkedViewer | null
   lastTypedAt: number | null
   lastOutputAt: number
+  /** When its agent last did anything; `null` unless one is running. */
+  agentChangedAt: number | null
   liveWork: LiveWork | null
   /** `null` when it was not measured. */
   memoryBytes: number | null

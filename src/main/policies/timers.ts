@@ -1,11 +1,12 @@
 import type { Decision, ReclaimAction } from '../../shared/reclamation'
+import { ecoHibernation } from './eco-hibernation'
 import { idleReap } from './idle-reap'
 import { offscreen } from './offscreen'
 import { park } from './park'
 import type { Policy, SessionFacts } from './policy'
 
 /** The policies that act on a timer, in order of what they cost the user. */
-export const timerPolicies: Policy[] = [park, offscreen, idleReap]
+export const timerPolicies: Policy[] = [park, offscreen, ecoHibernation, idleReap]
 
 export const touchesOnlyViewer = (action: ReclaimAction): boolean =>
   action === 'detach' || action === 'release'
@@ -31,5 +32,10 @@ export function outlookOf(session: SessionFacts, now: number, haste: number): De
   const decisions = timerPolicies
     .filter(({ action }) => !touchesOnlyViewer(action))
     .map((policy) => policy.decide(session, now, haste))
-  return decisions.find(({ kind }) => kind !== 'keep') ?? idleReap.decide(session, now, haste)
+  const nearest = session.agentChangedAt === null ? idleReap : ecoHibernation
+  return (
+    decisions.find(({ kind }) => kind === 'act') ??
+    decisions.find(({ kind }) => kind === 'later') ??
+    nearest.decide(session, now, haste)
+  )
 }

@@ -1,3 +1,4 @@
+import { pauseBeforeEnter } from '../../core/agents/enter'
 import type { Installation } from '../../core/installation'
 import { KeyedQueue } from '../../core/keyed-queue'
 import { sendInput } from '../../core/sessions/input'
@@ -17,12 +18,16 @@ type Delivery = (pane: string) => Command[]
 export class InputRouter {
   private readonly queue = new KeyedQueue()
   private readonly typedAt = new Map<SessionId, number>()
+  /** Keys held for a wake that failed are dropped: what is there now is not what they were meant for. */
+  private readonly failedWakes = new Map<SessionId, number>()
 
   constructor(
     private readonly installation: Installation,
     private readonly monitor: SessionMonitor,
   ) {
-    monitor.on('changed', ({ removed }) => removed.forEach((id) => this.typedAt.delete(id)))
+    monitor.on('changed', ({ removed }) => {
+      for (const id of removed) for (const map of [this.typedAt, this.failedWakes]) map.delete(id)
+    })
   }
 
   lastTypedAt(id: SessionId): number | null {
@@ -31,7 +36,7 @@ export class InputRouter {
 
   async write(id: SessionId, text: string): Promise<void> {
     if (isTerminalReport(text)) return this.report(id, Buffer.from(text))
-    await this.type(id, (pane) => sendText(pane, text))
+    await this.type(id, (pane) => sendText(pane, text), text === '\r')
     if (CHANGES_PROGRAM.test(text)) this.monitor.refreshSoon(this.monitor.require(id).record.host)
   }
 
@@ -58,8 +63,14 @@ export class InputRouter {
   }
 
   private async wakeNow(id: SessionId): Promise<void> {
-    await sendInput(this.installation, id, '')
-    await this.monitor.refresh(this.monitor.require(id).record.host)
+    try {
+      await sendInput(this.installation, id, '')
+    } catch (error) {
+      this.failedWakes.set(id, (this.failedWakes.get(id) ?? 0) + 1)
+      throw error
+    } finally {
+      await this.monitor.refresh(this.monitor.require(id).record.host)
+    }
   }
 
   private isReady(id: SessionId): boolean {
@@ -72,12 +83,15 @@ export class InputRouter {
     if (isLive(session)) await session.server.run(delivery(session.pane.id))
   }
 
-  private async type(id: SessionId, delivery: Delivery): Promise<void> {
+  private async type(id: SessionId, delivery: Delivery, isEnter = false): Promise<void> {
     this.typedAt.set(id, Date.now())
     if (this.queue.isBusy(id) || !this.isReady(id)) {
+      const failures = this.failedWakes.get(id)
       return this.queue.run(id, async () => {
-        if (this.monitor.require(id).ended) return
+        if (this.monitor.require(id).ended || this.failedWakes.get(id) !== failures) return
         if (!this.isReady(id)) await this.wakeNow(id)
+        const session = this.monitor.require(id)
+        if (isEnter && session.agent && isLive(session)) await pauseBeforeEnter(session, session.agent)
         await this.deliver(id, delivery)
       })
     }

@@ -1,16 +1,18 @@
 import { join as shellJoin } from 'shlex'
 import { readShellStates } from '../../core/activity/shell-state'
+import { readAgent } from '../../core/agents/agent'
 import type { Installation } from '../../core/installation'
-import { sendInput } from '../../core/sessions/input'
+import { makeLive, sendInput } from '../../core/sessions/input'
 import { readRecord, updateRecord } from '../../core/sessions/record'
 import { exitFile, isLive, type Session, withSession } from '../../core/sessions/session'
 import { wake } from '../../core/sessions/sleep'
 import type { SessionId } from '../../shared/session'
 
-/** The command line that a session is running, or was when it stopped. */
+/** The command line that a session is running, or was when it stopped. An agent is resumed instead. */
 export async function commandInProgress(session: Session): Promise<string | null> {
   const { runsShell, command } = session.record
   if (!runsShell) return command && shellJoin(command)
+  if ((await readAgent(session))?.conversationId) return null
   const [shell] = await readShellStates([session])
   return shell && !shell.atPrompt ? shell.command : null
 }
@@ -24,6 +26,7 @@ export async function startAgain(
   const toType = await withSession(installation, id, async (session) => {
     if (isLive(session)) throw new Error('It is already running')
     const { runsShell, command } = session.record
+    if (!line && (await readAgent(session))) return makeLive(installation, session).then(() => null)
     const interrupted = line ?? (await commandInProgress(session))
     await wake(installation, session, runsShell ? null : command)
     return runsShell ? interrupted : null

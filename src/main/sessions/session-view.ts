@@ -12,7 +12,7 @@ function shellWasLeft({ record, ended }: DescribedSession): boolean {
 }
 
 export function viewOf(session: DescribedSession): SessionView {
-  const { summary, record, pane, program, activity } = session
+  const { summary, record, pane, program, activity, agent } = session
   const { cols, rows } = pane ?? record.size
   return {
     ...summary,
@@ -24,9 +24,11 @@ export function viewOf(session: DescribedSession): SessionView {
     runsShell: record.runsShell,
     pinned: record.pinned,
     placed: record.placed,
-    question: pane?.alternateScreen ? null : (activity?.question ?? null),
+    question: pane?.alternateScreen || agent ? null : (activity?.question ?? null),
     needsAnswer: activity?.needsAnswer ?? false,
     lastOutputAt: pane?.lastOutputAt ?? 0,
+    lastBellAt: pane?.lastBellAt ?? 0,
+    resumeFailed: agent?.phase === 'failed',
     shellWasLeft: shellWasLeft(session),
   }
 }

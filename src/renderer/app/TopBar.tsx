@@ -1,5 +1,6 @@
-import { Command, Menu, Plus, Search, Settings } from 'lucide-react'
+import { Bot, Command, Menu, Plus, Search, Settings } from 'lucide-react'
 import type { MouseEvent, ReactNode } from 'react'
+import { AttentionMenu } from '../attention/AttentionMenu'
 import { isMac, tundra } from '../bridge'
 import { CommandButton } from '../commands/CommandButton'
 import { runCommand, shortcutOf } from '../commands/registry'
@@ -25,7 +26,11 @@ export function TopBar(): ReactNode {
       >
         <Plus aria-hidden /> New terminal
       </button>
+      <button className="bar-button" title={shortcutOf('newAgent')} onClick={() => runCommand('newAgent')}>
+        <Bot aria-hidden /> New agent
+      </button>
       <span className="grow" />
+      <AttentionMenu />
       <CommandButton id="search" icon={Search} />
       <CommandButton id="palette" icon={Command} />
       <CommandButton id="settings" icon={Settings} />

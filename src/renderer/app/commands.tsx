@@ -1,3 +1,4 @@
+import { agentCommands } from '../agents/commands'
 import { tundra } from '../bridge'
 import { canvasCommands } from '../canvas/commands'
 import { currentTerminal } from '../canvas/view-store'
@@ -79,6 +80,7 @@ const appCommands: Section[] = [
 export const everyCommand: Section[] = [
   ...workspaceCommands.toSpliced(1, 0, remoteCommands),
   ...terminalCommands,
+  ...agentCommands,
   ...canvasCommands,
   ...appCommands,
 ]

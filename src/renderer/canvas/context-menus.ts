@@ -3,12 +3,12 @@ import type { CanvasNode } from '../workspace/layout'
 import { useView } from './view-store'
 
 const ARRANGING = ['color', 'newGroup', 'moveToWorkspace']
-const RESTING = ['sleep', 'wake', 'pin', 'unpin']
+const RESTING = ['hibernate', 'sleep', 'wake', 'useShell', 'pin', 'unpin']
 
 /** Command ids, in sections. Those that do not apply at the moment are left out of the menu. */
 const MENUS = {
   ground: [
-    ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newNote', 'newGroup'],
+    ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newAgent', 'newNote', 'newGroup'],
     ['selectAll', 'tidy', 'zoomToFit'],
     ['palette'],
   ],

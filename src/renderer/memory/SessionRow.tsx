@@ -1,8 +1,9 @@
-import { LayoutGrid, Moon, Pin, PinOff, Sun, TrendingUp } from 'lucide-react'
+import { LayoutGrid, Moon, MoonStar, Pin, PinOff, Sun, TrendingUp } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { formatBytes, type MemoryUse } from '../../shared/memory'
 import type { Outlook } from '../../shared/reclamation'
 import type { SessionView } from '../../shared/session-view'
+import { canHibernate, hibernateAgents } from '../agents/agent-actions'
 import { tundra } from '../bridge'
 import { sleepSessions, togglePins, wakeSessions } from '../sessions/session-actions'
 import { hasProcess, isResting } from '../sessions/session-store'
@@ -41,7 +42,14 @@ export function SessionRow({ session, use, outlook, isChosen, toggleChosen, open
   const actions = (
     <>
       {!isShown && <IconButton icon={LayoutGrid} label="Put on canvas" onClick={open} />}
-      {hasProcess(session) && (
+      {canHibernate(session) && (
+        <IconButton
+          icon={MoonStar}
+          label="Hibernate"
+          onClick={() => attempt('It was not hibernated', () => hibernateAgents([id]))}
+        />
+      )}
+      {hasProcess(session) && !canHibernate(session) && (
         <IconButton
           icon={Moon}
           label="Sleep"

@@ -28,9 +28,11 @@ export async function sleepSessions(ids: SessionId[]): Promise<void> {
   for (const id of awake) await tundra.sessions.sleep(id)
 }
 
-/** One at a time: many shells or agents starting at once can swamp a machine. */
+/** Shells one at a time, since many starting at once can swamp a machine. Main spaces out the agents. */
 export async function wakeSessions(ids: SessionId[]): Promise<void> {
-  for (const { id } of sessionsOf(ids).filter(isResting)) await tundra.sessions.wake(id)
+  const resting = sessionsOf(ids).filter(isResting)
+  for (const { id, agent } of resting) if (!agent) await tundra.sessions.wake(id)
+  await Promise.all(resting.filter(({ agent }) => agent).map(({ id }) => tundra.sessions.wake(id)))
 }
 
 /** Pins them all, or unpins them if all are pinned. */

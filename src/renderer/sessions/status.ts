@@ -1,3 +1,4 @@
+import type { AgentSummary } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 
 /** Each names a colour token. */
@@ -25,7 +26,17 @@ function finished({ exitCode }: SessionView): Status {
   return { tone: 'failed', icon: 'cross', word: exitCode === null ? 'Ended' : `Exit ${exitCode}` }
 }
 
+const AGENT_STATUSES: Partial<Record<AgentSummary['status'], Status>> = {
+  working: { tone: 'working', icon: 'play', word: 'Working' },
+  'needs-you': { tone: 'waiting', icon: 'question', word: 'Needs you' },
+  done: { tone: 'muted', icon: 'check', word: 'Done' },
+}
+
 export function statusOf(session: SessionView | undefined): Status {
+  if (session?.resumeFailed) return { tone: 'failed', icon: 'cross', word: 'Not resumed' }
+  const isAwake = session?.state === 'running' || session?.state === 'waiting'
+  const ofAgent = isAwake && session.agent && AGENT_STATUSES[session.agent.status]
+  if (ofAgent) return ofAgent
   switch (session?.state) {
     case 'idle':
       return { tone: 'muted', icon: 'prompt', word: 'Idle' }

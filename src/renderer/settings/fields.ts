@@ -34,6 +34,12 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
     { key: 'shell', label: 'Shell', control: { kind: 'text', empty: 'Your login shell' }, isGlobal: true },
     { key: 'defaultFolder', label: 'Default folder', control: { kind: 'text', empty: '~' } },
     {
+      key: 'desktopNotifications',
+      label: 'Desktop notifications',
+      help: 'When a terminal that is out of sight needs you.',
+      control: { kind: 'switch' },
+    },
+    {
       key: 'scrollbackLines',
       label: 'Scrollback',
       help: 'A longer one applies to terminals started or woken afterwards.',

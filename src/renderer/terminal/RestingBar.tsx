@@ -5,7 +5,11 @@ import { focusTerminal } from '../canvas/view-store'
 import { attempt } from '../ui/notices'
 
 /** What can be done with a terminal that is asleep or has finished. No command ever runs again unasked. */
-export function RestingBar({ session: { id, state, runsShell } }: { session: SessionView }): ReactNode {
+export function RestingBar({
+  session: { id, state, runsShell, agent, resumeFailed },
+}: {
+  session: SessionView
+}): ReactNode {
   const [command, setCommand] = useState<string | null>(null)
   useEffect(() => {
     tundra.sessions.interruptedCommand(id).then(setCommand, () => setCommand(null))
@@ -23,18 +27,20 @@ export function RestingBar({ session: { id, state, runsShell } }: { session: Ses
     </button>
   )
   const isFinished = state === 'exited'
+  const hint = isFinished ? 'The shell has ended' : agent ? 'Type to resume' : 'Type to wake'
   return (
     <div className="resting-bar surface">
       {command ? (
         <code className="clipped">{command}</code>
       ) : (
-        <span className="muted">{isFinished ? 'The shell has ended' : 'Type to wake'}</span>
+        <span className="muted">{resumeFailed ? 'It did not resume' : hint}</span>
       )}
       {(command || isFinished) &&
         button(command || !runsShell ? 'Start again' : 'New shell', () =>
           tundra.sessions.startAgain(id, null),
         )}
-      {!isFinished && button('Wake', () => tundra.sessions.wake(id))}
+      {!isFinished && agent && button('Use shell', () => tundra.agents.useShell(id))}
+      {!isFinished && button(resumeFailed ? 'Try again' : 'Wake', () => tundra.sessions.wake(id))}
     </div>
   )
 }

@@ -1,3 +1,4 @@
+import { agents, attention } from './agents'
 import { app, settings } from './app'
 import type { Caller, Handler, Member, Raiser } from './declare'
 import { sessionMemory } from './memory'
@@ -7,7 +8,18 @@ import { sessions, terminal } from './sessions'
 import { workspaces } from './workspaces'
 
 /** Everything that crosses between the renderer and main. Types, validation and the preload derive from it. */
-const contract = { app, settings, sessions, terminal, sessionMemory, output, workspaces, remote }
+const contract = {
+  app,
+  settings,
+  sessions,
+  terminal,
+  sessionMemory,
+  output,
+  workspaces,
+  remote,
+  agents,
+  attention,
+}
 type Contract = typeof contract
 
 export type Bridge = { [Area in keyof Contract]: Caller<Contract[Area]> } & {

@@ -26,10 +26,12 @@ done`
 export const gemini: Adapter = {
   program: 'gemini',
   title: 'Gemini CLI',
+  // It redraws the conversation on the normal screen, where the picture of its input box would pass for the real one.
   script: `t_config=\${GEMINI_CLI_HOME:-$HOME}/.gemini
 t_is_other_use() { t_has '${OTHER_USES}' "$@"; }
 t_prepare() { t_has '-r|--resume*|--session-*' "$@" || t_conversation=$(t_new_id ${ID_PREFIX}); }
-t_start() { t_run \${t_conversation:+--session-id "$t_conversation"} "$@"; }`,
+t_start() { t_run \${t_conversation:+--session-id "$t_conversation"} "$@"; }
+t_continue() { printf '\\033[H\\033[J'; t_run "$@"; }`,
   flags: {
     valued: '-m --model -i --prompt-interactive --approval-mode -r --resume --session-file --session-id',
     lists: `--policy --admin-policy --allowed-mcp-server-names --allowed-tools -e --extensions
@@ -41,6 +43,11 @@ t_start() { t_run \${t_conversation:+--session-id "$t_conversation"} "$@"; }`,
   conversationIn: ({ args, chosenId }) => chosenId || idAfter(args, '-r --resume --session-id', UUID),
   resumeArguments: (conversation, flags) => ['--resume', conversation, ...flags],
   isInputEmpty: (screen) => plainRows(screen).some((row) => /^\W{0,3}[>*] +Type your message or @/.test(row)),
+  isLoading(screen) {
+    const rows = plainRows(screen)
+    const banner = rows.findLastIndex((row) => row.includes('Gemini CLI v'))
+    return banner >= 0 && !rows.slice(banner).some((row) => /^(✦| > (?! *Type your message))/.test(row))
+  },
   async doubtConversation(host, { configDir }, conversation, runFile) {
     const short = conversation.slice(0, 8)
     const { stdout } = await host.run(['/bin/sh', '-c', FIND_CHATS, 'tundra', configDir, short, runFile])

@@ -92,7 +92,7 @@ while :; do
     rm -f "$t_dir/agent-picture"
     t_rest hibernated "$@"
   elif [ -n "$t_resuming" ] && [ "$t_code" != 0 ] && [ -f "$t_dir/agent-resume" ]; then
-    printf '\n%s did not resume (exit code %s). To try by hand: %s\n' "$t_program" "$t_code" "$t_hint"
+    printf '\n%s did not resume (exit code %s). To try by hand:\n  %s\n' "$t_program" "$t_code" "$t_hint"
     t_rest failed "$@"
   else
     rm -f "$t_dir/agent-run"

@@ -1,0 +1,92 @@
+import { EventEmitter } from 'node:events'
+import { readShellStates } from '../../core/activity/shell-state'
+import { type AttentionItem, isQuestion } from '../../shared/bridge/agents'
+import type { SessionId } from '../../shared/session'
+import type { SessionView } from '../../shared/session-view'
+import { logProblem } from '../app/log'
+import type { Services } from '../services'
+import { commandEnding, type Need, newsOf, questionOf } from './attention-rules'
+
+/** Sessions are looked at once a second, so a bell this soon after a key is the answer to that key. */
+const ECHO_MS = 2500
+
+/** Whatever needs the user: at most one question and one piece of news for each session. */
+export class AttentionList extends EventEmitter<{ added: [AttentionItem]; changed: [] }> {
+  private readonly views = new Map<SessionId, SessionView>()
+  private readonly questions = new Map<SessionId, AttentionItem>()
+  private readonly news = new Map<SessionId, AttentionItem>()
+
+  constructor(private readonly services: Pick<Services, 'monitor' | 'presence' | 'input' | 'window'>) {
+    super()
+    services.monitor.on('changed', ({ updated, removed }) => {
+      for (const view of updated) this.look(view)
+      for (const id of removed) {
+        this.views.delete(id)
+        this.drop(this.questions, id)
+        this.drop(this.news, id)
+      }
+    })
+    services.monitor.on('refreshed', () => {
+      for (const id of this.news.keys()) if (this.isWatched(id)) this.drop(this.news, id)
+    })
+  }
+
+  get items(): AttentionItem[] {
+    const news = [...this.news.values()].filter(({ id }) => !this.questions.has(id))
+    return [...this.questions.values(), ...news]
+  }
+
+  clearNews(): void {
+    this.news.clear()
+    this.emit('changed')
+  }
+
+  isInSight(id: SessionId): boolean {
+    const { window, presence } = this.services
+    return !window.isDestroyed() && window.isFocused() && presence.leftAt('onScreen', id) === null
+  }
+
+  private isWatched(id: SessionId): boolean {
+    return this.services.presence.current.focused === id && this.isInSight(id)
+  }
+
+  private look(view: SessionView): void {
+    const { id } = view
+    const before = this.views.get(id)
+    this.views.set(id, view)
+    const question = questionOf(view)
+    if (!question) this.drop(this.questions, id)
+    else if (question.text !== this.questions.get(id)?.text) this.add(id, question, before !== undefined)
+    if (!before) return
+
+    if (view.agent?.status === 'working' && before.agent?.status !== 'working') this.drop(this.news, id)
+    const news = newsOf(before, view)
+    const isEcho = Date.now() - (this.services.input.lastTypedAt(id) ?? 0) < ECHO_MS
+    // A bell says less than whatever else is listed.
+    const isRedundant = news?.kind === 'bell' && (isEcho || question !== null || this.news.has(id))
+    if (news && !isRedundant) this.add(id, news)
+    if (view.state === 'idle' && ['running', 'waiting'].includes(before.state))
+      this.addEnding(id).catch(logProblem)
+  }
+
+  private async addEnding(id: SessionId): Promise<void> {
+    const [shell] = await readShellStates([this.services.monitor.require(id)])
+    const ending = shell && commandEnding(shell)
+    if (ending) this.add(id, ending)
+  }
+
+  private add(id: SessionId, need: Need, isNew = true): void {
+    const item = { id, ...need, at: Date.now() }
+    if (!isQuestion(item) && this.isWatched(id)) return
+    const list = isQuestion(item) ? this.questions : this.news
+    // A question that only changes its text, as with a countdown, is announced once.
+    const isAnnounced = isQuestion(item) && list.has(id)
+    list.set(id, item)
+    if (isNew && !isAnnounced) this.emit('added', item)
+    this.emit('changed')
+  }
+
+  private drop(list: Map<SessionId, AttentionItem>, id: SessionId): void {
+    if (list.delete(id)) this.emit('changed')
+  }
+}

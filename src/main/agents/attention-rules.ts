@@ -1,0 +1,44 @@
+import type { ShellState } from '../../core/activity/shell-state'
+import type { AttentionItem } from '../../shared/bridge/agents'
+import type { SessionView } from '../../shared/session-view'
+import { duration } from '../policies/policy'
+
+/** A command that takes less than this was waited for. */
+export const LONG_COMMAND_MS = 10_000
+/** The exit codes of a command that the user interrupted or suspended, on Linux and macOS. */
+const BY_THE_USER = [130, 146, 148]
+
+export type Need = Pick<AttentionItem, 'kind' | 'text'>
+
+/** What a session is stuck on, for as long as it is. */
+export function questionOf({ needsAnswer, agent, question }: SessionView): Need | null {
+  if (!needsAnswer) return null
+  if (agent) return { kind: 'agent-asks', text: 'Needs your answer' }
+  return { kind: 'program-asks', text: question?.text.trim() || 'Waiting for input' }
+}
+
+function ending(command: string, exitCode: number | null, ms: number): Need | null {
+  if (exitCode === null || BY_THE_USER.includes(exitCode) || ms < LONG_COMMAND_MS) return null
+  return exitCode === 0
+    ? { kind: 'finished', text: `Finished in ${duration(ms)}: ${command}` }
+    : { kind: 'failed', text: `Exit ${exitCode} after ${duration(ms)}: ${command}` }
+}
+
+export function commandEnding({
+  command,
+  exitCode,
+  commandStartedAt,
+  commandEndedAt,
+}: ShellState): Need | null {
+  if (commandStartedAt === null || commandEndedAt === null) return null
+  return ending(command ?? 'a command', exitCode, commandEndedAt - commandStartedAt)
+}
+
+/** What has happened between two looks at a session. A shell's commands are left to `commandEnding`. */
+export function newsOf(before: SessionView, now: SessionView): Need | null {
+  if (before.agent?.status === 'working' && now.agent?.status === 'done' && now.state === 'waiting')
+    return { kind: 'agent-done', text: 'Done' }
+  if (before.state !== 'exited' && now.state === 'exited' && !now.runsShell && now.placed)
+    return ending(now.command, now.exitCode, now.runtimeMs)
+  return now.lastBellAt > before.lastBellAt ? { kind: 'bell', text: 'Rang the bell' } : null
+}

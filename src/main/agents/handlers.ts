@@ -1,0 +1,50 @@
+import { readShellStatuses } from '../../core/activity/shell-state'
+import { installedAgents } from '../../core/agents/installed'
+import { dismissAgent } from '../../core/agents/resume'
+import { poll } from '../../core/poll'
+import { sendInput } from '../../core/sessions/input'
+import { withSession } from '../../core/sessions/session'
+import type { Handlers } from '../../shared/bridge'
+import { readLiveWorkOf } from '../policies/facts'
+import type { PolicyRunner } from '../policies/runner'
+import type { Services } from '../services'
+import { AttentionList } from './attention-list'
+import { sendNotifications } from './notifications'
+
+const FIRST_PROMPT_MS = 5000
+
+export function agentHandlers(
+  { installation, monitor, input }: Services,
+  runner: PolicyRunner,
+): Handlers['agents'] {
+  return {
+    installed: (host) => installedAgents(installation, host),
+    start: (id, program) =>
+      input.holdingKeys(id, async () => {
+        await poll(async () => (await readShellStatuses([monitor.require(id)]))[0]?.atPrompt, FIRST_PROMPT_MS)
+        await sendInput(installation, id, `${program}\r`)
+      }),
+    async wouldLose(ids) {
+      const sessions = ids.flatMap((id) => monitor.get(id) ?? [])
+      // A pin would hide the work behind it.
+      const found = await readLiveWorkOf(
+        sessions.map((session) => ({ ...session, record: { ...session.record, pinned: false } })),
+      )
+      return [...found].flatMap(([id, work]) =>
+        work && !work.canHibernate ? { id, description: work.description } : [],
+      )
+    },
+    hibernate: (id) => runner.force(id, 'hibernate'),
+    async useShell(id) {
+      await input.holdingKeys(id, () => withSession(installation, id, dismissAgent))
+      await input.wake(id)
+    },
+  }
+}
+
+export function attentionHandlers(services: Services): Handlers['attention'] {
+  const list = new AttentionList(services)
+  list.on('changed', () => services.events.attention.onChanged(list.items))
+  sendNotifications(services, list)
+  return { list: () => list.items, clear: () => list.clearNews() }
+}

@@ -1,0 +1,39 @@
+import { Notification } from 'electron'
+import type { SessionId } from '../../shared/session'
+import { bringToFront } from '../app/window'
+import type { Services } from '../services'
+import type { AttentionList } from './attention-list'
+
+/** Linux notification servers read a body as markup. */
+const asText = (text: string): string =>
+  process.platform === 'linux' ? text.replaceAll('&', '&amp;').replaceAll('<', '&lt;') : text
+
+/** Tells the desktop of what happens out of sight, and takes it back once it is dealt with. */
+export function sendNotifications(
+  { window, monitor, events, settingsOf }: Services,
+  list: AttentionList,
+): void {
+  // Also keeps each one from being collected, which would lose its click.
+  const shown = new Map<SessionId, Notification>()
+  list.on('added', ({ id, text }) => {
+    const session = monitor.get(id)
+    // One that a script started is the script's to answer.
+    if (!session?.record.placed || list.isInSight(id) || !settingsOf(id).desktopNotifications) return
+    const notification = new Notification({ title: session.summary.name, body: asText(text) })
+    notification.on('click', () => {
+      bringToFront(window)
+      events.attention.onOpen(id)
+    })
+    shown.get(id)?.close()
+    shown.set(id, notification)
+    notification.show()
+  })
+  list.on('changed', () => {
+    const listed = new Set(list.items.map(({ id }) => id))
+    for (const [id, notification] of shown) {
+      if (listed.has(id)) continue
+      notification.close()
+      shown.delete(id)
+    }
+  })
+}

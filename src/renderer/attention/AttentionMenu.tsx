@@ -1,0 +1,60 @@
+import { Bell, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
+import { DropdownMenu } from 'radix-ui'
+import { type ReactNode, useEffect } from 'react'
+import { type AttentionItem, isQuestion } from '../../shared/bridge/agents'
+import { afterMenu } from '../canvas/keyboard-focus'
+import { MenuEntries, SEPARATOR } from '../commands/MenuEntries'
+import { useSession } from '../sessions/session-store'
+import { nameOf, type Tone } from '../sessions/status'
+import { followAttention, goToItem, useAttention } from './attention-store'
+import './attention.css'
+
+const LOOKS: Record<AttentionItem['kind'], [LucideIcon, Tone]> = {
+  'agent-asks': [CircleHelp, 'waiting'],
+  'program-asks': [CircleHelp, 'waiting'],
+  'agent-done': [Check, 'muted'],
+  finished: [Check, 'muted'],
+  failed: [X, 'failed'],
+  bell: [Bell, 'muted'],
+}
+
+function Entry({ item: { id, kind, text } }: { item: AttentionItem }): ReactNode {
+  const [Icon, tone] = LOOKS[kind]
+  return (
+    <DropdownMenu.Item className="menu-item attention-item" onSelect={() => goToItem(id)}>
+      <Icon aria-hidden style={{ color: `var(--${tone})` }} />
+      <span className="clipped">{nameOf(useSession(id))}</span>
+      <span className="clipped muted grow">{text}</span>
+    </DropdownMenu.Item>
+  )
+}
+
+/** In the top bar while anything needs the user. */
+export function AttentionMenu(): ReactNode {
+  useEffect(() => followAttention(), [])
+  const { items } = useAttention()
+  if (items.length === 0) return null
+  return (
+    <DropdownMenu.Root modal={false}>
+      <DropdownMenu.Trigger
+        className="bar-button attention-button"
+        data-asks={items.some(isQuestion) || undefined}
+      >
+        <Bell aria-hidden /> {items.length} {items.length === 1 ? 'needs' : 'need'} you
+      </DropdownMenu.Trigger>
+      <DropdownMenu.Portal>
+        <DropdownMenu.Content
+          className="surface menu attention-menu"
+          align="end"
+          sideOffset={6}
+          onCloseAutoFocus={afterMenu}
+        >
+          {items.map((item) => (
+            <Entry key={item.id} item={item} />
+          ))}
+          <MenuEntries parts={DropdownMenu} entries={[SEPARATOR, 'nextAttention', 'clearAttention']} />
+        </DropdownMenu.Content>
+      </DropdownMenu.Portal>
+    </DropdownMenu.Root>
+  )
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod'
+import { hostId, type SessionId, sessionId } from '../session'
+import { call, event, message } from './declare'
+
+export interface AgentChoice {
+  program: string
+  title: string
+}
+
+export interface AttentionItem {
+  id: SessionId
+  /** The first two last until they are answered, the others until the terminal has been looked at. */
+  kind: 'agent-asks' | 'program-asks' | 'agent-done' | 'failed' | 'finished' | 'bell'
+  text: string
+  at: number
+}
+
+export const isQuestion = ({ kind }: AttentionItem): boolean =>
+  kind === 'agent-asks' || kind === 'program-asks'
+
+export const agents = {
+  installed: call(hostId).returns<AgentChoice[]>(),
+  /** Types the agent's name at a new terminal's first prompt. */
+  start: call(sessionId, z.string().regex(/^\w[\w-]*$/)).returns(),
+  /** What hibernating each would lose, if anything. */
+  wouldLose: call(z.array(sessionId).max(10_000)).returns<{ id: SessionId; description: string }[]>(),
+  hibernate: call(sessionId).returns(),
+  /** Gives a hibernated or sleeping session's prompt, without resuming its agent. */
+  useShell: call(sessionId).returns(),
+}
+
+export const attention = {
+  /** Questions first, then the oldest first. */
+  list: call().returns<AttentionItem[]>(),
+  /** Drops every item but the questions. */
+  clear: message(),
+  onChanged: event<AttentionItem[]>(),
+  /** The user clicked a notification. */
+  onOpen: event<SessionId>(),
+}
