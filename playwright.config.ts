@@ -4,8 +4,9 @@ export default defineConfig({
   testDir: 'e2e',
   timeout: 90_000,
   expect: { timeout: 15_000 },
-  // The tests share one display, and so one keyboard focus and one clipboard.
-  workers: 1,
+  // On Linux each worker has its own display. Elsewhere they would share a keyboard focus and a clipboard.
+  workers: process.platform === 'linux' ? 2 : 1,
+  fullyParallel: true,
   forbidOnly: true,
   reporter: 'list',
 })

@@ -1,8 +1,9 @@
-import { execFile } from 'node:child_process'
+import { type ChildProcess, execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { _electron, type ElectronApplication, expect, type Page, test as base } from '@playwright/test'
+import { withVirtualDisplay } from '../../scripts/setup/virtual-display.mjs'
 import { createSandbox, type Sandbox } from '../../src/core/testing/sandbox'
 import type { Bridge } from '../../src/shared/bridge'
 import { Terminal } from './terminal'
@@ -21,6 +22,7 @@ export const DISPLAY = { DISPLAY: process.env.DISPLAY ?? '', XAUTHORITY: process
 export class App {
   electron!: ElectronApplication
   page!: Page
+  private process: ChildProcess | undefined
   readonly pageErrors: string[] = []
 
   constructor(readonly sandbox: Sandbox) {}
@@ -36,6 +38,7 @@ export class App {
       executablePath,
       colorScheme: null,
     })
+    this.process = this.electron.process()
     this.page = await this.electron.firstWindow()
     this.page.on('pageerror', (error) => this.pageErrors.push(error.stack ?? error.message))
   }
@@ -60,7 +63,8 @@ export class App {
   }
 
   async kill() {
-    const child = this.electron.process()
+    const child = this.process
+    if (!child || child.exitCode !== null || child.signalCode !== null) return
     const exited = once(child, 'exit')
     child.kill('SIGKILL')
     await exited
@@ -152,6 +156,18 @@ export class App {
     return this.page.getByRole('dialog', { name: 'Session memory' })
   }
 
+  ledger() {
+    return this.page.evaluate(() => window.tundra.sessionMemory.ledger())
+  }
+
+  /** Answers the next native Open or Save dialogs, which a page cannot reach. */
+  chooseFile(path: string) {
+    return this.electron.evaluate(({ dialog }, filePath) => {
+      dialog.showSaveDialog = async () => ({ canceled: false, filePath })
+      dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [filePath] })
+    }, path)
+  }
+
   clipboard() {
     return this.electron.evaluate(({ clipboard }) => clipboard.readText())
   }
@@ -172,7 +188,18 @@ export class App {
   }
 }
 
-export const test = base.extend<{ tmuxDir: string; sandbox: Sandbox; app: App }>({
+export const test = base.extend<{ tmuxDir: string; sandbox: Sandbox; app: App }, { display: void }>({
+  display: [
+    async ({}, use) => {
+      if (process.platform !== 'linux') return use()
+      await withVirtualDisplay((env) => {
+        for (const target of [DISPLAY, process.env])
+          Object.assign(target, { DISPLAY: env.DISPLAY, XAUTHORITY: env.XAUTHORITY })
+        return use()
+      })
+    },
+    { scope: 'worker', auto: true },
+  ],
   tmuxDir: ['', { option: true }],
   sandbox: async ({ tmuxDir }, use) => {
     const sandbox = createSandbox({ tmuxDir })
@@ -184,8 +211,7 @@ export const test = base.extend<{ tmuxDir: string; sandbox: Sandbox; app: App }>
     await use(app)
     if (info.status !== info.expectedStatus)
       await app.page?.screenshot({ path: info.outputPath('failure.png'), timeout: 3000 }).catch(() => {})
-    const child = app.electron?.process()
-    if (child && child.exitCode === null && child.signalCode === null) await app.kill()
+    await app.kill()
     expect(app.pageErrors).toEqual([])
   },
 })
