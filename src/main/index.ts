@@ -54,7 +54,10 @@ function openApp(installation: Installation): void {
 
   const openFolderIn = (argv: string[]): void => {
     const folder = argv.find((argument) => argument.startsWith('--open='))?.slice('--open='.length)
-    if (folder) outbox.post(() => events.app.onOpenFolder(folder))
+    if (!folder) return
+    // This terminal takes the place of the one that a first run opens on.
+    workspaces.isFirstRun = false
+    outbox.post(() => events.app.onOpenFolder(folder))
   }
   app.on('activate', () => bringToFront(window))
   app.on('second-instance', (_event, argv) => {

@@ -1,8 +1,12 @@
 import { nativeTheme } from 'electron'
+import { tidySessions } from '../../core/sessions/tidy'
 import type { Services } from '../services'
+import { logProblem } from './log'
 
 /** Passes main's changes to the page, and the window's changes to main. */
 export function relayChanges({
+  installation,
+  connections,
   window,
   events,
   outbox,
@@ -16,6 +20,8 @@ export function relayChanges({
   settings.on('changed', (value) => {
     nativeTheme.themeSource = value.theme
     events.settings.onChanged(value)
+    // Applies the settings for logs.
+    for (const host of connections.connectedHosts()) tidySessions(installation, host).catch(logProblem)
   })
   memory.on('sample', events.sessionMemory.onSample)
   monitor.on('changed', (changes) => {

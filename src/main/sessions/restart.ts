@@ -14,7 +14,7 @@ export async function commandInProgress(session: Session): Promise<string | null
   if (!runsShell) return command && shellJoin(command)
   if ((await readAgent(session))?.conversationId) return null
   const [shell] = await readShellStates([session])
-  return shell && !shell.atPrompt ? shell.command : null
+  return shell?.exitCode === null ? shell.command : null
 }
 
 /** Runs a session's command again under its old output. A shell is given `line` to run. */

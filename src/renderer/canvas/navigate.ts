@@ -8,6 +8,8 @@ import { detailAt, useDetail } from './detail'
 import { boundsOf, centerOf, overlaps, type Point, type Rect } from './geometry'
 import { focusTerminal, NOTHING_CHOSEN, selectedNodes, useView } from './view-store'
 
+const isReadable = (): boolean => detailAt(destination().zoom, useDetail.getState().detail) === 'live'
+
 export function switchWorkspace(id: string): void {
   if (id === useLayout.getState().activeId) return
   rememberCamera()
@@ -25,7 +27,7 @@ export function zoomToFit(rects: Rect[]): void {
 /** Moves as little as it takes for the rectangle to be in view and readable. */
 export function reveal(rect: Rect): void {
   const camera = destination()
-  if (detailAt(camera.zoom, 'live') !== 'live') return zoomToFit([rect])
+  if (!isReadable()) return zoomToFit([rect])
   const to = revealing(camera, rect, useCamera.getState().viewport)
   if (to.x !== camera.x || to.y !== camera.y) flyTo(to)
 }
@@ -37,8 +39,7 @@ export function goToTerminal(id: SessionId): void {
   switchWorkspace(node.workspace)
   const { viewport } = useCamera.getState()
   if (overlaps(node, worldInView())) reveal(node)
-  else
-    flyTo(fitting(node, viewport, detailAt(destination().zoom, 'live') === 'live' ? destination().zoom : 1))
+  else flyTo(fitting(node, viewport, isReadable() ? destination().zoom : 1))
   focusTerminal(id)
 }
 

@@ -19,6 +19,8 @@ export interface Status {
   tone: Tone
   icon: keyof typeof ICONS
   word: string
+  /** It cannot go on without the user, unlike an editor or a REPL, which merely take keys. */
+  isUrgent?: boolean
 }
 
 function finished({ exitCode }: SessionView): Status {
@@ -28,7 +30,7 @@ function finished({ exitCode }: SessionView): Status {
 
 const AGENT_STATUSES: Partial<Record<AgentSummary['status'], Status>> = {
   working: { tone: 'working', icon: 'play', word: 'Working' },
-  'needs-you': { tone: 'waiting', icon: 'question', word: 'Needs you' },
+  'needs-you': { tone: 'waiting', icon: 'question', word: 'Needs you', isUrgent: true },
   done: { tone: 'muted', icon: 'check', word: 'Done' },
 }
 
@@ -43,7 +45,7 @@ export function statusOf(session: SessionView | undefined): Status {
     case 'running':
       return { tone: 'working', icon: 'play', word: 'Running' }
     case 'waiting':
-      return { tone: 'waiting', icon: 'question', word: 'Waiting' }
+      return { tone: 'waiting', icon: 'question', word: 'Waiting', isUrgent: session.needsAnswer }
     case 'hibernated':
       return { tone: 'sleeping', icon: 'moon', word: 'Hibernated' }
     case 'asleep':

@@ -31,7 +31,7 @@ function LiveContents({ id }: { id: string }): ReactNode {
   return (
     <div
       className="terminal-frame"
-      data-tone={statusOf(session).tone}
+      data-urgent={statusOf(session).isUrgent}
       data-resting={session && (isResting(session) || session.state === 'unknown')}
       style={{ '--heat': heat } as CSSProperties}
     >

@@ -14,6 +14,7 @@ const TOKENS = [
   'muted',
   'accent',
   'waiting',
+  'waiting-fill',
   'working',
   'sleeping',
   'failed',
@@ -26,6 +27,9 @@ const TOKENS = [
 
 /** The design tokens, for what CSS does not draw: the 2D canvases and xterm. */
 export type Theme = Record<(typeof TOKENS)[number], string> & { name: string; ansi: string[] }
+
+export const fillOf = (theme: Theme, tone: (typeof TOKENS)[number]): string =>
+  theme[tone === 'waiting' ? 'waiting-fill' : tone]
 
 const prefersDark = matchMedia('(prefers-color-scheme: dark)')
 let chosen: Settings['theme'] = 'system'

@@ -2,7 +2,7 @@ import type { PointerEvent, ReactNode } from 'react'
 import type { Camera } from '../../../shared/workspace'
 import { sessionOf, useSessions } from '../../sessions/session-store'
 import { statusOf } from '../../sessions/status'
-import { useTheme } from '../../ui/theme'
+import { fillOf, useTheme } from '../../ui/theme'
 import { shownNodes, useLayout } from '../../workspace/layout-store'
 import { centeredOn, toScreen, toWorld } from '../camera'
 import { moveCamera, useCamera, worldInView } from '../camera-store'
@@ -36,7 +36,7 @@ const drawing: Drawing = {
     for (const node of shownNodes()) {
       const { x, y, width, height } = toScreen(camera, node)
       const tone = node.kind === 'terminal' ? statusOf(sessionOf(node.id)).tone : 'muted'
-      context.fillStyle = theme[tone]
+      context.fillStyle = fillOf(theme, tone)
       context.globalAlpha = node.kind === 'group' ? 0.14 : tone === 'muted' ? 0.45 : 0.9
       context.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
     }

@@ -2,7 +2,7 @@ import { formatBytes } from '../../../shared/memory'
 import type { Color } from '../../../shared/workspace'
 import { ICONS, type Status } from '../../sessions/status'
 import { type Font, FRAME } from '../../terminal/metrics'
-import type { Theme } from '../../ui/theme'
+import { fillOf, type Theme } from '../../ui/theme'
 import { clamp, type Size } from '../geometry'
 import { colorRuns, type Ink } from './color-runs'
 
@@ -55,14 +55,21 @@ function paintIcon(
   context.restore()
 }
 
-function paintScreen(context: Context, { rows, zoom, font, theme, tone }: Look, top: number): void {
+function paintScreen(
+  context: Context,
+  { rows, zoom, font, theme, tone }: Look,
+  top: number,
+  firstRow: number,
+): void {
   const cell = { width: font.cell.width * zoom, height: font.cell.height * zoom }
   const css = (ink: Ink, fallback: string): string =>
     typeof ink === 'number' ? theme.ansi[ink]! : (ink ?? fallback)
-  context.globalAlpha = tone === 'sleeping' ? 0.55 : 1
+  context.globalAlpha = tone === 'sleeping' ? 0.65 : 1
+  // No ligatures, as in xterm.
+  context.textRendering = 'optimizeSpeed'
   context.font = `${font.size * zoom}px ${font.family}`
-  for (const run of colorRuns(rows ?? [])) {
-    const [x, y] = [FRAME.left * zoom + run.column * cell.width, top + run.row * cell.height]
+  for (const run of colorRuns(rows ?? []).filter(({ row }) => row >= firstRow)) {
+    const [x, y] = [FRAME.left * zoom + run.column * cell.width, top + (run.row - firstRow) * cell.height]
     const colors = [css(run.foreground, theme['terminal-text']), css(run.background, theme.terminal)]
     const [foreground = '', background = ''] = run.isInverse ? colors.reverse() : colors
     context.fillStyle = background
@@ -71,26 +78,19 @@ function paintScreen(context: Context, { rows, zoom, font, theme, tone }: Look, 
     context.fillStyle = foreground
     if (run.text.trim()) context.fillText(run.text, x, y + cell.height / 2, run.columns * cell.width)
   }
-  context.globalAlpha = 1
+  Object.assign(context, { globalAlpha: 1, textRendering: 'auto' })
 }
 
 /** The title stays legible, so it takes more of a small preview than of the real thing. */
 function paintPreview(context: Context, look: Look): void {
-  const { width, height, zoom, theme, name, color, tone, word, rows, font, bytes, heat } = look
+  const { width, height, zoom, theme, name, color, tone, isUrgent, word, rows, font, bytes, heat } = look
   const bar = Math.max(FRAME.title * zoom, 19)
   const size = Math.max(12 * zoom, 11)
-  const overflow = Math.max(
-    0,
-    bar +
-      (rows?.findLastIndex(Boolean) ?? 0) * font.cell.height * zoom +
-      font.cell.height * zoom +
-      2 -
-      height,
-  )
-  paintScreen(context, look, Math.max(bar + 1, (FRAME.title + FRAME.top) * zoom) - overflow)
+  const top = Math.max(bar + 1, (FRAME.title + FRAME.top) * zoom)
+  const fitting = Math.floor((height - top) / (font.cell.height * zoom))
+  paintScreen(context, look, top, Math.max(0, (rows?.findLastIndex(Boolean) ?? 0) + 1 - fitting))
   tint(context, theme.surface, 1, width, bar)
-  if (color || tone === 'waiting')
-    tint(context, tone === 'waiting' ? theme.waiting : theme[color!], 0.2, width, bar)
+  if (color || isUrgent) tint(context, isUrgent ? theme['waiting-fill'] : theme[color!], 0.2, width, bar)
   context.fillStyle = theme.border
   context.fillRect(0, bar, width, 1)
 
@@ -106,9 +106,9 @@ function paintPreview(context: Context, look: Look): void {
 }
 
 function paintCard(context: Context, look: Look): void {
-  const { width, height, theme, name, color, tone, word, bytes } = look
+  const { width, height, theme, name, color, tone, isUrgent, word, bytes } = look
   tint(context, theme.surface, 1, width, height)
-  if (tone !== 'muted') tint(context, theme[tone], tone === 'waiting' ? 0.24 : 0.11, width, height)
+  if (tone !== 'muted') tint(context, fillOf(theme, tone), isUrgent ? 0.28 : 0.11, width, height)
   if (color) tint(context, theme[color], 1, width, clamp(height / 16, 2, 4))
   if (width < 52 || height < 32) {
     const size = clamp(Math.min(width, height) * 0.55, 6, 16)
@@ -142,7 +142,7 @@ function paintCard(context: Context, look: Look): void {
 
 /** Paints one terminal, as a preview or a card, on a canvas of its own size. */
 export function paintTerminal(context: Context, look: Look): void {
-  const { width, height, zoom, theme, tone, heat } = look
+  const { width, height, zoom, theme, isUrgent, heat } = look
   const outline = new Path2D()
   outline.roundRect(0.5, 0.5, width - 1, height - 1, cornerRadius(zoom))
   context.textBaseline = 'middle'
@@ -153,6 +153,6 @@ export function paintTerminal(context: Context, look: Look): void {
   else paintCard(context, look)
   if (heat > 0) tint(context, theme.failed, heat * 0.45, width, height)
   context.restore()
-  context.strokeStyle = tone === 'waiting' ? theme.waiting : theme.border
+  context.strokeStyle = isUrgent ? theme['waiting-fill'] : theme.border
   context.stroke(outline)
 }
