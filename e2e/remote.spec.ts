@@ -94,14 +94,18 @@ test('a host that stops answering blocks neither its programs nor a local termin
   const panel = await app.openMemoryPanel()
   await expect(panel.getByRole('region', { name: 'box' })).toContainText('Memory unknown')
   await app.page.keyboard.press('Escape')
-  await app.page.evaluate((id) => window.tundra.sessions.close(id), doomed.id)
+  await app.zoomTo(0.75)
+  await doomed.node.getByRole('button', { name: 'Close terminal' }).click()
+  await expect(app.page.getByRole('alertdialog')).toContainText('its host cannot be asked')
+  await app.page.getByRole('alertdialog').getByRole('button', { name: 'Close terminal' }).click()
   await expect(app.page.getByText('Its programs will be ended the next time')).toBeVisible()
   expect(isAlive(pid!)).toBe(true)
 
   sshd.cut()
   sshd.restore()
   await remote.expectState('idle', LINK_MS)
-  await remote.expectText(/flood-over\nbox\$$/)
+  const screen = () => sshd.tmux('capture-pane', '-p', '-t', `=${remote.id}:`).trimEnd()
+  expect(screen()).toMatch(/flood-over\nbox\$$/)
   await expect.poll(() => isAlive(pid!)).toBe(false)
   expect(sshd.tmux('list-clients').trim().split('\n')).toHaveLength(1)
 })
@@ -124,7 +128,8 @@ test.describe('with a new host and a locked key', () => {
   test.use({ login: { isTrusted: false, passphrase } })
 
   test("ssh's questions are asked in the app, and no answer is stored", async ({ app, sshd, sandbox }) => {
-    const { page } = (await app.open(), app)
+    await app.open()
+    const { page } = app
     await askForRemote(app, '-oProxyCommand=id')
     await expect(page.getByText('is not a host. Give a name')).toBeVisible()
 

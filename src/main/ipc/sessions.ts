@@ -8,7 +8,7 @@ import type { SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
 import { readLiveWorkOf } from '../policies/facts'
 import type { PolicyRunner } from '../policies/runner'
-import { endNowOrLater } from '../remote/close-session'
+import { endNowOrLater, HOST_IS_AWAY } from '../remote/close-session'
 import type { Services } from '../services'
 import { commandInProgress, reopen, startAgain } from '../sessions/restart'
 import { viewOf } from '../sessions/session-view'
@@ -43,6 +43,7 @@ export function sessionHandlers(services: Services, runner: PolicyRunner): Handl
       const found = await readLiveWorkOf(
         sessions.map((session) => ({ ...session, record: { ...session.record, pinned: false } })),
       )
+      for (const { id, summary } of sessions) if (summary.state === 'unknown') found.set(id, HOST_IS_AWAY)
       return [...found].flatMap(([id, work]) =>
         work
           ? {

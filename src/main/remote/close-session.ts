@@ -1,8 +1,14 @@
+import type { LiveWork } from '../../core/activity/live-work'
 import { HostUnreachableError } from '../../core/hosts/host'
 import { endLater, endSession } from '../../core/sessions/end'
 import { ControlLostError } from '../../core/tmux/control-client'
 import type { SessionId } from '../../shared/session'
 import type { Services } from '../services'
+
+export const HOST_IS_AWAY: LiveWork = {
+  kind: 'unmeasured',
+  description: 'its host cannot be asked what is running',
+}
 
 /** Ends a session now, or if its host is away, when that is back. */
 export async function endNowOrLater({ installation, notify }: Services, id: SessionId): Promise<void> {

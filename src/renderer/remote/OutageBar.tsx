@@ -11,10 +11,12 @@ export function OutageBar({ host, outage }: { host: HostId; outage: Outage }): R
     void Promise.allSettled([tundra.remote.connect(host)]).then(() => setConnecting(false))
   }
   return (
-    <div className="outage-bar surface">
+    <div className="outage-bar surface" data-retrying={outage.isRetrying}>
       <div>
-        <strong>{outage.isRetrying ? `Reconnecting to ${host}…` : `Not connected to ${host}`}</strong>
-        <p className="muted">{outage.problem ?? 'What you type meanwhile is not sent.'}</p>
+        <strong title={outage.problem ?? undefined}>
+          {outage.isRetrying ? `Reconnecting to ${host}…` : `Not connected to ${host}`}
+        </strong>
+        {outage.problem && <p className="muted">{outage.problem}</p>}
       </div>
       <button className="button" disabled={isConnecting} onClick={connect}>
         {outage.isRetrying ? 'Try now' : 'Connect'}

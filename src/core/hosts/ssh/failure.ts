@@ -18,7 +18,7 @@ export function explainFailure(host: HostId, { code, stderr, couldAsk }: SshExit
       .trim()
       .split(/\r?\n/)
       .at(-1)
-      ?.replace(/^ssh: |\.$|\p{Cc}/gu, '') || 'no answer'
+      ?.replace(/^ssh: |^kex_\w+: (read: )?|\.$|\p{Cc}/gu, '') || 'no answer'
   const forUser = (message: string): HostUnreachableError => new HostUnreachableError(message, true)
 
   if (/HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY/.test(stderr)) {

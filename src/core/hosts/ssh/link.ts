@@ -25,6 +25,8 @@ export interface LinkOptions {
 /** This process's way to one host: a shell channel over the master connection that all our processes share. */
 export class SshLink extends EventEmitter<{ closed: [] }> {
   readonly setup: SshSetup
+  /** Runs before every script, and prints nothing. */
+  prelude = ''
   private channel: ShellChannel | null = null
   private greeting: Greeting | null = null
   private knownInfo: HostInfo | null
@@ -74,7 +76,7 @@ export class SshLink extends EventEmitter<{ closed: [] }> {
   /** Runs a script in the host's `sh`, and gives the fields of its output. */
   async run(script: string, patienceMs = ANSWER_MS): Promise<Buffer[]> {
     if (!this.greeting) await this.greeted()
-    return this.channel!.run(script, patienceMs)
+    return this.channel!.run(`${this.prelude}\n${script}`, patienceMs)
   }
 
   close(): void {

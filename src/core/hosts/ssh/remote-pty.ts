@@ -27,8 +27,10 @@ export async function openRemotePty(link: SshLink, argv: string[], env: Environm
   // On a local terminal too, so that ssh is hung up on when the app is killed.
   const pty = await local.openPty(terminalLine(link.setup, script), await local.environment())
 
-  // Overwritten in place, which a full disk allows. A link that fails closes the terminal below.
-  const beat = (): void => void link.run(`echo ${Date.now()} 1<>${quote(file)}`).catch(() => {})
+  // Every call beats, so a backlog of them is not taken for silence. Writing in place works on a full disk.
+  link.prelude = `beats=$((\${beats:-0} + 1)); echo $beats 1<>${quote(file)}`
+  // A link that fails closes the terminal below.
+  const beat = (): void => void link.run(':').catch(() => {})
   const timer = setInterval(beat, BEAT_SECONDS * 1000).unref()
   const close = (): void => pty.close()
   link.once('closed', close)

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
+import { readLiveWork } from '../../activity/live-work'
 import { type Installation, openInstallation } from '../../installation'
 import { createSession } from '../../sessions/create'
 import { endSession } from '../../sessions/end'
@@ -110,9 +111,12 @@ test('a remote shell sleeps, wakes and ends, and is unknown while its host is aw
   const screen = () => sshd.tmux('capture-pane', '-p', '-S', '-', '-t', `=${id}:`)
   await expect.poll(screen).toContain('before-42')
   await expect.poll(() => states(installation)).toEqual(['idle'])
+  const awake = [await loadSession(installation, id)].filter(isLive)
+  await expect.poll(() => readLiveWork(awake)).toEqual([null])
 
   sshd.cut()
   await expect.poll(() => states(installation)).toEqual(['unknown'])
+  expect(await readLiveWork(awake)).toMatchObject([{ kind: 'unmeasured' }])
   await expect(sendInput(installation, id, 'x')).rejects.toThrow('cannot be reached')
   sshd.restore()
   await withSession(installation, id, async (session) => isLive(session) && putToSleep(installation, session))
