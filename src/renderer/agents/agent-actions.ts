@@ -21,6 +21,7 @@ export const hasRestingAgent = (session: SessionView): boolean => session.agent 
 export async function newAgent(at?: Point): Promise<void> {
   const beside = sessionOf(currentTerminal() ?? '')
   const host = beside?.host ?? activeWorkspace().defaultHost ?? LOCAL_HOST
+  if (host !== LOCAL_HOST) await tundra.remote.connect(host)
   const installed = await tundra.agents.installed(host)
   if (installed.length === 0) {
     const detail =
