@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync, rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { BASH, FISH, writeHomeFile, ZSH } from '../activity/fixtures/shells'
@@ -146,6 +146,15 @@ test('a failed resume shows why, types nothing, and can be tried again', async (
   await terminal.type('again\r')
   await expect.poll(() => rig.agent.chat(terminal.conversation)).toEqual(['hello', 'again'])
   expect(existsSync(join(rig.sandbox.home, 'typed'))).toBe(false)
+})
+
+test('an agent whose folder has gone is not resumed in another', async ({ rig }) => {
+  const terminal = await rig.start('mkdir gone; cd gone; claude')
+  await terminal.hibernate()
+  await terminal.sleep()
+  rmdirSync(join(rig.sandbox.home, 'gone'))
+  await expect(terminal.type('')).rejects.toThrow('it exited')
+  expect(rig.agent.starts()).toHaveLength(1)
 })
 
 test('once the shell is used, keys go to whatever runs there', async ({ rig }) => {

@@ -43,10 +43,11 @@ t_continue() { printf '\\033[H\\033[J'; t_run "$@"; }`,
   conversationIn: ({ args, chosenId }) => chosenId || idAfter(args, '-r --resume --session-id', UUID),
   resumeArguments: (conversation, flags) => ['--resume', conversation, ...flags],
   isInputEmpty: (screen) => plainRows(screen).some((row) => /^\W{0,3}[>*] +Type your message or @/.test(row)),
+  // The conversation shows as a prompt or a reply, or else as the end of one that fills the screen.
   isLoading(screen) {
     const rows = plainRows(screen)
-    const banner = rows.findLastIndex((row) => row.includes('Gemini CLI v'))
-    return banner >= 0 && !rows.slice(banner).some((row) => /^(✦| > (?! *Type your message))/.test(row))
+    if (rows.some((row) => /^(✦| > (?! *Type your message))/.test(row))) return false
+    return rows.some((row) => row.includes('Gemini CLI v')) || !rows.slice(-3).some(Boolean)
   },
   async doubtConversation(host, { configDir }, conversation, runFile) {
     const short = conversation.slice(0, 8)

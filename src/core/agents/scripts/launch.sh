@@ -4,7 +4,7 @@
 #   launch.sh SHELL_PID ENVIRONMENT_HASH --resume
 # Every name has a prefix: assigning to one that the user exports would change it for the CLI.
 t_scripts=${0%/*} t_dir=$TUNDRA_HOME/sessions/$TUNDRA_SESSION
-t_shell=$1 t_hash=$2 t_program=$3
+t_shell=$1 t_hash=$2 t_program=$3 t_folder=$PWD
 shift 3
 t_resuming= t_interrupted= t_conversation= t_template= t_config= t_hint=
 
@@ -31,7 +31,7 @@ t_record() {
   shift
   (
     umask 077
-    printf '%s\0' 1 "$t_shell" $$ "$t_phase" "$t_program" "$PWD" "$t_changed" \
+    printf '%s\0' 1 "$t_shell" $$ "$t_phase" "$t_program" "$t_folder" "$t_changed" \
       "$t_conversation" "$t_template" "$t_config" "$@" >"$t_dir/agent-run.new"
   ) && mv -f "$t_dir/agent-run.new" "$t_dir/agent-run"
 }
@@ -39,8 +39,8 @@ t_record() {
 # Its own stderr is dropped, or this shell would print "Terminated".
 t_run() {
   { /bin/sh -c 'exec 2>&3 3>&-
-    echo "\"hook_event_name\":\"Launch\" \"pid\":\"$$\"" >>"$1"; shift; exec "$@"' \
-    tundra "$TUNDRA_AGENT_EVENTS" "$t_program" "$@"; } 3>&2 2>/dev/null
+    echo "\"hook_event_name\":\"Launch\" \"pid\":\"$$\"" >>"$1"; cd -- "$2" || exit; shift 2; exec "$@"' \
+    tundra "$TUNDRA_AGENT_EVENTS" "$t_folder" "$t_program" "$@"; } 3>&2 2>/dev/null
 }
 
 # A line resumes. An interrupt gives the prompt back.
@@ -81,7 +81,7 @@ while :; do
     eval "set -- $t_original"
   fi
   t_record running "$@"
-  if [ -z "$t_resuming" ]; then t_start "$@"; else cd -- "$t_folder" && eval "t_continue $t_arguments"; fi
+  if [ -z "$t_resuming" ]; then t_start "$@"; else eval "t_continue $t_arguments"; fi
   t_code=$?
   # The session is being put to sleep or closed, and its record is what a wake resumes from.
   [ -z "$t_interrupted" ] || exit "$t_code"

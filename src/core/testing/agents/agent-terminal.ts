@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { readLiveWork } from '../../activity/live-work'
 import type { Installation } from '../../installation'
-import { createSession } from '../../sessions/create'
+import { createSession, type SessionRequest } from '../../sessions/create'
 import { deliverInput, sendInput } from '../../sessions/input'
 import { type LiveSession, loadSession, withSession } from '../../sessions/session'
 import { putToSleep } from '../../sessions/sleep'
@@ -13,8 +13,12 @@ import { hibernate } from '../../agents/hibernate'
 export type AgentTerminal = Awaited<ReturnType<typeof openTerminal>>
 
 /** A shell at its prompt, and what a user does with an agent in it. */
-export async function openTerminal(installation: Installation, sandbox: Sandbox, cwd?: string) {
-  const { id } = await createSession(installation, { cwd })
+export async function openTerminal(
+  installation: Installation,
+  sandbox: Sandbox,
+  request: SessionRequest = {},
+) {
+  const { id } = await createSession(installation, request)
   const load = async () => (await loadSession(installation, id)) as LiveSession
   const summary = async () => summarize(await load())
   const work = async () => (await readLiveWork([await load()]))[0]
