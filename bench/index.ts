@@ -1,3 +1,4 @@
+import { parseArgs } from 'node:util'
 import { median } from './median'
 import { describeMachine, formatTable } from './report'
 import type { Row, Scenario } from './scenario'
@@ -5,19 +6,42 @@ import { cat } from './scenarios/cat'
 import { keyLatency } from './scenarios/key-latency'
 import { mcpCalls } from './scenarios/mcp-calls'
 import { mcpFlood } from './scenarios/mcp-flood'
-import { pan } from './scenarios/pan'
+import { busy } from './scenarios/busy'
+import { comeBack, cycles } from './scenarios/come-back'
+import { memory } from './scenarios/memory'
+import { pan, panAtScale, panLive } from './scenarios/pan'
+import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
 
-const scenarios: Scenario[] = [keyLatency, cat, pan, mcpCalls, mcpFlood, search]
-const runs = 3
+const scenarios: Scenario[] = [
+  keyLatency,
+  cat,
+  pan,
+  panAtScale,
+  panLive,
+  memory,
+  cycles,
+  comeBack,
+  busy,
+  scale,
+  mcpCalls,
+  mcpFlood,
+  search,
+]
+const { values, positionals: asked } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: 'string', default: '3' } },
+})
+const runs = Number(values.runs)
 
 async function medianRows(scenario: Scenario): Promise<Row[]> {
   const samples: Row[][] = []
   for (let run = 1; run <= runs; run++) {
     console.error(`${scenario.name}: run ${run} of ${runs}`)
     samples.push(await scenario.run({ tundra, baseline }))
+    console.error(formatTable(samples.at(-1) ?? []))
   }
   return (samples[0] ?? []).map((row) => {
     const repeats = samples.flat().filter(({ measure }) => measure === row.measure)
@@ -30,7 +54,6 @@ async function medianRows(scenario: Scenario): Promise<Row[]> {
 }
 
 const known = scenarios.map(({ name }) => name)
-const asked = process.argv.slice(2)
 const unknown = asked.filter((name) => !known.includes(name))
 if (unknown.length > 0) {
   console.error(`No such scenario: ${unknown.join(', ')}. Choose from: ${known.join(', ')}`)

@@ -20,7 +20,7 @@ export const cat: Scenario = {
       const file = join(folder, 'flood.txt')
       await writeFile(file, numberedLines())
       const figures = await measureBoth(subjects, scene, (running) => secondsToPrint(running, file))
-      return [{ measure: `cat of ${megabytes} MB`, unit: 's', ...figures, target: { atMost: 2 } }]
+      return [{ measure: `cat of ${megabytes} MB`, unit: 's', ...figures, target: { atMost: 1.25 } }]
     } finally {
       await rm(folder, { recursive: true })
     }

@@ -19,12 +19,12 @@ const frameMs = 1000 / 60
 export const keyLatency: Scenario = {
   name: 'key-latency',
   async run(subjects) {
-    const figures = await measureBoth(subjects, scene, medianLatency)
+    const figures = await measureBoth(subjects, scene, async (running) => median(await keyLatencies(running)))
     return [{ measure: 'Key to screen', unit: 'ms', ...figures, target: { atMost: 1.25 } }]
   },
 }
 
-async function medianLatency(running: RunningSubject): Promise<number> {
+export async function keyLatencies(running: RunningSubject): Promise<number[]> {
   const terminal = running.terminal(0)
   await terminal.click()
   const latencies: number[] = []
@@ -33,7 +33,7 @@ async function medianLatency(running: RunningSubject): Promise<number> {
     await running.page.keyboard.press('Control+u')
     await terminal.locator('.xterm-rows', { hasNotText: prompt + keys.charAt(0) }).waitFor()
   }
-  return median(latencies)
+  return latencies
 }
 
 async function typeLine(terminal: Locator): Promise<number[]> {

@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test'
-import { measureBoth } from '../measure-both'
+import { measureBoth, measureOne } from '../measure-both'
 import type { Scenario } from '../scenario'
 import { grid } from '../subjects/scene'
 import type { RunningSubject } from '../subjects/subject'
@@ -18,21 +18,72 @@ const measuredMs = 5000
 export const pan: Scenario = {
   name: 'pan',
   async run(subjects) {
-    const figures = await measureBoth(subjects, scene, framesPerSecond)
+    const figures = await measureBoth(subjects, scene, (running) => framesPerSecond(running))
     return [{ measure: `Panning ${count} terminals`, unit: 'fps', ...figures, target: { atLeast: 4 } }]
   },
 }
 
-async function framesPerSecond({ page }: RunningSubject): Promise<number> {
-  await page.mouse.move(bareGround.x, bareGround.y)
-  await checkThatWheelPans(page)
+export const panAtScale: Scenario = {
+  name: 'pan-at-scale',
+  async run({ tundra }) {
+    const rates = (terminals: number, zoom: number): Promise<Record<'Panning' | 'Zooming', number>> =>
+      measureOne(tundra.launch(grid({ count: terminals, cols: 80, rows: 24, zoom })), async (running) => {
+        const panning = await framesPerSecond(running, terminals > 0)
+        await running.page.keyboard.down('Control')
+        return { Panning: panning, Zooming: await swingWheel(running.page, 0, 1) }
+      })
+    const empty = await rates(0, 0.15)
+    const crowds = [
+      { terminals: 100, figures: await rates(100, 0.15), atLeast: 0.9 },
+      { terminals: 500, figures: await rates(500, 0.065), atLeast: 0.75 },
+    ]
+    return crowds.flatMap(({ terminals, figures, atLeast }) =>
+      (['Panning', 'Zooming'] as const).map((gesture) => ({
+        measure: `${gesture} ${terminals} terminals, against an empty canvas`,
+        unit: 'fps',
+        tundra: figures[gesture],
+        baseline: empty[gesture],
+        target: { atLeast },
+      })),
+    )
+  },
+}
 
+export const panLive: Scenario = {
+  name: 'pan-live',
+  async run(subjects) {
+    const figures = await measureBoth(
+      subjects,
+      grid({ count: 6, cols: 80, rows: 24, zoom: 0.55 }),
+      async (running) => {
+        for (let index = 0; index < 6; index++) {
+          await running.terminal(index).click()
+          await running.page.keyboard.type(
+            'while :; do echo "$RANDOM request served in 12 ms"; sleep 0.047; done\n',
+          )
+        }
+        return framesPerSecond(running)
+      },
+    )
+    return [
+      { measure: 'Panning 6 live terminals that print', unit: 'fps', ...figures, target: { atLeast: 1 } },
+    ]
+  },
+}
+
+async function framesPerSecond({ page }: RunningSubject, hasTerminals = true): Promise<number> {
+  await page.mouse.move(bareGround.x, bareGround.y)
+  if (hasTerminals) await checkThatWheelPans(page)
+  return swingWheel(page, stepPx, 0)
+}
+
+async function swingWheel(page: Page, x: number, y: number): Promise<number> {
   let step = 0
   let swinging = true
   async function swing(): Promise<void> {
     while (swinging) {
       const outward = Math.floor(step++ / stepsPerSwing) % 2 === 0
-      await page.mouse.wheel(outward ? -stepPx : stepPx, 0)
+      await page.mouse.wheel(outward ? -x : x, outward ? y : -y)
     }
   }
   const [rate] = await Promise.all([

@@ -24,7 +24,9 @@ export interface LaunchOptions {
   prepare: (page: Page) => Promise<void>
 }
 
-export async function launchElectron(options: LaunchOptions): Promise<Omit<RunningSubject, 'terminal'>> {
+export async function launchElectron(
+  options: LaunchOptions,
+): Promise<Omit<RunningSubject, 'terminal'> & { app: ElectronApplication }> {
   const { entry, home, daemonIds, prepare } = options
   let app: ElectronApplication | undefined
   let electronId: number | undefined
@@ -60,7 +62,7 @@ export async function launchElectron(options: LaunchOptions): Promise<Omit<Runni
     await page.waitForLoadState()
     await prepare(page)
     await page.evaluate(defineNameWrapper)
-    return { page, processIds, close }
+    return { app, page, processIds, close }
   } catch (error) {
     await close()
     throw error

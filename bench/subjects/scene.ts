@@ -14,6 +14,8 @@ export interface Scene {
   cols: number
   rows: number
   camera: Camera
+  /** How many lines each has printed. */
+  lines: number
 }
 
 // Generous for a cell at 13px, and the padding leaves room for a title bar and a gap.
@@ -24,12 +26,18 @@ const padding = 48
 const margin = { x: 180, y: 80 }
 
 /** Lays the terminals out in a square, row by row. */
-export function grid(options: { count: number; cols: number; rows: number; zoom: number }): Scene {
-  const { count, cols, rows, zoom } = options
+export function grid(options: {
+  count: number
+  cols: number
+  rows: number
+  zoom: number
+  lines?: number
+}): Scene {
+  const { count, cols, rows, zoom, lines = rows - 1 } = options
   const across = Math.ceil(Math.sqrt(count))
   const positions = Array.from({ length: count }, (_, index) => ({
     x: (index % across) * (cols * cell.width + padding),
     y: Math.floor(index / across) * (rows * cell.height + padding),
   }))
-  return { positions, cols, rows, camera: { ...margin, zoom } }
+  return { positions, cols, rows, lines, camera: { ...margin, zoom } }
 }

@@ -16,20 +16,25 @@ export interface ScratchHome {
 // What a window needs. Nothing else is inherited, so that the user's set-up cannot tilt a figure.
 const inherited = ['PATH', 'TMPDIR', 'USER', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'XDG_RUNTIME_DIR']
 
-/** A home in which every interactive bash prints a screenful of coloured text, then `prompt`. */
+/** A home in which every interactive bash prints the scene's lines, in 16 colours, then `prompt`. */
 export function createScratchHome(scene: Scene): ScratchHome {
   const home = mkdtempSync(join(tmpdir(), 'tundra-bench-'))
   const dataDir = join(home, 'data')
   mkdirSync(dataDir, { mode: 0o700 })
-  writeFileSync(join(home, 'screenful'), screenful(scene))
+  writeFileSync(join(home, 'output'), output(scene))
   writeFileSync(join(home, '.bash_profile'), '. ~/.bashrc\n')
-  writeFileSync(join(home, '.bashrc'), `if [ -t 1 ]; then cat ~/screenful; fi\nPS1='${prompt}'\n`)
+  writeFileSync(
+    join(home, '.bashrc'),
+    `if [ -t 1 ] && [ -f ~/output ]; then cat ~/output; fi\nPS1='${prompt}'\n`,
+  )
 
   const env: Record<string, string> = {
     HOME: home,
     TUNDRA_HOME: dataDir,
     SHELL: '/bin/bash',
     LANG: 'C.UTF-8',
+    TERM: 'xterm-256color',
+    TMUX_TMPDIR: home,
   }
   for (const name of inherited) {
     const value = process.env[name]
@@ -38,13 +43,13 @@ export function createScratchHome(scene: Scene): ScratchHome {
   return { dataDir, env, remove: () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }) }
 }
 
-function screenful({ cols, rows }: Scene): string {
+function output({ cols, lines }: Scene): string {
   const words = ['compiled', 'src/a.ts', 'warning:', '200 OK  ', '12.5 ms ', 'finished', 'passed  ']
   const wordsPerRow = Math.floor(cols / 9)
   const line = (row: number): string =>
     Array.from({ length: wordsPerRow }, (_, column) => {
-      const pick = (row + column) % words.length
-      return `\x1b[${31 + pick}m${words[pick]}`
+      const colour = (row + column) % 16
+      return `\x1b[${colour < 8 ? 30 + colour : 82 + colour}m${words[(row + column) % words.length]}`
     }).join(' ')
-  return Array.from({ length: rows - 1 }, (_, row) => `${line(row)}\x1b[0m\n`).join('')
+  return Array.from({ length: lines }, (_, row) => `${line(row)}\x1b[0m\n`).join('')
 }

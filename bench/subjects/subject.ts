@@ -3,7 +3,7 @@ import type { Scene } from './scene'
 
 /** An app under measurement. Scenarios know nothing else about it. */
 export interface Subject {
-  /** Resolves once every terminal has printed its screenful and shows its prompt. */
+  /** Resolves once every terminal has printed its lines and shows its prompt. */
   launch(scene: Scene): Promise<RunningSubject>
 }
 
@@ -12,7 +12,7 @@ export interface RunningSubject {
   /** The terminal at that index of the scene's positions. While live, it contains `.xterm-rows`. */
   terminal(index: number): Locator
   /** Every process that the subject runs now, shells included. */
-  processIds(): number[]
+  processIds: () => number[]
   /** Ends all of those processes and deletes the subject's files. */
   close(): Promise<void>
 }

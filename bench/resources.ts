@@ -1,0 +1,31 @@
+import { readdirSync, readFileSync } from 'node:fs'
+
+const TICKS_PER_SECOND = 100
+
+/** Empty for a process that has ended since it was listed. */
+function read(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8')
+  } catch {
+    return ''
+  }
+}
+
+const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0)
+
+/** The proportional set size in MB, with the shells left out: they cost every design the same. */
+export function megabytesOf(pids: number[]): number {
+  const ours = pids.filter((pid) => read(pid, 'comm') !== 'bash\n')
+  return sum(ours.map((pid) => Number(/^Pss: +(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0))) / 1024
+}
+
+/** User and system time, that of finished children included. */
+export function cpuSecondsOf(pids: number[]): number {
+  const ticks = pids.flatMap(
+    (pid) => read(pid, 'stat').split(') ').at(-1)?.split(' ').slice(11, 15).map(Number) ?? [],
+  )
+  return sum(ticks) / TICKS_PER_SECOND
+}
+
+export const descriptorsOf = (pids: number[]): number =>
+  sum(pids.map((pid) => readdirSync(`/proc/${pid}/fd`).length))
