@@ -147,3 +147,31 @@ test('focus moves by keys, a terminal maximises with a real resize, and typing i
   await right.expectText('one2')
   expect(await left.text()).not.toContain('one')
 })
+
+test('the keyboard follows the click, from a note to a terminal, which comes to the front', async ({
+  app,
+}) => {
+  const back = await app.open()
+  const front = await app.newTerminal()
+  const { page } = app
+  const { x, y } = await front.box()
+  await app.drag({ x: x + 200, y: y + 15 }, { x: -400, y: 100 })
+  await page.mouse.click(60, 700, { button: 'right' })
+  await page.getByRole('menuitem', { name: 'New note' }).click()
+  await page.getByRole('textbox', { name: 'Note text' }).pressSequentially('note')
+
+  await back.focus()
+  await page.keyboard.type('echo here$((1+1))\n')
+  await back.expectText('here2')
+  await expect(page.getByRole('group', { name: /^Note/ })).toHaveText('note')
+  const covered = await back.cell(70, 20)
+  const topmost = ({ x: left, y: top }: typeof covered) =>
+    document.elementFromPoint(left, top)?.closest<HTMLElement>('.node')?.dataset.sessionId
+  expect(await page.evaluate(topmost, covered)).toBe(back.id)
+
+  // In a terminal, "Select all" means its text.
+  await app.shortcut('A')
+  await app.shortcut('C')
+  await expect.poll(() => app.clipboard()).toContain('here2')
+  await expect(page.locator('.node[data-selected]')).toHaveCount(1)
+})

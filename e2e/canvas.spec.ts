@@ -57,8 +57,10 @@ test('a terminal is dragged, resized, renamed and closed', async ({ app }) => {
   await terminal.node.locator('.terminal-name').dblclick()
   await terminal.run('build')
   await expect(terminal.node).toHaveAccessibleName('Terminal: build')
-  await terminal.run('sleep 600')
-  await terminal.expectState('running')
+  // A half-typed line must not hide the job behind it.
+  await terminal.run('sleep 600 &')
+  await page.keyboard.type('draft')
+  await terminal.expectText(/\[1\] \d+[^]*draft/)
 
   const { pid } = await terminal.session()
   await page.getByRole('button', { name: 'Close terminal' }).click()

@@ -11,7 +11,7 @@ import { prompt } from '../subjects/scratch-home'
 import { launchTundra, MOD, type RunningTundra } from '../subjects/tundra'
 import { timeKeyUntilShown } from '../time-key'
 
-const repeats = 11
+const repeats = 9
 const returnBudgetMs = 100
 const wakeBudgetMs = 150
 
@@ -40,7 +40,7 @@ async function returnMs(running: RunningTundra): Promise<number> {
 async function wakeMs(running: RunningTundra, round: number): Promise<number> {
   await running.page.evaluate((id) => window.tundra.sessions.sleep(id), running.ids[0] ?? '')
   await delay(700)
-  const key = String.fromCharCode(97 + round)
+  const key = String(round % 10)
   return timeKeyUntilShown(running.terminal(0), key, prompt + key)
 }
 

@@ -101,10 +101,16 @@ export async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWo
   return Promise.all(sessions.map((session, at) => withAgent(session, facts[at]!, agents.get(session.id))))
 }
 
-/** What each session would lose by sleeping; `null` if nothing. Never rejects. All must be on one host. */
-export async function readLiveWork(sessions: LiveSession[]): Promise<(LiveWork | null)[]> {
+/**
+ * What each session would lose by sleeping; `null` if nothing. Never rejects. All must be on one host.
+ * Only the most protected work is named, so `overlook` can set aside a guard to see what is behind it.
+ */
+export async function readLiveWork(
+  sessions: LiveSession[],
+  overlook: Partial<LiveWorkFacts> = {},
+): Promise<(LiveWork | null)[]> {
   try {
-    return (await readLiveWorkFacts(sessions)).map(decideLiveWork)
+    return (await readLiveWorkFacts(sessions)).map((facts) => decideLiveWork({ ...facts, ...overlook }))
   } catch (error) {
     return sessions.map(() => work('unmeasured', `it could not be measured: ${messageOf(error)}`))
   }

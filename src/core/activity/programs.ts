@@ -4,7 +4,7 @@ export const isShell = (name: string): boolean =>
   /^-?(sh|ash|dash|bash|zsh|fish|[mo]?ksh|t?csh|yash|nu|elvish|xonsh|pwsh)-?[\d.]*$/.test(name)
 
 export const isEditor = (name: string): boolean =>
-  /^(([gmnr]?vim?|view|vimdiff)(\.\w+)?|emacs.*|r?nano|pico|hx|helix|micro|kak|vis|joe|jed|mg|ne|zile|mcedit|ed|editor)$/i.test(
+  /^(([gmnr]?vim?|view|vimdiff)(\.\w+)?|emacs.*|r?nano|pico|hx|helix|micro|kak|vis|joe|jed|mg|ne|zile|mcedit|ed|editor|code|codium|cursor|zed|gedit|kate)$/i.test(
     name,
   )
 

@@ -12,6 +12,12 @@ export interface Owner {
 const SHARED_DAEMON =
   /^(\S*\/)?(tmux\b|SCREEN\b|zellij --server|ssh-agent\b|gpg-agent\b|dirmngr\b|keyboxd\b|ssh: .*\[mux\]|ssh .*(-\w*M|ControlMaster)|codex app-server)/
 
+/** A desktop app that a terminal launched and let go of, as `code .` does. A browser under test is not one. */
+const DESKTOP_APP =
+  /^(\S*\/)?((code|code-insiders|codium|cursor|windsurf|zed|zed-editor|sublime_text|idea|firefox|firefox-bin|firefox-esr|chrome|chromium|brave)( |$)(?!.*-(headless|remote-debugging))|emacs --daemon)/
+
+const isShared = (command: string): boolean => SHARED_DAEMON.test(command) || DESKTOP_APP.test(command)
+
 /** Gives a function from a process to it and all its descendants. */
 export function treesOf(table: ProcessTable): (root: ProcessInfo) => ProcessInfo[] {
   const children = new Map<number, ProcessInfo[]>()
@@ -65,7 +71,7 @@ export async function findOwnedProcesses(
     host,
     detached.map(({ pid }) => pid),
   )
-  for (const daemon of detached.filter((_, at) => SHARED_DAEMON.test(commands[at]?.join(' ') ?? ''))) {
+  for (const daemon of detached.filter((_, at) => isShared(commands[at]?.join(' ') ?? ''))) {
     // The panes of a tmux server may have owners of their own.
     const starter = ownerOf.get(daemon.pid)
     for (const { pid } of tree(daemon)) if (ownerOf.get(pid) === starter) ownerOf.delete(pid)

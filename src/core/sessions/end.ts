@@ -40,6 +40,7 @@ export function endSession(
     const panes = await listPanes(server, id)
     // The wrapper stays to record the exit code. An adopted session has none.
     const wrapper = pane && pane.pid !== pid ? [pane.pid] : []
+    if (record.runsShell && isLive(session)) await server.host.signal(wrapper, 'SIGUSR2')
     await terminateProcesses(server.host, ownerOf(id, panes), {
       hangUp: record.runsShell && pid ? [pid] : [],
       spare: [...wrapper, ...ourselves(server)],

@@ -13,6 +13,7 @@ import { recentSession } from './recent'
 import { readRecord } from './record'
 import { isLive, type LiveSession, type Session } from './session'
 import { wake } from './sleep'
+import { markTyped } from './typed-at'
 
 /** Keys that arrive before the shell's line editor has started are echoed twice. */
 const PROMPT_WAIT_MS = 3000
@@ -74,7 +75,7 @@ export async function deliverInput(
   // The lock of `withSession`, with a cheaper look at the session.
   return installation.local.withLock(id, async () => {
     const session = await makeLive(installation, await recentSession(installation, id))
-    const before = await readLogEnd(session)
+    const [before] = await Promise.all([readLogEnd(session), markTyped(installation, id)])
     const { server, pane } = session
     const line = 'text' in input && input.text.endsWith('\r') && input.text.slice(0, -1)
     const agent = line && (await readAgent(session))

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
 import { screenOf, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
-import { sendText } from '../tmux/input'
+import { pasteText, sendText } from '../tmux/input'
 import { adoptOrphan, createSession } from './create'
 import { endSession } from './end'
 import { lastScreen } from './saved-screen'
@@ -118,6 +118,45 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     expect(screen.match(/^\d+$/gm)).toEqual(Array.from({ length: 100 }, (_, at) => String(at + 1)))
     expect(screen).toContain(`in ${sandbox.home}/a\n`)
     expect(screen).toContain('no longer exists')
+  })
+
+  test.for(['bash', 'zsh', 'fish'])(
+    '%s, when ended, does not look as if it was left',
+    async (shell, { installation, sandbox }) => {
+      sandbox.writeSettings({ shell })
+      writeFileSync(join(sandbox.home, '.zshrc'), '')
+      const session = await createSession(installation, {})
+      await expect.poll(async () => (await describeSessions([session]))[0]?.summary.state).toBe('idle')
+      expect((await endSession(installation, session.id)).ended).toMatchObject({ exitCode: 129 })
+    },
+  )
+
+  test('an editor that was launched and let go of outlives its terminal', async ({
+    installation,
+    sandbox,
+  }) => {
+    const session = await createSession(installation, {})
+    const launch = (name: string, as: string) =>
+      `(setsid bash -c 'echo $$ >${name}; exec -a "${as}" sleep 600' &)`
+    await type(session, `${launch('ide', '/opt/code')}; ${launch('robot', '/opt/chrome --headless')}\n`)
+    const pids = () => ['ide', 'robot'].map((name) => numberIn(join(sandbox.home, name)))
+    await expect
+      .poll(() =>
+        pids().map(
+          (pid) => pid && spawnSync('ps', ['-o', 'args=', '-p', `${pid}`]).stdout.includes('bash') === false,
+        ),
+      )
+      .toEqual([true, true])
+
+    await endSession(installation, session.id, 50)
+    expect(pids().map(isAlive)).toEqual([true, false])
+  })
+
+  test('no paste can close its own bracket', async ({ installation, sandbox }) => {
+    const session = await createSession(installation, {})
+    await expect.poll(() => screenOf(sandbox, session.id)).toBe('$')
+    await session.server.run(pasteText(session.pane.id, '\x1b\x1b\0[201~touch ran\nend'))
+    await expect.poll(() => screenOf(sandbox, session.id)).toBe('$ [201~touch ran\nend')
   })
 
   test('a command that slept or was ended keeps its folder', async ({ installation, sandbox }) => {

@@ -6,6 +6,9 @@ shift 3
 trap : INT QUIT
 # Going to sleep. The trap runs when the command has ended, before its exit would be recorded.
 trap 'exit 0' USR1
+# Being ended. zsh and fish answer a hang-up with codes that look as if the user had left them.
+hung_up=
+trap 'hung_up=129' USR2
 
 # tmux drops output that it has not read when a pane dies. Its answer to a status request proves
 # that it has read everything before it.
@@ -33,6 +36,7 @@ exec 3>&2 2>/dev/null
   if [ -f "$1/stdin" ]; then exec <"$1/stdin"; rm -f "$1/stdin"; fi
   echo $$ >"$1/pid"; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
 code=$?
+code=${hung_up:-$code}
 echo "$code" >"$dir/exit"
 # Tells a reader of the log that it has all of the command's output.
 printf '\033]7770;exit;%s\007' "$code"

@@ -39,6 +39,9 @@ export function sendText(pane: string, text: string): Command[] {
 /** tmux brackets the text if the program asked for that, which a viewer that attached later cannot know. */
 export function pasteText(pane: string, text: string): Command[] {
   // Text that closed the bracket itself would have its remainder run as typed commands.
-  const safe = text.replaceAll('\0', '').replaceAll('\x1b[201~', '[201~').replaceAll('\r\n', '\n')
+  const safe = text
+    .replaceAll('\0', '')
+    .replace(/(?<!\x1b)\x1b+(?=\[201~)/g, '')
+    .replaceAll('\r\n', '\n')
   return safe ? [leaveCopyMode(pane), ...throughBuffer(pane, safe, '-dpr')] : []
 }

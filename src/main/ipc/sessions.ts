@@ -37,21 +37,15 @@ export function sessionHandlers(services: Services, runner: PolicyRunner): Handl
     rename: (id, name) => update(id, { name }),
     pin: (id, pinned) => update(id, { pinned }),
     send: (id, text) => input.write(id, text),
-    async liveWork(ids) {
+    async liveWork(ids, { programsOnly }) {
       const sessions = ids.flatMap((id) => monitor.get(id) ?? [])
-      // A pin would hide the program behind it.
-      const found = await readLiveWorkOf(
-        sessions.map((session) => ({ ...session, record: { ...session.record, pinned: false } })),
-      )
+      const found = await readLiveWorkOf(sessions, {
+        pinned: false,
+        ...(programsOnly && { hasDraft: false }),
+      })
       for (const { id, summary } of sessions) if (summary.state === 'unknown') found.set(id, HOST_IS_AWAY)
       return [...found].flatMap(([id, work]) =>
-        work
-          ? {
-              id,
-              description: work.description,
-              isProgram: work.kind !== 'environment' && work.kind !== 'draft',
-            }
-          : [],
+        work && !(programsOnly && work.kind === 'environment') ? { id, description: work.description } : [],
       )
     },
     sleep: (id) => runner.force(id, 'sleep'),

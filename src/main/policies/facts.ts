@@ -1,7 +1,8 @@
-import { type LiveWork, readLiveWork } from '../../core/activity/live-work'
+import { type LiveWork, type LiveWorkFacts, readLiveWork } from '../../core/activity/live-work'
 import { withDeadline } from '../../core/deadline'
 import { isLive, type Session } from '../../core/sessions/session'
 import type { DescribedSession } from '../../core/sessions/summary'
+import { lastMarkedTyped } from '../../core/sessions/typed-at'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Services } from '../services'
 import type { AwakeClock } from './awake-clock'
@@ -45,7 +46,7 @@ export function knownFacts(
   clock: AwakeClock,
   sessions: DescribedSession[],
 ): SessionFacts[] {
-  const { presence, input } = services
+  const { presence, input, installation } = services
   const parked = parkedViewers(services, clock)
   const shift = (moment: number | null): number | null => moment && clock.shift(moment)
   return sessions.map(({ id, record, pane, summary, agent }) => ({
@@ -58,7 +59,7 @@ export function knownFacts(
     selected: presence.current.selected.includes(id),
     focused: presence.current.focused === id,
     parked: parked.get(id) ?? null,
-    lastTypedAt: shift(input.lastTypedAt(id)),
+    lastTypedAt: shift(Math.max(input.lastTypedAt(id) ?? 0, lastMarkedTyped(installation, id) ?? 0) || null),
     lastOutputAt: clock.shift(Math.max(record.launchedAt, (pane?.lastOutputAt ?? 0) + TMUX_CLOCK_MS)),
     agentChangedAt: shift(agent?.changedAt ?? null),
     liveWork: NOT_CHECKED,
@@ -67,11 +68,14 @@ export function knownFacts(
 }
 
 /** The live work of those sessions that are live, read in one batch for each host. */
-export async function readLiveWorkOf(sessions: Session[]): Promise<Map<SessionId, LiveWork | null>> {
+export async function readLiveWorkOf(
+  sessions: Session[],
+  overlook?: Partial<LiveWorkFacts>,
+): Promise<Map<SessionId, LiveWork | null>> {
   const live = sessions.filter(isLive)
   const batches = [...new Set(live.map(({ server }) => server))].map(async (server) => {
     const batch = live.filter((session) => session.server === server)
-    const reading = readLiveWork(batch)
+    const reading = readLiveWork(batch, overlook)
     const found = await (server.host.id === LOCAL_HOST || batch.length === live.length
       ? reading
       : withDeadline(reading, SLOW_HOST_MS, 'The host is slow').catch(() => batch.map(() => NOT_CHECKED)))

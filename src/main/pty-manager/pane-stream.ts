@@ -116,9 +116,10 @@ export class PaneStream {
       this.state = 'starting'
       this.flood = { since: performance.now(), bytes: 0 }
       this.afterEscape = snapshot.data.endsWith('\x1b')
-      this.sink.snapshot(snapshot)
       const wanted = this.sink.scrollbackLines()
-      if (historyLines < wanted && historySize(replies) > 1) this.after(CALM_MS, () => this.restart(wanted))
+      const isPartial = historyLines < wanted && historySize(replies) > 1
+      this.sink.snapshot({ ...snapshot, isPartial })
+      if (isPartial) this.after(CALM_MS, () => this.restart(wanted))
     })
   }
 

@@ -8,6 +8,9 @@ import { exitFile, isLive, type Session, withSession } from '../../core/sessions
 import { wake } from '../../core/sessions/sleep'
 import type { SessionId } from '../../shared/session'
 
+/** After this, a finished command's pane is alive only if its children are. */
+const WRAPPER_EXIT_MS = 3000
+
 /** The command line that a session is running, or was when it stopped. An agent is resumed instead. */
 export async function commandInProgress(session: Session): Promise<string | null> {
   const { runsShell, command } = session.record
@@ -25,6 +28,14 @@ export async function startAgain(
 ): Promise<void> {
   const toType = await withSession(installation, id, async (session) => {
     if (isLive(session)) throw new Error('It is already running')
+    if (
+      session.pane &&
+      !session.pane.dead &&
+      session.ended &&
+      Date.now() - session.ended.at > WRAPPER_EXIT_MS
+    ) {
+      throw new Error('What it started in the background is still running. End the session first.')
+    }
     const { runsShell, command } = session.record
     if (!line && (await readAgent(session))) return makeLive(installation, session).then(() => null)
     const interrupted = line ?? (await commandInProgress(session))

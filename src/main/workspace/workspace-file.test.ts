@@ -6,6 +6,7 @@ import { test } from '../../core/testing/fixtures'
 import { anyNode } from '../../shared/testing/any-node'
 import { type Workspace, workspaceSchema } from '../../shared/workspace'
 import { loadWorkspaceFile, saveWorkspaceFile } from './workspace-file'
+import { WorkspaceStore } from './workspace-store'
 
 const anyWorkspace = fc.record({
   id: fc.constant('main'),
@@ -40,6 +41,25 @@ test('a file edited by hand opens like a clean one', async ({ sandbox }) => {
     `\ufeff// mine\n${readFileSync(path, 'utf8').replace(/\n}/, ',\n}')}`.replaceAll('\n', '\r\n'),
   )
   expect(loadWorkspaceFile(path)).toEqual({ file: { workspace: empty, unreadable: [] }, problem: null })
+})
+
+test('a copy of a file takes nothing from the original, and a name that cannot be an id is reported', async ({
+  sandbox,
+}) => {
+  const nodes = fc.sample(anyNode, 1)
+  for (const name of ['main', 'main-2', 'main copy']) {
+    await saveWorkspaceFile(join(sandbox.dataDir, `workspaces/${name}.json`), {
+      workspace: { ...empty, nodes },
+      unreadable: [],
+    })
+  }
+  const titles: string[] = []
+  const store = new WorkspaceStore(sandbox.dataDir, ({ title }) => titles.push(title))
+  expect(store.all()).toMatchObject([
+    { id: 'main', nodes },
+    { id: 'main-2', nodes: [] },
+  ])
+  expect(titles).toEqual(['A workspace file was skipped', 'Part of “Main” is not shown'])
 })
 
 test('a file from a newer release is named as such', ({ sandbox }) => {

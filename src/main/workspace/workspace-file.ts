@@ -11,10 +11,16 @@ export interface WorkspaceFile {
   unreadable: unknown[]
 }
 
-export function loadWorkspaceFile(path: string): { file: WorkspaceFile | null; problem: string | null } {
+/** A node can be in one workspace only, so one whose id is `taken`, as in a copied file, is not read. */
+export function loadWorkspaceFile(
+  path: string,
+  taken = new Set<string>(),
+): { file: WorkspaceFile | null; problem: string | null } {
   const { value, problem } = loadStored(path, format)
   if (!value) return { file: null, problem }
-  const parsed = value.nodes.map((node) => nodeSchema.safeParse(node).data)
+  const parsed = value.nodes
+    .map((node) => nodeSchema.safeParse(node).data)
+    .map((node) => (node && taken.has(node.id) ? undefined : node))
   const workspace = { ...value, nodes: parsed.filter((node) => node !== undefined) }
   return { file: { workspace, unreadable: value.nodes.filter((_, at) => !parsed[at]) }, problem }
 }

@@ -7,7 +7,7 @@ import { messageOf } from '../../shared/errors'
 import type { Notice } from '../../shared/notice'
 import type { SessionId } from '../../shared/session'
 import { checkSettings, type Settings } from '../../shared/settings'
-import { type Workspace, workspaceSchema } from '../../shared/workspace'
+import { type Workspace, workspaceId, workspaceSchema } from '../../shared/workspace'
 import { loadWorkspaceFile, saveWorkspaceFile, type WorkspaceFile } from './workspace-file'
 
 /** The workspaces on disk. The renderer edits them; this holds the latest of each and writes it. */
@@ -29,7 +29,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [] }> {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 })
     const names = readdirSync(this.dir).filter((name) => name.endsWith('.json'))
     this.isFirstRun = names.length === 0
-    for (const name of names) this.open(basename(name, '.json'))
+    for (const id of names.map((name) => basename(name, '.json')).sort()) this.open(id)
     if (this.files.size === 0)
       this.save(
         workspaceSchema.parse({ id: 'main', name: 'Main', createdAt: Date.now(), camera: null, nodes: [] }),
@@ -90,7 +90,12 @@ export class WorkspaceStore extends EventEmitter<{ changed: [] }> {
   }
 
   private open(id: string): void {
-    const { file, problem } = loadWorkspaceFile(this.path(id))
+    if (!workspaceId.safeParse(id).success) {
+      const detail = `${this.path(id)} was not opened. A workspace file's name has only a to z, digits and dashes.`
+      return this.notify({ tone: 'warning', title: 'A workspace file was skipped', detail })
+    }
+    const taken = new Set(this.all().flatMap(({ nodes }) => nodes.map((node) => node.id)))
+    const { file, problem } = loadWorkspaceFile(this.path(id), taken)
     // The file's name is the id, so a copy of a file is a workspace of its own.
     if (file) this.files.set(id, { ...file, workspace: { ...file.workspace, id } })
     if (problem) {
@@ -101,7 +106,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [] }> {
       this.notify({ tone: 'warning', title: 'A workspace file could not be read', detail })
       if (file) this.save({ ...file.workspace, id })
     } else if (file && file.unreadable.length > 0) {
-      const detail = `${file.unreadable.length} of its items could not be read. They stay in ${this.path(id)}`
+      const detail = `${file.unreadable.length} of its items could not be read, or are in another workspace. They stay in ${this.path(id)}`
       this.notify({ tone: 'warning', title: `Part of “${file.workspace.name}” is not shown`, detail })
     }
   }

@@ -1,3 +1,4 @@
+import { isMac } from '../bridge'
 import type { Command, Section } from '../commands/registry'
 import { nodeOf, shownNodes } from '../workspace/layout-store'
 import { destination, zoomTo } from './camera-store'
@@ -13,6 +14,9 @@ const DIRECTIONS: [name: string, direction: Point][] = [
   ['Up', { x: 0, y: -1 }],
   ['Down', { x: 0, y: 1 }],
 ]
+
+/** On macOS, Cmd and an arrow moves along the shell's line. */
+const [FOCUS_KEYS, PAN_KEYS] = isMac ? ['Mod+Alt', 'Mod+Alt+Shift'] : ['Mod', 'Mod+Alt']
 
 const isOnCanvas = (): boolean => useView.getState().maximized === null
 const onCanvas = (commands: Command[]): Command[] =>
@@ -51,7 +55,7 @@ export const canvasCommands: Section[] = [
       DIRECTIONS.map(([name, direction]) => ({
         id: `pan${name}`,
         title: `Pan ${name.toLowerCase()}`,
-        keys: `Mod+Alt+${name}`,
+        keys: `${PAN_KEYS}+${name}`,
         run: () => panBy(direction),
       })),
     ),
@@ -78,7 +82,7 @@ export const canvasCommands: Section[] = [
       ...DIRECTIONS.map(([name, direction]) => ({
         id: `focus${name}`,
         title: `Focus ${name.toLowerCase()}`,
-        keys: `Mod+${name}`,
+        keys: `${FOCUS_KEYS}+${name}`,
         run: () => goToNeighbour(direction),
       })),
       {

@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import type { SessionId } from '../../shared/session'
 import type { CanvasNode } from '../workspace/layout'
-import { keepNodes, nodeOf, shownNodes } from '../workspace/layout-store'
+import { change, frontZ, keepNodes, nodeOf, shownNodes } from '../workspace/layout-store'
 import { centerOf, contains, containsPoint, type Rect } from './geometry'
 import type { Guide } from './snap'
 
@@ -44,7 +44,15 @@ export const useView = create<ViewState>(() => ({
   marquee: null,
 }))
 
+/** A press on the canvas does not move the browser's focus, so a field has to be told to commit. */
+function finishEditing(): void {
+  if (useView.getState().editing === null) return
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur()
+  useView.setState({ editing: null })
+}
+
 export function select(selected: string[]): void {
+  finishEditing()
   useView.setState(({ focused, previous }) => ({
     selected,
     focused: null,
@@ -54,7 +62,10 @@ export function select(selected: string[]): void {
 }
 
 export function focusTerminal(id: SessionId): void {
+  finishEditing()
   keepNodes([id])
+  const node = nodeOf(id)
+  if (node && node !== shownNodes().at(-1)) change({ [id]: { ...node, z: frontZ() } })
   useView.setState(({ focused, previous, maximized, broadcast }) => ({
     focused: id,
     previous: focused === id ? previous : (focused ?? previous),

@@ -64,12 +64,14 @@ const MOVING_THE_CARET = /Left|Right|Up|Down|Home|End/
 const isInField = (): boolean =>
   document.activeElement?.matches('input, textarea:not(.xterm-helper-textarea)') ?? false
 
+const isBehindDialog = (): boolean => document.querySelector('.backdrop') !== null
+
 function onKeyDown(event: KeyboardEvent): void {
   const chord = chordOf(event)
   const id = useBindings.getState().commands.get(spell(chord))
   if (!id || event.isComposing || (isInField() && (EDITING.includes(id) || MOVING_THE_CARET.test(chord.key))))
     return
-  if (document.querySelector('.backdrop')) return
+  if (isBehindDialog()) return
   event.preventDefault()
   event.stopPropagation()
   runCommand(id)
@@ -81,7 +83,8 @@ export function registerCommands(all: Section[]): void {
   rebind()
   useGlobalSettings.subscribe(rebind)
   addEventListener('keydown', onKeyDown, true)
-  tundra.app.onMenuCommand((id) =>
-    isInField() && EDITING.includes(id) ? document.execCommand(id) : runCommand(id),
-  )
+  tundra.app.onMenuCommand((id) => {
+    if (isInField() && EDITING.includes(id)) document.execCommand(id)
+    else if (!isBehindDialog() || id === 'quit') runCommand(id)
+  })
 }

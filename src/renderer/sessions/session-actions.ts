@@ -8,10 +8,8 @@ import { nameOf } from './status'
 
 /** A line for each session that has live work; with `programsOnly`, only for those that run something. */
 export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {
-  const found = await tundra.sessions.liveWork(ids)
-  return found
-    .filter(({ isProgram }) => isProgram || !programsOnly)
-    .map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
+  const found = await tundra.sessions.liveWork(ids, { programsOnly })
+  return found.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
 }
 
 const sessionsOf = (ids: SessionId[]): SessionView[] => ids.flatMap((id) => sessionOf(id) ?? [])

@@ -29,11 +29,19 @@ function measureFont(): void {
   useFont.setState({ family, size, cell: { width, height } })
 }
 
+/** Rows are whole device pixels, so their height differs between displays. */
+function measureOnEachDisplay(): void {
+  measureFont()
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener('change', measureOnEachDisplay, {
+    once: true,
+  })
+}
+
 export async function followFont(): Promise<void> {
   // xterm measures each character once, so every script's file must be there before the first is drawn.
   const faces = [...document.fonts].filter(({ family }) => family.includes('JetBrains'))
   await Promise.all([...faces.map((face) => face.load()), document.fonts.load('12px "Inter Variable"')])
-  measureFont()
+  measureOnEachDisplay()
   useSettings.subscribe((now, before) => {
     if (now.fontFamily !== before.fontFamily || now.fontSize !== before.fontSize) measureFont()
   })

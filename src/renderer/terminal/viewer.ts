@@ -33,6 +33,8 @@ export class Viewer {
   private readonly element = document.createElement('div')
   private hasContents = false
   private unacknowledged = 0
+  /** Where the user was reading, kept until a snapshot has the scrollback to return to. */
+  private scrolledUp: number | null = null
 
   constructor(private readonly id: SessionId) {
     const { cols, rows } = sessionOf(id) ?? { cols: 80, rows: 24 }
@@ -52,6 +54,7 @@ export class Viewer {
     this.marks = new CommandMarks(xterm, id)
     leaveQueriesToTmux(xterm)
     allowCopying(xterm, (text) => useView.getState().focused === id && void tundra.app.writeClipboard(text))
+    xterm.onKey(() => (this.scrolledUp &&= 0))
     xterm.onData((keys) => typeInto(id, keys))
     xterm.onBinary((bytes) => tundra.terminal.writeBinary(id, bytes))
     xterm.attachCustomKeyEventHandler((event) => this.leavesToXterm(event))
@@ -79,19 +82,20 @@ export class Viewer {
   }
 
   /** One write replaces everything, so no frame shows an empty terminal. */
-  restore({ cols, rows, data }: Snapshot): void {
+  restore({ cols, rows, data, isPartial }: Snapshot): void {
     const { xterm } = this
-    let scrolledUp = 0
     // Output that is still queued belongs to the old size.
     xterm.write('', () => {
-      scrolledUp = xterm.buffer.active.baseY - xterm.buffer.active.viewportY
+      this.scrolledUp ??= xterm.buffer.active.baseY - xterm.buffer.active.viewportY
       this.marks.clear()
       xterm.resize(cols, rows)
     })
     xterm.write(START_OVER + data, () => {
-      xterm.scrollToLine(Math.max(0, xterm.buffer.active.baseY - scrolledUp))
       this.hasContents = true
       setDrawn(this.id, this.isShown)
+      if (isPartial) return
+      xterm.scrollToLine(Math.max(0, xterm.buffer.active.baseY - (this.scrolledUp ?? 0)))
+      this.scrolledUp = null
       this.marks.recover()
     })
   }

@@ -3,6 +3,7 @@ import { type Color, COLORS } from '../../shared/workspace'
 import { reveal } from '../canvas/navigate'
 import { currentTerminal, select, selectedNodes, useView } from '../canvas/view-store'
 import type { Section } from '../commands/registry'
+import { viewerOf } from '../terminal/registry'
 import { pick } from '../ui/pick'
 import { sentence } from '../ui/words'
 import { shownNodes, useLayout } from './layout-store'
@@ -30,6 +31,12 @@ async function chooseColor(): Promise<void> {
   }))
   const color = await pick<Color | 'none'>({ title: 'Colour', placeholder: 'Colour…', choices })
   if (color) colorSelection(color === 'none' ? null : color)
+}
+
+function selectAll(): void {
+  const viewer = viewerOf(useView.getState().focused)
+  if (viewer) viewer.xterm.selectAll()
+  else select(shownNodes().map(({ id }) => id))
 }
 
 function rename(): void {
@@ -92,7 +99,7 @@ export const workspaceCommands: Section[] = [
         id: 'selectAll',
         title: 'Select all',
         keys: 'Mod+A',
-        run: () => select(shownNodes().map(({ id }) => id)),
+        run: selectAll,
       },
     ],
   },

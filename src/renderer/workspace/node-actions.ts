@@ -10,28 +10,38 @@ import { describeLiveWork } from '../sessions/session-actions'
 import { sessionOf } from '../sessions/session-store'
 import { confirm } from '../ui/confirm'
 import { type CanvasNode, type History, patchOf, removalOf, travel } from './layout'
-import { edit, nodeOf, nodesIn, shownNodes, useLayout } from './layout-store'
+import { change, edit, nodeOf, nodesIn, shownNodes, useLayout } from './layout-store'
 
 /** Sessions whose terminal the user closed. They must not be shown again as a script's. */
 export const closed = new Set<SessionId>()
 
-async function mayClose(ids: SessionId[]): Promise<boolean> {
-  const items = ids.length > 0 ? await describeLiveWork(ids, true) : []
+/** Only a terminal that was closed by itself, on purpose, loses a draft or its variables unasked. */
+async function mayClose(ids: SessionId[], isDeliberate: boolean): Promise<boolean> {
+  const items = ids.length > 0 ? await describeLiveWork(ids, isDeliberate) : []
   const title = ids.length === 1 ? 'Close this terminal?' : `Close ${ids.length} terminals?`
   const action = ids.length === 1 ? 'Close terminal' : 'Close terminals'
-  return items.length === 0 || confirm({ title, detail: 'This ends what is still running:', items, action })
+  return items.length === 0 || confirm({ title, detail: 'This would be lost:', items, action })
 }
 
 export async function endSessions(ids: SessionId[]): Promise<void> {
   const known = ids.filter((id) => sessionOf(id))
   for (const id of known) closed.add(id)
-  await Promise.all(known.map((id) => tundra.sessions.close(id)))
+  const end = (id: SessionId): Promise<void> => {
+    const node = nodeOf(id)
+    return tundra.sessions.close(id).catch((error: unknown) => {
+      // It is still running, so it must stay in sight.
+      closed.delete(id)
+      if (node) change({ [id]: { ...node, workspace: useLayout.getState().activeId } })
+      throw error
+    })
+  }
+  await Promise.all(known.map(end))
 }
 
 /** Asks first if a program is running. Closing a group leaves its members. */
 export async function closeNodes(ids: string[]): Promise<void> {
   const terminals = terminalsAmong(ids.flatMap((id) => nodeOf(id) ?? []))
-  if (!(await mayClose(terminals))) return
+  if (!(await mayClose(terminals, ids.length === 1))) return
   const ending = endSessions(terminals)
   edit(removalOf(ids.filter(nodeOf)))
   await ending
@@ -48,7 +58,7 @@ export async function undoOrRedo(direction: keyof History): Promise<void> {
   const returning = terminalsAmong(
     Object.values(patch).flatMap((node) => (node && !nodeOf(node.id) ? node : [])),
   )
-  if (leaving.length > 0 && !(await mayClose(leaving))) return
+  if (leaving.length > 0 && !(await mayClose(leaving, false))) return
   if (patch !== useLayout.getState().history[direction].at(-1)) return
 
   const [touched] = Object.entries(patch).flatMap(([id, node]) => node ?? nodeOf(id) ?? [])

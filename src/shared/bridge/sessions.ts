@@ -33,7 +33,9 @@ export const sessions = {
   pin: call(sessionId, z.boolean()).returns(),
   send: call(sessionId, input).returns(),
   /** What ending or sleeping each would interrupt, if anything. */
-  liveWork: call(ids).returns<{ id: SessionId; description: string; isProgram: boolean }[]>(),
+  liveWork: call(ids, z.object({ programsOnly: z.boolean() })).returns<
+    { id: SessionId; description: string }[]
+  >(),
   sleep: call(sessionId).returns(),
   wake: call(sessionId).returns(),
   /** Ends it because its terminal was closed. `reopen` brings it back asleep. */

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useLayoutEffect } from 'react'
 import { MAX_NOTE_LENGTH } from '../../../shared/workspace'
 import type { CanvasNode } from '../../workspace/layout'
 import { beginGesture, edit, endGesture } from '../../workspace/layout-store'
@@ -13,6 +13,8 @@ export function NoteNode({ node }: { node: CanvasNode & { kind: 'note' } }): Rea
     endGesture()
     useView.setState({ editing: null })
   }
+  // A note that is closed or left behind mid-edit gets no blur.
+  useLayoutEffect(() => (isEditing ? endGesture : undefined), [isEditing])
   return (
     <NodeFrame
       node={node}
