@@ -155,8 +155,8 @@ test('the keyboard follows the click, from a note to a terminal, which comes to 
   const front = await app.newTerminal()
   const { page } = app
   const { x, y } = await front.box()
-  await app.drag({ x: x + 200, y: y + 15 }, { x: -400, y: 100 })
-  await page.mouse.click(60, 700, { button: 'right' })
+  await app.drag({ x: x + 200, y: y + 15 }, { x: -350, y: 60 })
+  await page.mouse.click(20, 600, { button: 'right' })
   await page.getByRole('menuitem', { name: 'New note' }).click()
   await page.getByRole('textbox', { name: 'Note text' }).pressSequentially('note')
 

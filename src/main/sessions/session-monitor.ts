@@ -11,6 +11,7 @@ import type { SessionChanges, SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
 import type { Connections } from '../pty-manager/connections'
 import { coalesce } from './coalesce'
+import { describeIfUnchanged } from './unchanged'
 import { viewOf } from './session-view'
 
 /** tmux announces neither an exit nor a change of program, so it is asked. */
@@ -24,6 +25,7 @@ const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, run
 export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
   private readonly known = new Map<SessionId, { session: DescribedSession; fingerprint: string }>()
   private readonly readers = new Map<HostId, () => Promise<void>>()
+  private readonly readAt = new Map<HostId, number>()
   private readonly hinted = new Set<string>()
 
   constructor(
@@ -78,13 +80,24 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     }
   }
 
+  private async describeChanged(host: HostId): Promise<DescribedSession[]> {
+    const startedAt = Date.now()
+    const { sessions } = await listSessions(this.installation, host)
+    const kept = sessions.map((session) =>
+      describeIfUnchanged(session, this.get(session.id), this.readAt.get(host) ?? 0),
+    )
+    const fresh = (await describeSessions(sessions.filter((_, at) => !kept[at]))).values()
+    this.readAt.set(host, startedAt)
+    return kept.map((session) => session ?? fresh.next().value!)
+  }
+
   private async describe(host: HostId): Promise<DescribedSession[]> {
     const connection = this.connections.get(host)
     const unreachable = (): Promise<DescribedSession[]> =>
       describeUnreachable(this.installation, host, connection.outage, (id) => this.get(id))
     if (host !== LOCAL_HOST && !connection.isConnected) return unreachable()
     try {
-      return await describeSessions((await listSessions(this.installation, host)).sessions)
+      return await this.describeChanged(host)
     } catch (error) {
       const isAway = error instanceof HostUnreachableError || error instanceof ControlLostError
       if (host === LOCAL_HOST || !isAway) throw error
