@@ -10,7 +10,7 @@ export async function poll<T>(
   signal?: AbortSignal,
 ): Promise<T | null> {
   const deadline = performance.now() + timeoutMs
-  for (let delay = FIRST_DELAY_MS; ; delay = Math.min(delay * 1.25, LONGEST_DELAY_MS)) {
+  for (let delay = FIRST_DELAY_MS; ; delay = Math.min(delay * 1.1, LONGEST_DELAY_MS)) {
     const value = await check()
     if (value !== null && value !== undefined && value !== false) return value
     const left = deadline - performance.now()

@@ -106,9 +106,11 @@ export async function launchPane(
     installCommand(installation),
     publishLogBudget(server, settings),
     host.makeFolder(settings.outputLogEnabled ? logDir(dir) : dir),
-    launch.replay !== undefined && host.remove([pidFile, replayFile, exitFile(dir)]),
+    launch.replay !== undefined && host.remove([pidFile, exitFile(dir)]),
+    launch.replay
+      ? host.writeFile(replayFile, launch.replay)
+      : launch.replay === '' && host.remove([replayFile]),
   ])
-  if (launch.replay) await host.writeFile(replayFile, launch.replay)
   if (launch.stdin !== undefined) await host.writeFile(join(dir, 'stdin'), launch.stdin)
 
   // In one line with the creation, the log starts at the first byte.

@@ -15,7 +15,11 @@ const MOST_REPLAYED_BYTES = 2 * 2 ** 20
 /** A glimpse crosses the link again and again, so it holds little scrollback. */
 const GLIMPSE_LINES = 100
 
-const format: Format<Snapshot> = { version: 1, schema: terminalSize.extend({ data: z.string() }) }
+const format: Format<Snapshot> = {
+  version: 1,
+  schema: terminalSize.extend({ data: z.string() }),
+  parse: JSON.parse,
+}
 const screenPath = ({ dataDir }: Installation, { id }: Session): string =>
   join(sessionDir(dataDir, id), 'screen.json')
 

@@ -7,6 +7,8 @@ import { parseJson, readText } from './json-text'
 export interface Format<T> {
   version: number
   schema: z.ZodType<T>
+  /** For a large file that nobody edits: `JSON.parse` is twenty times faster than the tolerant parser. */
+  parse?: (text: string) => unknown
 }
 
 export interface Loaded<T> {
@@ -20,7 +22,7 @@ const versioned = z.object({ version: z.int() })
 const lastGood = (path: string): string => `${path}.last-good`
 
 export function decodeStored<T>(text: string, format: Format<T>): T {
-  const raw = parseJson(text)
+  const raw = (format.parse ?? parseJson)(text)
   const header = versioned.safeParse(raw)
   if (!header.success) throw new Error('it has no format version')
   if (header.data.version > format.version) throw new Error('it was written by a newer release of Tundra')

@@ -14,6 +14,7 @@ const THRESHOLDS = { live: 0.48, preview: 0.22 }
 const HYSTERESIS = 0.88
 /** More xterms than this make panning slow, so the furthest from the centre stay previews. */
 const MOST_LIVE = 16
+const HEAD_START_MS = 130
 
 export function detailAt(zoom: number, current: Detail): Detail {
   if (zoom >= THRESHOLDS.live * (current === 'live' ? HYSTERESIS : 1)) return 'live'
@@ -60,6 +61,13 @@ function terminalsInView(): SessionId[] {
 }
 
 let lastReport = ''
+let headStartUntil = 0
+
+/** An xterm takes a few frames to make, so the one that was asked for comes ahead of its neighbours. */
+export function isHeldBack(id: SessionId): boolean {
+  const { focused } = useView.getState()
+  return id !== focused && performance.now() < headStartUntil
+}
 
 function update(): void {
   const { camera, isMoving } = useCamera.getState()
@@ -67,7 +75,8 @@ function update(): void {
   const before = useDetail.getState()
   const settled = isMoving ? before : { detail: detailAt(camera.zoom, before.detail), zoom: camera.zoom }
   const inView = !before.isWindowVisible ? [] : maximized ? [maximized] : terminalsInView()
-  const readable = isMoving ? [...before.live] : settled.detail === 'live' ? inView.slice(0, MOST_LIVE) : []
+  const wanted = isMoving ? [...before.live] : settled.detail === 'live' ? inView.slice(0, MOST_LIVE) : []
+  const readable = wanted.filter((id) => before.live.has(id) || !isHeldBack(id))
   const live = new Set(focused && before.isWindowVisible ? [focused, ...readable] : readable)
   const onScreen = inView.filter((id) => settled.detail !== 'card' || live.has(id))
 
@@ -89,6 +98,10 @@ export function followDetail(): void {
   useCamera.subscribe(({ isMoving }) => isMoving || update())
   useLayout.subscribe(update)
   useView.subscribe((now, before) => {
+    if (now.focused && now.focused !== before.focused && !useDetail.getState().live.has(now.focused)) {
+      headStartUntil = performance.now() + HEAD_START_MS
+      setTimeout(update, HEAD_START_MS + 1)
+    }
     if (
       now.focused !== before.focused ||
       now.selected !== before.selected ||

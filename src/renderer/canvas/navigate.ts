@@ -38,9 +38,10 @@ export function goToTerminal(id: SessionId): void {
   if (!node) return
   switchWorkspace(node.workspace)
   const { viewport } = useCamera.getState()
-  if (overlaps(node, worldInView())) reveal(node)
-  else flyTo(fitting(node, viewport, isReadable() ? destination().zoom : 1))
   focusTerminal(id)
+  if (overlaps(node, worldInView())) reveal(node)
+  // A flight from further away would be a blur, and would keep the terminal waiting.
+  else placeCamera(fitting(node, viewport, isReadable() ? destination().zoom : 1))
 }
 
 export function goToNeighbour(direction: Point): void {

@@ -11,7 +11,7 @@ import { attempt } from '../ui/notices'
 import { appearance } from './appearance'
 import { CommandMarks } from './command-marks'
 import { allowCopying, leaveQueriesToTmux } from './queries'
-import { correctForScale } from './scaled-mouse'
+import { correctForScale, shareCharacterWidths } from './xterm-internals'
 import { pasteInto, typeInto } from './typing'
 
 /** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
@@ -66,13 +66,15 @@ export class Viewer {
   }
 
   show(parent: HTMLElement): void {
+    // First, so that main takes the snapshot while the xterm is being built.
+    tundra.terminal.view(this.id, { hasContents: this.hasContents })
     parent.append(this.element)
     if (!this.xterm.element) {
       this.xterm.open(this.element)
       correctForScale(this.xterm)
+      shareCharacterWidths(this.xterm)
     }
     setDrawn(this.id, this.hasContents)
-    tundra.terminal.view(this.id, { hasContents: this.hasContents })
   }
 
   /** Out of the page xterm stops drawing, but it keeps up with its stream. */

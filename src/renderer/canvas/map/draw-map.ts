@@ -8,7 +8,7 @@ import type { CanvasNode } from '../../workspace/layout'
 import { shownNodes } from '../../workspace/layout-store'
 import { toScreen, visibleWorld } from '../camera'
 import { useCamera } from '../camera-store'
-import { useDetail } from '../detail'
+import { isHeldBack, useDetail } from '../detail'
 import { overlaps, type Rect, type Size } from '../geometry'
 import { useView } from '../view-store'
 import { heatOf } from './heat'
@@ -21,6 +21,7 @@ type Context = CanvasRenderingContext2D
 const GRID = 24
 const LEAST_DOT_SPACING = 20
 const NOTHING_YET: string[] = []
+const dotRow = new OffscreenCanvas(1, 1).getContext('2d')!
 
 /** On whole device pixels a copy needs no filtering, and stays sharp. */
 const aligned = (value: number): number => Math.round(value * devicePixelRatio) / devicePixelRatio
@@ -30,9 +31,14 @@ function drawGround(context: Context, camera: Camera, { width, height }: Size, t
   context.fillRect(0, 0, width, height)
   const spacing =
     GRID * camera.zoom * 2 ** Math.max(0, Math.ceil(Math.log2(LEAST_DOT_SPACING / (GRID * camera.zoom))))
-  context.fillStyle = theme.dot
+  // One row of dots, copied down the window, costs a tenth of drawing each dot.
+  dotRow.canvas.width = Math.ceil(width * devicePixelRatio)
+  dotRow.fillStyle = theme.dot
   for (let x = camera.x % spacing; x < width; x += spacing) {
-    for (let y = camera.y % spacing; y < height; y += spacing) context.fillRect(aligned(x), aligned(y), 1, 1)
+    dotRow.fillRect(Math.round(x * devicePixelRatio), 0, Math.round(devicePixelRatio), 1)
+  }
+  for (let y = camera.y % spacing; y < height; y += spacing) {
+    context.drawImage(dotRow.canvas, 0, aligned(y), dotRow.canvas.width / devicePixelRatio, aligned(1))
   }
 }
 
@@ -97,7 +103,7 @@ export function drawMap(context: Context, sprites: Sprites): void {
   sprites.beginFrame()
   for (const node of terminals) {
     const rect = toScreen(camera, node)
-    const image = sprites.get(node.id, lookOf(node, theme))
+    const image = sprites.get(node.id, lookOf(node, theme), !isHeldBack(node.id))
     if (image)
       context.drawImage(image, aligned(rect.x), aligned(rect.y), aligned(rect.width), aligned(rect.height))
     else drawBox(context, rect, cornerRadius(camera.zoom), theme.muted, 0.1)

@@ -20,10 +20,10 @@ export class Sprites {
     this.isBehind = false
   }
 
-  get(id: string, look: Look): OffscreenCanvas | undefined {
+  get(id: string, look: Look, mayPaint: boolean): OffscreenCanvas | undefined {
     let sprite = this.previous.get(id)
     if (!shallow(sprite?.look, look)) {
-      if (this.spentMs < BUDGET_MS) sprite = { look, image: this.paint(look) }
+      if (mayPaint && this.spentMs < BUDGET_MS) sprite = { look, image: this.paint(look) }
       else this.isBehind = true
     }
     if (sprite) this.current.set(id, sprite)

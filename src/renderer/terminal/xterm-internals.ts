@@ -3,16 +3,21 @@ import type { Terminal } from '@xterm/xterm'
 type Pointer = Pick<MouseEvent, 'clientX' | 'clientY'>
 type TakesPointer = (event: Pointer, ...rest: unknown[]) => unknown
 
-/** The private parts of xterm that turn a pointer into a cell. They are why its version is pinned. */
+/** The private parts of xterm that are corrected here. They are why its version is pinned. */
 interface XtermCore {
   screenElement: HTMLElement
   _mouseService: Record<'getCoords' | 'getMouseReportCoords', TakesPointer>
   _selectionService: Record<'_getMouseEventScrollAmount', TakesPointer>
+  _renderService: {
+    _renderer: { value: { _widthCache: { _measure: (text: string, style: number) => number } } }
+  }
 }
+
+const coreOf = (terminal: Terminal): XtermCore => (terminal as unknown as { _core: XtermCore })._core
 
 /** xterm ignores CSS scale, so it is told where the pointer would be at 100%. Call this after `open`. */
 export function correctForScale(terminal: Terminal): void {
-  const core = (terminal as unknown as { _core: XtermCore })._core
+  const core = coreOf(terminal)
   const unscaled = ({ clientX, clientY }: Pointer): Pointer => {
     const { left, top, width } = core.screenElement.getBoundingClientRect()
     const scale = width / core.screenElement.offsetWidth || 1
@@ -25,4 +30,19 @@ export function correctForScale(terminal: Terminal): void {
   correct(core._mouseService, 'getCoords')
   correct(core._mouseService, 'getMouseReportCoords')
   correct(core._selectionService, '_getMouseEventScrollAmount')
+}
+
+const widths = new Map<string, number>()
+
+/** Each xterm lays the page out once for every new character, to measure it. Call this after `open`. */
+export function shareCharacterWidths(terminal: Terminal): void {
+  const cache = coreOf(terminal)._renderService._renderer.value._widthCache
+  const measure = cache._measure.bind(cache)
+  cache._measure = (text, style) => {
+    const key = [terminal.options.fontFamily, terminal.options.fontSize, devicePixelRatio, style, text].join()
+    // An xterm that is out of the page measures 0.
+    const width = widths.get(key) || measure(text, style)
+    widths.set(key, width)
+    return width
+  }
 }
