@@ -1,8 +1,18 @@
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs'
-import { mkdir, open, rm } from 'node:fs/promises'
+import {
+  closeSync,
+  openSync,
+  read,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  statSync,
+} from 'node:fs'
+import { mkdir, rm } from 'node:fs/promises'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
+import { promisify } from 'node:util'
 import { writeFile } from 'atomically'
 import { LOCAL_HOST } from '../../shared/session'
 import { cleanEnvironment } from './environment'
@@ -12,14 +22,16 @@ import { openLocalPty, runLocally } from './local-process'
 import { isTtyBeingRead } from './local-tty'
 
 const SLICE_MS = 4
+/** Up to this, a trip to the thread pool takes longer than the read. */
+const SMALL_READ_BYTES = 256 * 1024
 
 /** Small files are several times cheaper to read synchronously, so read them in slices that yield. */
-async function forEachPath<T>(paths: string[], missing: T, read: (path: string) => T): Promise<T[]> {
+async function forEachPath<T>(paths: string[], missing: T, take: (path: string) => T): Promise<T[]> {
   const results: T[] = []
   let sliceStart = performance.now()
   for (const path of paths) {
     try {
-      results.push(read(path))
+      results.push(take(path))
     } catch {
       results.push(missing)
     }
@@ -37,16 +49,23 @@ function statOne(path: string): FileInfo | null {
   return { kind, size: stats.size, modifiedAt: stats.mtimeMs }
 }
 
+const readInBackground = promisify(read)
+
 async function readBytes(path: string, start: number, length: number): Promise<Buffer | null> {
-  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw error
-  })
-  if (!file) return null
+  let fd: number | undefined
   try {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, start)
-    return buffer.subarray(0, bytesRead)
+    fd = openSync(path, 'r')
+    const buffer = Buffer.allocUnsafe(length)
+    const filled =
+      length <= SMALL_READ_BYTES
+        ? readSync(fd, buffer, 0, length, start)
+        : (await readInBackground(fd, buffer, 0, length, start)).bytesRead
+    return buffer.subarray(0, filled)
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return null
+    throw error
   } finally {
-    await file.close()
+    if (fd !== undefined) closeSync(fd)
   }
 }
 

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
-import { lineEnds } from './line-index'
+import { countNewlines } from './line-index'
 import { type Log, NEWLINE, type Position, type Segment } from './log'
 import { wholePart } from './plain-text'
 
@@ -24,7 +24,7 @@ function* split(bytes: Buffer, start: Position): Generator<Block, Block> {
   const block = (from: number, to: number): Block => ({
     bytes: bytes.subarray(from, to),
     start() {
-      line += lineEnds(bytes.subarray(counted, from)).length
+      line += countNewlines(bytes.subarray(counted, from))
       counted = from
       return { byte: start.byte + from, line }
     },

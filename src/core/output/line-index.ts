@@ -22,6 +22,13 @@ export function lineEnds(bytes: Buffer, most = Infinity): number[] {
   return ends
 }
 
+export function countNewlines(bytes: Buffer): number {
+  const text = bytes.toString('latin1')
+  let count = 0
+  for (let end = 0; (end = text.indexOf('\n', end) + 1) > 0;) count++
+  return count
+}
+
 async function indexOf(log: Log, { path, byte, size }: Segment): Promise<Index> {
   const cached = indexes.get(path)
   const known = cached && cached.scannedBytes <= size ? cached : { scannedBytes: 0, newlines: 0, marks: [0] }

@@ -50,6 +50,7 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
   const bytes = await readEnough(log, from.byte, { maxBytes, length: length + 1 })
   // No byte grows to more than three as JSON, so most pages need no measuring.
   const surelyFits = 3 * bytes.length + length * costOf('') <= maxBytes
+  const ends = lineEnds(bytes, length + 1)
   const lines: string[] = []
   let { line, line: firstLine } = from
   let [offset, room] = [0, maxBytes]
@@ -62,16 +63,15 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
   })
 
   while (lines.length < length) {
-    const newline = bytes.indexOf(NEWLINE, offset)
+    const newline = (ends[line - from.line] ?? 0) - 1
     const isLast = newline < 0
-    const rest = bytes.subarray(offset, isLast ? undefined : newline)
-    const raw = isLast ? wholePart(rest) : rest
-    const text = plainLine(raw.toString())
+    const end = isLast ? offset + wholePart(bytes.subarray(offset)).length : newline
+    const text = plainLine(bytes.toString('utf8', offset, end))
     if (!surelyFits) room -= costOf(text)
 
     if (room < 0 || (isLast && from.byte + bytes.length < log.endByte)) {
       if (offset > 0) return page('bytes')
-      const part = fittingPart(rest, maxBytes)
+      const part = fittingPart(bytes.subarray(0, isLast ? undefined : newline), maxBytes)
       lines.push(plainLine(part.toString()))
       offset = part.length
       return page('bytes')
@@ -79,7 +79,7 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
     if (isLast) {
       // An unfinished line that shows nothing, such as the exit mark, is not a line yet.
       if (text) lines.push(text)
-      if (text) offset += raw.length
+      if (text) offset = end
       return page('log')
     }
     if (offset === 0 && !text && (await isInsideLine(log, from))) firstLine++

@@ -21,9 +21,13 @@ function anchoredTest(characters: string[], flags: string, sample: string): (raw
   const [rarest] = candidates.sort((a, b) => a.count - b.count)
   if (!rarest) return () => true
   const rest = spread(characters.slice(rarest.at), `${flags}y`)
+  // Most places are ruled out by the printable ASCII character that follows, without the expression.
+  const next = characters[rarest.at + 1]!.toLowerCase().charCodeAt(0)
+  const rulesOut = (code: number): boolean => code >= 0x20 && code < 0x7f && (code | 0x20) !== (next | 0x20)
   return (raw) =>
     rarest.forms.some((form) => {
       for (let at = raw.indexOf(form); at >= 0; at = raw.indexOf(form, at + 1)) {
+        if (rulesOut(raw.charCodeAt(at + 1))) continue
         rest.lastIndex = at
         if (rest.test(raw)) return true
       }

@@ -26,8 +26,10 @@ function rememberBounds(window: BrowserWindow, state: AppState): void {
   let timer: NodeJS.Timeout | undefined
   const save = (): void => {
     clearTimeout(timer)
-    if (!window.isDestroyed())
-      state.update({ window: { ...window.getNormalBounds(), maximized: window.isMaximized() } })
+    if (window.isDestroyed()) return
+    const maximized = window.isMaximized()
+    const bounds = (maximized && state.value.window) || window.getNormalBounds()
+    state.update({ window: { ...bounds, maximized } })
   }
   const saveSoon = (): void => {
     clearTimeout(timer)
@@ -66,8 +68,11 @@ export function createWindow(state: AppState): BrowserWindow {
       spellcheck: false,
     },
   })
-  if (maximized) window.maximize()
-  rememberBounds(window, state)
+  // A window manager may drop a request to maximise a window that it has not yet taken on.
+  window.webContents.once('dom-ready', () => {
+    if (maximized) window.maximize()
+    rememberBounds(window, state)
+  })
   lockDown(window.webContents)
   window.webContents.on('render-process-gone', (_event, { reason }) => {
     logProblem(`The renderer is gone (${reason})`)
