@@ -8,6 +8,8 @@ import { exitFile, isLive, type Session, withSession } from '../../core/sessions
 import { wake } from '../../core/sessions/sleep'
 import type { SessionId } from '../../shared/session'
 
+/** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */
+const CUT_SHORT = [null, 129, 130, 137]
 /** After this, a finished command's pane is alive only if its children are. */
 const WRAPPER_EXIT_MS = 3000
 
@@ -17,7 +19,7 @@ export async function commandInProgress(session: Session): Promise<string | null
   if (!runsShell) return command && shellJoin(command)
   if ((await readAgent(session))?.conversationId) return null
   const [shell] = await readShellStates([session])
-  return shell?.exitCode === null ? shell.command : null
+  return shell && CUT_SHORT.includes(shell.exitCode) ? shell.command : null
 }
 
 /** Runs a session's command again under its old output. A shell is given `line` to run. */
