@@ -19,9 +19,9 @@ test('lists sessions by the memory of their whole tree, flies to one, and ends o
   await expect(app.page.getByRole('button', { name: /^Memory/ })).toHaveText(/[\d.]+ [MG]B of [\d.]+ GB/)
 
   let panel = await app.openMemoryPanel()
-  const rows = panel.getByRole('table', { name: 'Sessions' }).getByRole('row')
+  const rows = panel.getByRole('row')
   await expect(rows).toHaveText([/python3 · ~.*Running1[2-4]\d MB1[2-5]\d MB/, /bash · ~.*Idle\d\.\d MB/])
-  await expect(panel.getByRole('row').filter({ hasText: 'Tundra itself' })).toContainText(/\d{3} MB/)
+  await expect(panel.getByRole('group', { name: 'The app' })).toContainText(/\d{3} MB/)
   await rows.first().getByRole('button', { name: 'Processes' }).click()
   await expect(rows.first().locator('code')).toContainText(['python3 -c', 'sleep 600'])
 

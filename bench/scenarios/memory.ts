@@ -10,10 +10,12 @@ const count = 100
 const sceneOf = (terminals: number, zoom: number): Scene =>
   grid({ count: terminals, cols: 80, rows: 24, zoom, lines: 2000 })
 const fitted = 0.15
+/** At this zoom, few enough are in view for all of them to be live. */
+const visiting = 0.65
 const settleMs = 5000
 
 /** After a collection, which an idle page gets to by itself only after minutes. */
-export async function settledMegabytes({ page, processIds }: RunningSubject): Promise<number> {
+async function settledMegabytes({ page, processIds }: RunningSubject): Promise<number> {
   const devTools = await page.context().newCDPSession(page)
   await devTools.send('HeapProfiler.collectGarbage')
   await devTools.detach()
@@ -26,7 +28,7 @@ async function viewAllThenRelease(running: RunningTundra): Promise<void> {
   const { page, ids } = running
   const side = Math.ceil(Math.sqrt(ids.length))
   const pan = async (x: number, y: number): Promise<void> => {
-    await page.mouse.wheel(x * 344, y * 240)
+    await page.mouse.wheel(x * 688 * visiting, y * 480 * visiting)
     await delay(2000)
   }
   await page.mouse.click(40, 400)
@@ -52,7 +54,7 @@ async function viewAllThenRelease(running: RunningTundra): Promise<void> {
 }
 
 /** Leaves the app on a fresh tmux server, since tmux keeps freed history for reuse. */
-export async function sleepAll({ page, ids, relaunch }: RunningTundra): Promise<RunningTundra> {
+async function sleepAll({ page, ids, relaunch }: RunningTundra): Promise<RunningTundra> {
   for (const id of ids) await page.evaluate((session) => window.tundra.sessions.sleep(session), id)
   const running = await relaunch({ freshTmux: true })
   await running.page.keyboard.press(`${MOD}+Digit1`)
@@ -60,7 +62,7 @@ export async function sleepAll({ page, ids, relaunch }: RunningTundra): Promise<
 }
 
 async function releasedThenAsleep(terminals: number): Promise<{ released: number; asleep: number }> {
-  const running = await launchTundra(sceneOf(terminals, 0.5))
+  const running = await launchTundra(sceneOf(terminals, visiting))
   await viewAllThenRelease(running)
   const released = await settledMegabytes(running)
   return { released, asleep: await measureOne(sleepAll(running), settledMegabytes) }

@@ -26,8 +26,8 @@ export interface RunningTundra extends RunningSubject {
   /** The sessions, in the order of the scene's positions. */
   ids: string[]
   setSettings(settings: Partial<Settings>): void
-  /** Quits and launches again. `launchMs` is until the first terminal shows its prompt, if it is live. */
-  relaunch: (options?: { freshTmux: boolean }) => Promise<RunningTundra & { launchMs: number }>
+  /** Quits and launches again. */
+  relaunch: (options?: { freshTmux: boolean }) => Promise<RunningTundra>
 }
 
 function tmuxServerIds({ dataDir, env }: ScratchHome): number[] {
@@ -64,9 +64,7 @@ async function createSessions(page: Page, { positions, cols, rows }: Scene): Pro
   return ids
 }
 
-async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra & { launchMs: number }> {
-  const startedAt = performance.now()
-  let launchMs = 0
+async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
   const running = await launchElectron({
     entry: inProject('.'),
     home,
@@ -76,14 +74,12 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra & 
         const live = document.querySelector('[data-focused] .xterm-rows')
         return live ? live.textContent.includes('bench>') : document.querySelector('.world')
       })
-      launchMs = performance.now() - startedAt
     },
   })
   return {
     ...running,
     home,
     ids,
-    launchMs,
     terminal: (index) => running.page.locator(`[data-session-id=${ids[index]}]`),
     setSettings: (settings) => writeFileSync(join(home.dataDir, 'settings.json'), JSON.stringify(settings)),
     async relaunch(options) {
@@ -95,7 +91,7 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra & 
 }
 
 /** Sessions are made in a first launch, so that the one measured has only opened them. */
-export async function launchTundra(scene: Scene): Promise<RunningTundra & { launchMs: number }> {
+export async function launchTundra(scene: Scene): Promise<RunningTundra> {
   const home = createScratchHome(scene)
   writeWorkspace(home, scene, [])
   writeFileSync(join(home.dataDir, 'app-state.json'), JSON.stringify({ version: 1, quitExplained: true }))

@@ -188,7 +188,7 @@ export class App {
   }
 }
 
-export const test = base.extend<{ tmuxDir: string; sandbox: Sandbox; app: App }, { display: void }>({
+export const test = base.extend<{ sandbox: Sandbox; app: App }, { display: void }>({
   display: [
     async ({}, use) => {
       if (process.platform !== 'linux') return use()
@@ -200,9 +200,8 @@ export const test = base.extend<{ tmuxDir: string; sandbox: Sandbox; app: App },
     },
     { scope: 'worker', auto: true },
   ],
-  tmuxDir: ['', { option: true }],
-  sandbox: async ({ tmuxDir }, use) => {
-    const sandbox = createSandbox({ tmuxDir })
+  sandbox: async ({}, use) => {
+    const sandbox = createSandbox()
     await use(sandbox)
     await sandbox.dispose()
   },

@@ -44,7 +44,7 @@ export function appHandlers(
     },
     async quit({ sleepIdle }) {
       if (sleepIdle) {
-        await runner.freeNow('everything, on screen or not')
+        await runner.freeBeforeQuitting()
         state.update({ quitExplained: true })
       }
       setImmediate(() => app.quit())

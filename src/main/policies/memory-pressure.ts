@@ -67,16 +67,24 @@ function lastResort(sessions: SessionFacts[], host: HostMemory, now: number): Re
   return largest && total(large) >= needed ? { kind: 'ask', largest } : { kind: 'none' }
 }
 
+const isWorthwhile = (gain: number, need: number): boolean => gain >= Math.min(VIEWER_BYTES, need / 20)
+
+/** The sessions whose timers are shortened at the moment. */
+export function hurried(all: SessionFacts[], situation: Situation): Set<SessionFacts> {
+  const sessions = all.filter(({ remote }) => !remote)
+  const need = needOf(sessions, situation)
+  return new Set(sessions.filter((session) => need && isWorthwhile(sizeOf(session), need.bytes)))
+}
+
 /** The one next step under pressure. The runner takes it, measures again, and asks again. */
 export function nextRelief(all: SessionFacts[], situation: Situation, now: number): Relief {
   const sessions = all.filter(({ remote }) => !remote)
   const need = needOf(sessions, situation)
   if (!need) return { kind: 'none' }
 
-  const worthwhile = Math.min(VIEWER_BYTES, need.bytes / 20)
   const steps = dueSteps(sessions, now, PRESSURE_HASTE).filter(
     // The budget counts sessions' processes, which releasing a viewer does not shrink.
-    (step) => gainOf(step) >= worthwhile && !(need.isBudget && touchesOnlyViewer(step.action)),
+    (step) => isWorthwhile(gainOf(step), need.bytes) && !(need.isBudget && touchesOnlyViewer(step.action)),
   )
   const [step] = steps
     .filter(({ action }) => action === steps[0]?.action)

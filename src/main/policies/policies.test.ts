@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import type { LiveWork } from '../../core/activity/live-work'
 import { defaultSettings } from '../../shared/settings'
 import { AwakeClock } from './awake-clock'
-import { nextRelief, PRESSURE_HASTE, type Situation } from './memory-pressure'
+import { hurried, nextRelief, PRESSURE_HASTE, type Situation } from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'
 import { dueSteps, outlookOf } from './timers'
 
@@ -149,6 +149,8 @@ describe('pressure', () => {
       'sleep shell',
     )
     expect(reliefOf([hog('big', 900)], overBudget)).toBe('none')
+    const sessions = [hog('big', 900), facts(), facts({ id: 'tiny', memoryBytes: MIB })]
+    expect([...hurried(sessions, overBudget)].map(({ id }) => id)).toEqual(['big', 'shell'])
   })
 })
 

@@ -7,7 +7,7 @@ import { coalesce } from '../sessions/coalesce'
 import { AwakeClock } from './awake-clock'
 import { knownFacts, withLiveWork } from './facts'
 import { Ledger } from './ledger'
-import { gainOf, mayEnd, nextRelief, PRESSURE_HASTE } from './memory-pressure'
+import { gainOf, hurried, mayEnd, nextRelief, PRESSURE_HASTE } from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'
 import { type Recheck, Reclaimer } from './reclaimer'
 import { asRequested } from './requested'
@@ -51,20 +51,17 @@ export class PolicyRunner {
 
   async outlooks(ids?: SessionId[]): Promise<Outlook[]> {
     const { memory } = this.services
-    const facts = await this.gather(({ id }) => !ids || ids.includes(id))
-    const haste = memory.isShort ? PRESSURE_HASTE : 1
-    return facts
-      .filter(({ id }) => !ids || ids.includes(id))
-      .map((session) => {
-        const isHurried =
-          nextRelief(
-            [{ ...session, memoryBytes: memory.lastSizeOf(session.id) }],
-            memory.situation(),
-            Infinity,
-          ).kind === 'step'
-        const decision = outlookOf(session, Date.now(), isHurried ? haste : 1)
-        return { id: session.id, decision, growthBytesPerMinute: memory.fastGrowthOf(session.id) }
-      })
+    const isWanted = ({ id }: SessionFacts): boolean => !ids || ids.includes(id)
+    const facts = (await this.gather(isWanted)).map((session) => ({
+      ...session,
+      memoryBytes: memory.lastSizeOf(session.id),
+    }))
+    const early = hurried(facts, memory.situation())
+    return facts.filter(isWanted).map((session) => ({
+      id: session.id,
+      decision: outlookOf(session, Date.now(), early.has(session) ? PRESSURE_HASTE : 1),
+      growthBytesPerMinute: memory.fastGrowthOf(session.id),
+    }))
   }
 
   async planFreeing(): Promise<PlannedStep[]> {
@@ -77,17 +74,20 @@ export class PolicyRunner {
     }))
   }
 
-  /** Takes every safe step now, whatever its timer says. `ids` limits which sessions are looked at. */
-  async freeNow(ids: SessionId[] | 'everything, on screen or not'): Promise<LedgerEntry[]> {
-    const isAll = !Array.isArray(ids)
-    const adjust = (facts: SessionFacts): SessionFacts =>
-      asRequested(isAll ? { ...facts, offScreenSince: 0 } : facts)
-    const facts = (await this.gather(() => true)).filter(({ id }) => isAll || ids.includes(id))
+  /** Takes every safe step on these sessions now, whatever its timer says. */
+  async freeNow(ids: SessionId[], adjust = asRequested): Promise<LedgerEntry[]> {
+    const facts = (await this.gather(() => true)).filter(({ id }) => ids.includes(id))
     const steps = this.requestedSteps(facts, adjust).map((step) => ({
       ...step,
       reason: 'you asked for memory',
     }))
     return this.reclaimer.take(steps, isStillDue(0, adjust))
+  }
+
+  /** The window is about to close, so nothing counts as on screen. */
+  freeBeforeQuitting(): Promise<LedgerEntry[]> {
+    const ids = this.services.monitor.all().map(({ id }) => id)
+    return this.freeNow(ids, (facts) => asRequested({ ...facts, offScreenSince: 0 }))
   }
 
   /** Does what the user asked of one session, with no guard. */

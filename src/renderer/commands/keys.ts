@@ -69,8 +69,7 @@ export function parseChord(text: string, isMac: boolean): Chord | null {
     meta: is('META', 'CMD', 'SUPER'),
   }
   const isKnown = parts.every((part) => /^(MOD|CTRL|ALT|OPTION|SHIFT|META|CMD|SUPER)$/.test(part))
-  const isTyping =
-    !chord.ctrl && !chord.alt && !chord.meta && !/^F\d|^Insert/.test(last === 'INSERT' ? 'Insert' : last)
+  const isTyping = !chord.ctrl && !chord.alt && !chord.meta && !/^F\d|^INSERT$/.test(last)
   return key && isKnown && !isTyping ? { ...chord, key } : null
 }
 

@@ -72,8 +72,9 @@ export function MemoryPanel({ close }: OverlayProps): ReactNode {
         <Tabs.Content value="sessions">
           <HostTable host={LOCAL_HOST} report={report} refresh={() => setRound(round + 1)} {...shared} />
           {report?.ok && (
-            <div role="table" aria-label="The app" className="app-use">
+            <div role="group" aria-label="The app" className="app-use">
               <MemoryRow
+                isSession={false}
                 name="Tundra itself"
                 use={report.app}
                 detail="The app, its tmux server and the log writers"

@@ -13,18 +13,30 @@ interface Props {
   actions?: ReactNode
   /** A click on the row. */
   open?: () => void
+  /** False for the app's own line, which is no row of a table. */
+  isSession?: boolean
 }
 
-export function MemoryRow({ name, use, choice, status, detail, actions, open }: Props): ReactNode {
+export function MemoryRow({
+  name,
+  use,
+  choice,
+  status,
+  detail,
+  actions,
+  open,
+  isSession = true,
+}: Props): ReactNode {
   const [isExpanded, setExpanded] = useState(false)
+  const cell = isSession ? 'cell' : undefined
   return (
     <div
-      role="row"
+      role={isSession ? 'row' : undefined}
       className="memory-row"
       onClick={({ target }) => (target as Element).closest('button, input, .processes') ?? open?.()}
     >
-      <div role="cell">{choice}</div>
-      <div role="cell">
+      <div role={cell}>{choice}</div>
+      <div role={cell}>
         {use && (
           <IconButton
             icon={isExpanded ? ChevronDown : ChevronRight}
@@ -34,7 +46,7 @@ export function MemoryRow({ name, use, choice, status, detail, actions, open }: 
           />
         )}
       </div>
-      <div role="cell" className="memory-name">
+      <div role={cell} className="memory-name">
         {open ? (
           <button className="clipped" onClick={open}>
             {name}
@@ -44,18 +56,18 @@ export function MemoryRow({ name, use, choice, status, detail, actions, open }: 
         )}
         {detail && <span className="muted clipped">{detail}</span>}
       </div>
-      <div role="cell">{status}</div>
-      <div role="cell" className="figure">
+      <div role={cell}>{status}</div>
+      <div role={cell} className="figure">
         {use ? formatBytes(use.memoryBytes) : '–'}
       </div>
-      <div role="cell" className="figure muted">
+      <div role={cell} className="figure muted">
         {use ? formatBytes(use.rssBytes) : '–'}
       </div>
-      <div role="cell" className="memory-actions">
+      <div role={cell} className="memory-actions">
         {actions}
       </div>
       {isExpanded && use && (
-        <div role="cell" className="processes">
+        <div role={cell} className="processes">
           {use.processes.map(({ pid, command, memoryBytes, rssBytes }) => (
             <div key={pid}>
               <code className="clipped" title={command}>
