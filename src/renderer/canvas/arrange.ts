@@ -42,35 +42,25 @@ export function freePlace(wanted: Rect, taken: Rect[], view: Rect): Point {
   return { x, y }
 }
 
-/** Lays them out in reading order, in a grid about the shape of the window. */
+/** Lays them out in reading order, in rows that together have about the shape of the window. */
 export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
   const origin = boundsOf(rects)
-  const cell = {
-    width: Math.max(...rects.map(({ width }) => width)),
-    height: Math.max(...rects.map(({ height }) => height)),
-  }
-  const columns = Math.ceil(
-    Math.sqrt((rects.length * (window.width / window.height) * cell.height) / cell.width),
-  )
+  const area = rects.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0)
+  const rowEnd = origin.x + Math.sqrt((area * window.width) / window.height)
   const shortest = Math.min(...rects.map(({ height }) => height))
   const band = (rect: Rect): number => Math.round((rect.y - origin.y) / shortest)
-  const ordered = rects.toSorted((a, b) => band(a) - band(b) || a.x - b.x)
 
-  const offset = (length: keyof Size, lineOf: (at: number) => number, line: number): number =>
-    Array.from({ length: line }, (_, before) =>
-      Math.max(...ordered.filter((_rect, at) => lineOf(at) === before).map((rect) => rect[length])),
-    ).reduce((sum, size) => sum + size + GAP, 0)
-  const lefts = Array.from({ length: Math.min(columns, rects.length) }, (_, column) =>
-    offset('width', (at) => at % columns, column),
-  )
-  const tops = Array.from({ length: Math.ceil(rects.length / columns) }, (_, row) =>
-    offset('height', (at) => Math.floor(at / columns), row),
-  )
-  return ordered.map((rect, at) => ({
-    ...rect,
-    x: origin.x + lefts[at % columns]!,
-    y: origin.y + tops[Math.floor(at / columns)]!,
-  }))
+  let { x, y } = origin
+  let nextRow = y
+  return rects
+    .toSorted((a, b) => band(a) - band(b) || a.x - b.x)
+    .map((rect) => {
+      if (x >= rowEnd) [x, y] = [origin.x, nextRow]
+      const placed = { ...rect, x, y }
+      x += rect.width + GAP
+      nextRow = Math.max(nextRow, y + rect.height + GAP)
+      return placed
+    })
 }
 
 /** The nearest in that direction, where straying sideways counts for more than going further. */
