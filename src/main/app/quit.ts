@@ -31,7 +31,8 @@ export function handleQuit(window: BrowserWindow, state: AppState, steps: QuitSt
     timer = setTimeout(() => app.quit(), EXPLANATION_MS)
   })
 
-  app.once('will-quit', (event) => {
+  // Every time: a second request to quit must not cut the last writes short.
+  app.on('will-quit', (event) => {
     event.preventDefault()
     void Promise.allSettled([steps.finish(), state.saved]).then(() => app.exit())
   })
