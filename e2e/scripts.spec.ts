@@ -96,7 +96,7 @@ test('"Full output" shows, searches and saves more than the scrollback holds', a
     .toBe(true)
 })
 
-test('the tmux server survives 20 scripts creating and ending sessions while the app starts and stops', async ({
+test('the tmux server survives 20 scripts creating and ending sessions while the app starts and stops @heavy', async ({
   app,
   sandbox,
 }) => {

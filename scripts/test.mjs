@@ -20,7 +20,9 @@ await runScript(async () => {
   await withAnyDisplay(async (displayEnv) => {
     const env = { ...displayEnv, ...newTmux }
     await runOrFail(packageBin('vitest'), ['run'], { env })
-    await runOrFail(packageBin('playwright'), ['test'], { env })
+    // A heavy test takes the whole machine, and would starve any test beside it.
+    await runOrFail(packageBin('playwright'), ['test', '--grep-invert', '@heavy'], { env })
+    await runOrFail(packageBin('playwright'), ['test', '--grep', '@heavy', '--workers', '1'], { env })
   })
   return 0
 })

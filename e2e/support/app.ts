@@ -55,11 +55,12 @@ export class App {
   }
 
   async quit() {
-    const closed = this.electron.waitForEvent('close')
+    // Playwright's `close` also waits for every helper process that shares the app's output.
+    const exited = once(this.electron.process(), 'exit')
     await this.page.evaluate(() => window.tundra.app.quit({ sleepIdle: false }))
     // The second quit cuts the first one's explanation short.
     await this.electron.evaluate(({ app }) => void setTimeout(() => app.quit(), 50)).catch(() => {})
-    await closed
+    await exited
   }
 
   async kill() {

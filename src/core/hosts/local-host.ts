@@ -18,7 +18,8 @@ import { LOCAL_HOST } from '../../shared/session'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
 import { withFileLock } from './local-lock'
-import { openLocalPty, runLocally } from './local-process'
+import { runLocally } from './local-process'
+import { openLocalPty } from './local-pty'
 import { isTtyBeingRead } from './local-tty'
 
 const SLICE_MS = 4

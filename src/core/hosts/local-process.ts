@@ -1,6 +1,6 @@
 import { spawn, type StdioOptions } from 'node:child_process'
 import { closeSync, openSync, readdirSync } from 'node:fs'
-import type { Environment, Pty, RunOptions, RunResult } from './host'
+import type { RunOptions, RunResult } from './host'
 
 const DEFAULT_TIMEOUT_MS = 20_000
 
@@ -40,17 +40,4 @@ export function runLocally([program = '', ...args]: string[], options: RunOption
       resolve({ code: code ?? 128, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() })
     })
   })
-}
-
-export async function openLocalPty([program = '', ...args]: string[], env: Environment): Promise<Pty> {
-  // Loaded on demand: the CLI never opens a pty.
-  const { spawn: spawnPty } = await import('node-pty')
-  const pty = spawnPty(program, args, { name: 'xterm-256color', env, cwd: '/', encoding: null })
-  return {
-    write: (text) => pty.write(text),
-    // With `encoding: null` the data is a Buffer, whatever the typings say.
-    onData: (listener) => void pty.onData((data) => listener(data as unknown as Buffer)),
-    onExit: (listener) => void pty.onExit(listener),
-    close: () => pty.kill('SIGKILL'),
-  }
 }

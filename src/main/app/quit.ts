@@ -1,8 +1,13 @@
 import { app, type BrowserWindow } from 'electron'
+import { withDeadline } from '../../core/deadline'
+import { closeLocalPtys } from '../../core/hosts/local-pty'
 import type { AppState } from './app-state'
+import { logProblem } from './log'
 
 /** Long enough to read the explanation, and short enough not to hold up a shutdown. */
 const EXPLANATION_MS = 5000
+/** An app with no window that never exits would keep the next launch from opening. */
+const LAST_STEPS_MS = 15_000
 
 export interface QuitSteps {
   hasLiveSessions(): boolean
@@ -34,7 +39,10 @@ export function handleQuit(window: BrowserWindow, state: AppState, steps: QuitSt
   // Every time: a second request to quit must not cut the last writes short.
   app.on('will-quit', (event) => {
     event.preventDefault()
-    void Promise.allSettled([steps.finish(), state.saved]).then(() => app.exit())
+    const lastSteps = Promise.allSettled([steps.finish(), state.saved]).then(closeLocalPtys)
+    void withDeadline(lastSteps, LAST_STEPS_MS, 'The last writes before quitting did not finish')
+      .catch(logProblem)
+      .then(() => app.exit())
   })
 
   return () => clearTimeout(timer)
