@@ -1,21 +1,12 @@
-import axe from 'axe-core'
-import { type App, expect, test } from './support/app'
-
-async function seriousViolations({ page }: App) {
-  const { violations } = await page.evaluate(() =>
-    (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ['violations'] }),
-  )
-  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
-  return serious.flatMap(({ id, nodes }) =>
-    nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-  )
-}
+import { installScriptedAgent } from '../src/core/testing/agents/install-scripted'
+import { expect, test } from './support/app'
+import { seriousViolations } from './support/axe'
 
 test('axe finds nothing serious on the canvas or in any panel, in both themes', async ({ app, sandbox }) => {
   test.slow()
+  installScriptedAgent(sandbox)
   const waiting = await app.open()
   const { page } = app
-  await page.evaluate(axe.source)
   await waiting.run('read -p "Go on? "')
   const sleeper = await app.newTerminal()
   await app.shortcut('S')
@@ -31,6 +22,11 @@ test('axe finds nothing serious on the canvas or in any panel, in both themes', 
       (await app.openMemoryPanel()).getByRole('button', { name: 'Processes' }).first().click(),
     ledger: async () => (await app.openMemoryPanel()).getByRole('tab', { name: 'Ledger' }).click(),
     palette: () => app.shortcut('P'),
+    agent: () => app.shortcut('E'),
+    async remote() {
+      await app.command('New remote terminal')
+      await expect(page.getByText('Your SSH config names no host')).toBeVisible()
+    },
     settings: () => app.shortcut('Comma'),
     shortcuts: () => app.shortcut('Slash'),
     output: () => app.shortcut('O'),
@@ -89,4 +85,40 @@ test('the canvas works from the keyboard alone, with visible focus', async ({ ap
   await app.shortcut('L')
   await keyboard.press('Delete')
   await expect(app.terminals).toHaveCount(0)
+})
+
+test('the keyboard stays with a terminal that is in sight', async ({ app }) => {
+  const first = await app.open()
+  const { keyboard } = app.page
+  await first.run('echo only-in-the-first')
+  const [second, third] = [await app.newTerminal(), await app.newTerminal()]
+
+  await app.shortcut('P')
+  await keyboard.type('only-in-the')
+  await expect(app.page.getByRole('option')).toContainText('echo only-in-the-first')
+  await keyboard.press('Enter')
+  await expect(first.node).toHaveAttribute('data-focused')
+
+  await app.shortcut('L')
+  for (const { node } of [second, third]) {
+    await keyboard.press('Tab')
+    await expect(node).toBeFocused()
+  }
+  await expect(third.node).toBeInViewport({ ratio: 0.99 })
+  await keyboard.press('Enter')
+  await app.shortcut('Digit1')
+  await app.zoomTo(1)
+  await expect(third.node).toBeInViewport({ ratio: 0.99 })
+
+  await app.command('New workspace')
+  await app.page.getByRole('textbox', { name: 'Name' }).fill('Side')
+  await keyboard.press('Enter')
+  await expect(app.terminals).toHaveCount(0)
+  await app.shortcut('BracketLeft')
+  await expect(third.node.getByRole('textbox')).toBeFocused()
+
+  await app.shortcut('W')
+  await third.node.waitFor({ state: 'detached' })
+  await app.shortcut('Z')
+  await expect(third.node.getByRole('textbox')).toBeFocused()
 })

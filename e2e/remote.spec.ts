@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { isAlive } from '../src/core/testing/sandbox'
 import { type Sshd, startSshd } from '../src/core/testing/sshd'
 import { type App, expect, test as base } from './support/app'
+import { seriousViolations } from './support/axe'
 
 /** ssh gives a silent link 12 s, and a retry can wait 15 s more. */
 const LINK_MS = 45_000
@@ -149,6 +150,14 @@ test.describe('with a new host and a locked key', () => {
     await page.getByRole('button', { name: 'New terminal' }).click()
     const fingerprint = execFileSync('ssh-keygen', ['-lf', sshd.file('host-key.pub')], { encoding: 'utf8' })
     await expect(trust).toContainText(fingerprint.split(' ')[1]!)
+    async function expectAccessible() {
+      for (const theme of ['dark', 'light']) {
+        sandbox.writeSettings({ theme })
+        await expect(page.locator('html')).toHaveAttribute('data-theme', theme)
+        expect(await seriousViolations(app)).toEqual([])
+      }
+    }
+    await expectAccessible()
     await trust.getByRole('button', { name: 'Cancel' }).click()
     await expect(page.getByText('The login to box was cancelled')).toBeVisible()
     expect(readFileSync(sshd.file('known_hosts'), 'utf8')).toBe('')
@@ -160,6 +169,8 @@ test.describe('with a new host and a locked key', () => {
     const remote = await app.newTerminal(async () => {
       await page.getByRole('button', { name: 'New terminal' }).click()
       await trust.getByRole('button', { name: 'Trust and connect' }).click()
+      await page.getByLabel(/Enter passphrase for key/).waitFor()
+      await expectAccessible()
       await unlock('wrong')
       await unlock(passphrase)
     })

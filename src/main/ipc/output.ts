@@ -5,13 +5,14 @@ import { searchLogs } from '../../core/output/search'
 import type { Handlers } from '../../shared/bridge'
 import { MAX_SEARCH_HITS } from '../../shared/bridge/output'
 import type { Services } from '../services'
-import { lastCommandOutput, pastCommands } from '../sessions/past-commands'
+import { lastCommandOutput, lastCommands, pastCommands } from '../sessions/past-commands'
 
 export function outputHandlers({ monitor, window, events }: Services): Handlers['output'] {
   let running = new AbortController()
   return {
     readLines: (id, firstLine, length) => readLines(monitor.require(id), firstLine, length),
     pastCommands: (id) => pastCommands(monitor.require(id)),
+    lastCommands: () => lastCommands(monitor.all()),
     lastCommandOutput: (id) => lastCommandOutput(monitor.require(id)),
     async save(id) {
       const session = monitor.require(id)

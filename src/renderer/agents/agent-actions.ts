@@ -6,7 +6,6 @@ import { currentTerminal } from '../canvas/view-store'
 import { isResting, sessionOf, shortPath } from '../sessions/session-store'
 import { nameOf } from '../sessions/status'
 import { confirm } from '../ui/confirm'
-import { showNotice } from '../ui/notices'
 import { pick } from '../ui/pick'
 import { count } from '../ui/words'
 import { activeWorkspace } from '../workspace/layout-store'
@@ -23,14 +22,11 @@ export async function newAgent(at?: Point): Promise<void> {
   const host = beside?.host ?? activeWorkspace().defaultHost ?? LOCAL_HOST
   if (host !== LOCAL_HOST) await tundra.remote.connect(host)
   const installed = await tundra.agents.installed(host)
-  if (installed.length === 0) {
-    const detail =
-      'Tundra looks for claude, codex, gemini and opencode, and for the customAgents in settings.json.'
-    return showNotice({ tone: 'warning', title: 'No agent CLI is installed', detail })
-  }
   const program = await pick({
     title: 'New agent',
     placeholder: beside ? `Start an agent in ${shortPath(beside.cwd)}` : 'Start an agent',
+    whenNone:
+      'No agent CLI is installed. Tundra looks for claude, codex, gemini and opencode, and for the customAgents in settings.json.',
     choices: installed.map(({ program, title }) => ({ value: program, title, keywords: program })),
   })
   if (program) await tundra.agents.start(await newTerminal({ host, cwd: beside?.cwd }, at), program)

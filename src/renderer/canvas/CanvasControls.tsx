@@ -3,9 +3,28 @@ import type { ReactNode } from 'react'
 import { CommandButton, Shortcut } from '../commands/CommandButton'
 import { runCommand } from '../commands/registry'
 import { shownNodes, useLayout } from '../workspace/layout-store'
+import { toScreen } from './camera'
 import { useCamera } from './camera-store'
+import { overlaps } from './geometry'
 import { Minimap } from './map/Minimap'
 import { useView } from './view-store'
+
+/** From the canvas's bottom right corner to the minimap's top left. */
+const CORNER_PX = { width: 180, height: 158 }
+
+function Corner({ children }: { children: ReactNode }): ReactNode {
+  const focused = useView((state) => state.focused)
+  const node = useLayout(({ nodes }) => nodes[focused ?? ''])
+  const coversFocused = useCamera(({ camera, viewport: { width, height } }) => {
+    const corner = { x: width - CORNER_PX.width, y: height - CORNER_PX.height, ...CORNER_PX }
+    return node !== undefined && overlaps(toScreen(camera, node), corner)
+  })
+  return (
+    <div className="canvas-corner" data-covers-focused={coversFocused || undefined}>
+      {children}
+    </div>
+  )
+}
 
 function ZoomLevel(): ReactNode {
   const percent = useCamera(({ camera }) => Math.round(camera.zoom * 100))
@@ -58,7 +77,7 @@ export function CanvasControls({ isFirstRun }: { isFirstRun: boolean }): ReactNo
       {!isMaximized && (
         <>
           {(nodeCount === 0 || (isFirstRun && nodeCount === 1)) && <Hint isEmpty={nodeCount === 0} />}
-          <div className="canvas-corner">
+          <Corner>
             {showsMinimap && nodeCount > 1 && <Minimap />}
             <div className="zoom-controls surface">
               <CommandButton id="zoomOut" icon={Minus} />
@@ -67,7 +86,7 @@ export function CanvasControls({ isFirstRun }: { isFirstRun: boolean }): ReactNo
               <CommandButton id="zoomToFit" icon={Scan} />
               <CommandButton id="heat" icon={Flame} aria-pressed={showsHeat} />
             </div>
-          </div>
+          </Corner>
         </>
       )}
     </aside>

@@ -2,7 +2,8 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { anyRect } from '../../shared/testing/any-node'
 import { freePlace, neighbour, tidied } from './arrange'
-import { overlaps } from './geometry'
+import { revealing, visibleWorld } from './camera'
+import { boundsOf, overlaps, type Rect } from './geometry'
 import { ALL_ANCHORS, snap } from './snap'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })
@@ -14,6 +15,20 @@ test('a free place is never on top of another node', () => {
       expect(taken.filter((rect) => overlaps(rect, place))).toEqual([])
     }),
   )
+})
+
+test('terminals opened one after another fill a block, and keep off the frame of a group', () => {
+  const window = { width: 1400, height: 820 }
+  const group = { x: -24, y: -24, width: 1000, height: 700 }
+  const placed: Rect[] = [{ x: 0, y: 0, width: 650, height: 450 }]
+  for (let camera = { x: 36, y: 36, zoom: 1 }; placed.length < 30;) {
+    const last = placed.at(-1)!
+    placed.push({ ...last, ...freePlace(last, placed, visibleWorld(camera, window), [group]) })
+    camera = revealing(camera, placed.at(-1)!, window)
+  }
+  const { width, height } = boundsOf(placed)
+  expect(Math.max(width / window.width, height / window.height)).toBeLessThan(4)
+  expect(placed.filter((rect) => overlaps(rect, group))).toEqual([placed[0]])
 })
 
 test('tidying keeps every node and its size, and none overlap', () => {

@@ -2,6 +2,7 @@ import {
   boundsOf,
   centerOf,
   contains,
+  containsPoint,
   distance,
   grow,
   overlaps,
@@ -12,20 +13,31 @@ import {
 
 export const GAP = 24
 
-/** The free place nearest to the wanted one; in view, if there is one. */
-export function freePlace(wanted: Rect, taken: Rect[], view: Rect): Point {
+/** How much further a place counts for each window by which it makes the whole layout larger. */
+const SPRAWL_WINDOWS = 8
+
+/**
+ * The free place nearest to the wanted one; in view, if there is one. Unless it is wanted in a group, it is
+ * wholly inside or outside each.
+ */
+export function freePlace(wanted: Rect, taken: Rect[], view: Rect, groups: Rect[] = []): Point {
   const { width, height } = wanted
-  const beside = taken.flatMap((rect) => [
+  const beside = [...taken, ...groups].flatMap((rect) => [
     { x: rect.x + rect.width + GAP, y: rect.y },
     { x: rect.x, y: rect.y + rect.height + GAP },
     { x: rect.x - width - GAP, y: rect.y },
     { x: rect.x, y: rect.y - height - GAP },
   ])
+  const bounds = boundsOf([wanted, ...taken])
+  const windows = (rect: Rect): number => Math.max(rect.width / view.width, rect.height / view.height)
+  const sprawl = (place: Rect): number =>
+    contains(view, place) ? 0 : (windows(boundsOf([bounds, place])) - windows(bounds)) * SPRAWL_WINDOWS
   // Going left or up is against reading order, so it counts as further.
   const cost = (place: Rect): number =>
     distance(place, wanted) *
-    (place.x < wanted.x || place.y < wanted.y ? 2 : 1) *
-    (contains(view, place) ? 1 : 3)
+      (place.x < wanted.x || place.y < wanted.y ? 2 : 1) *
+      (contains(view, place) ? 1 : 3) +
+    sprawl(place) * view.width
   const places = [wanted, ...beside].map(({ x, y }) => ({
     x: Math.round(x),
     y: Math.round(y),
@@ -35,10 +47,13 @@ export function freePlace(wanted: Rect, taken: Rect[], view: Rect): Point {
   const ranked = places
     .map((place, at) => ({ place, cost: at === 0 ? -1 : cost(place) }))
     .sort((a, b) => a.cost - b.cost)
+  const straddles = (place: Rect, group: Rect): boolean =>
+    overlaps(place, group) && !contains(group, place) && !(place === places[0] && containsPoint(group, place))
+  const isFree = (place: Rect): boolean =>
+    !taken.some((rect) => overlaps(grow(place, GAP / 2), rect)) &&
+    !groups.some((group) => straddles(place, group))
   // The place to the right of the rightmost is always free.
-  const { x, y } = ranked.find(
-    ({ place }) => !taken.some((rect) => overlaps(grow(place, GAP / 2), rect)),
-  )!.place
+  const { x, y } = ranked.find(({ place }) => isFree(place))!.place
   return { x, y }
 }
 

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { Camera } from '../../shared/workspace'
-import { visibleWorld, zoomedAt } from './camera'
+import { visibleWorld } from './camera'
 import type { Point, Rect } from './geometry'
 
 /** Detail changes only once the camera has been still for this long. */
@@ -58,11 +58,6 @@ export function flyTo(to: Camera): void {
 
 /** Where the camera is, or is flying to. Keys that repeat build on this. */
 export const destination = (): Camera => flight?.to ?? useCamera.getState().camera
-
-export function zoomTo(zoom: number): void {
-  const { width, height } = useCamera.getState().viewport
-  flyTo(zoomedAt(destination(), { x: width / 2, y: height / 2 }, zoom))
-}
 
 export const worldInView = (): Rect => visibleWorld(destination(), useCamera.getState().viewport)
 

@@ -3,7 +3,7 @@ import { runCommand } from '../commands/registry'
 import { GAP } from './arrange'
 import { destination, flyTo } from './camera-store'
 import type { Point } from './geometry'
-import { goToTerminal } from './navigate'
+import { goToTerminal, panTo } from './navigate'
 import { moveSelection, resizeSelection } from './nodes/node-gestures'
 import { select, selectedNodes, useView } from './view-store'
 
@@ -50,6 +50,18 @@ function enter(): void {
   else if (node) useView.setState({ editing: node.id })
 }
 
+/** Goes from item to item, past their buttons. False at either end, where the browser takes over. */
+function selectNext(step: number): boolean {
+  const elements = [...document.querySelectorAll<HTMLElement>('.node')]
+  const at = elements.findIndex((element) => element.dataset.nodeId === useView.getState().selected.at(-1))
+  const next = elements[at + step]
+  if (!next) return false
+  select([next.dataset.nodeId!])
+  next.focus({ preventScroll: true })
+  for (const node of selectedNodes()) panTo(node)
+  return true
+}
+
 /** Plain keys, which are the canvas's only while no terminal or field has the keyboard. */
 export function onCanvasKey(event: KeyboardEvent): void {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event
@@ -58,6 +70,6 @@ export function onCanvasKey(event: KeyboardEvent): void {
   else if (COMMANDS[key]) runCommand(COMMANDS[key])
   else if (key === 'Enter') enter()
   else if (key === 'Escape') select([])
-  else return
+  else if (key !== 'Tab' || !selectNext(shiftKey ? -1 : 1)) return
   event.preventDefault()
 }

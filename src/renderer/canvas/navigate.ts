@@ -2,11 +2,11 @@ import type { SessionId } from '../../shared/session'
 import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../workspace/layout-store'
 import { rememberCamera } from '../workspace/persistence'
 import { neighbour } from './arrange'
-import { fitting, revealing } from './camera'
+import { fitting, revealing, zoomedAt } from './camera'
 import { destination, flyTo, placeCamera, useCamera, worldInView } from './camera-store'
 import { detailAt, useDetail } from './detail'
 import { boundsOf, centerOf, overlaps, type Point, type Rect } from './geometry'
-import { focusTerminal, NOTHING_CHOSEN, selectedNodes, useView } from './view-store'
+import { focusTerminal, NOTHING_CHOSEN, select, selectedNodes, useView } from './view-store'
 
 const isReadable = (): boolean => detailAt(destination().zoom, useDetail.getState().detail) === 'live'
 
@@ -24,12 +24,24 @@ export function zoomToFit(rects: Rect[]): void {
   if (rects.length > 0) flyTo(fitting(boundsOf(rects), useCamera.getState().viewport))
 }
 
-/** Moves as little as it takes for the rectangle to be in view and readable. */
-export function reveal(rect: Rect): void {
+/** Zooms about the middle of the window, but keeps in view the selected item if that was. */
+export function zoomTo(zoom: number): void {
+  const { viewport } = useCamera.getState()
+  const to = zoomedAt(destination(), { x: viewport.width / 2, y: viewport.height / 2 }, zoom)
+  const [only, other] = selectedNodes()
+  flyTo(only && !other && overlaps(only, worldInView()) ? revealing(to, only, viewport) : to)
+}
+
+export function panTo(rect: Rect): void {
   const camera = destination()
-  if (!isReadable()) return zoomToFit([rect])
   const to = revealing(camera, rect, useCamera.getState().viewport)
   if (to.x !== camera.x || to.y !== camera.y) flyTo(to)
+}
+
+/** Moves as little as it takes for the rectangle to be in view and readable. */
+export function reveal(rect: Rect): void {
+  if (isReadable()) panTo(rect)
+  else zoomToFit([rect])
 }
 
 /** Shows a terminal, in whichever workspace it is, and gives it the keyboard. */
@@ -54,11 +66,25 @@ export function goToNeighbour(direction: Point): void {
   focusTerminal(next.id)
 }
 
-/** At launch, the keyboard goes to the front terminal, if one is readable. */
+/** The keyboard goes to the front terminal, if one is readable. */
 export function focusFrontTerminal(): void {
   const { live } = useDetail.getState()
   const front = shownNodes().findLast(
     (node) => live.has(node.id) && node.kind === 'terminal' && !node.transient,
   )
   if (front) focusTerminal(front.id)
+}
+
+/** Switches, and goes on typing where the user left off. */
+export function goToWorkspace(id: string): void {
+  switchWorkspace(id)
+  focusFrontTerminal()
+}
+
+export function goToItem(id: string): void {
+  const node = nodeOf(id)
+  if (!node) return
+  switchWorkspace(node.workspace)
+  select([id])
+  zoomToFit([node])
 }

@@ -1,4 +1,8 @@
-import { switchWorkspace } from '../canvas/navigate'
+import type { SessionId } from '../../shared/session'
+import type { SessionView } from '../../shared/session-view'
+import { tundra } from '../bridge'
+import { goToItem, goToWorkspace } from '../canvas/navigate'
+import { useView } from '../canvas/view-store'
 import { shortPath, useSessions } from '../sessions/session-store'
 import { statusOf } from '../sessions/status'
 import { StatusBadge } from '../sessions/StatusBadge'
@@ -11,23 +15,44 @@ import { allCommands, applies, runCommand } from './registry'
 
 type Entry = Choice<() => void>
 
-function terminals(): Entry[] {
+/** Taking the keyboard brings a terminal to the front, so the first is the one used before this one. */
+function recentFirst(): SessionView[] {
+  const { activeId } = useLayout.getState()
+  const rank = ({ id }: SessionView): number =>
+    id === useView.getState().focused ? 1 : nodeOf(id)?.workspace === activeId ? 0 : 2
+  return Object.values(useSessions.getState().byId)
+    .filter(({ id, state }) => nodeOf(id) || state !== 'exited')
+    .sort((a, b) => rank(a) - rank(b) || (nodeOf(b.id)?.z ?? 0) - (nodeOf(a.id)?.z ?? 0))
+}
+
+function otherWorkspaceOf(id: string): string | undefined {
   const { workspaces, activeId } = useLayout.getState()
-  const sessions = Object.values(useSessions.getState().byId).filter(
-    ({ id, state }) => nodeOf(id) || state !== 'exited',
-  )
-  return sessions.map((session) => {
-    const workspace = nodeOf(session.id)?.workspace ?? activeId
-    return {
-      value: () => showSession(session),
-      group: 'Terminals',
-      title: session.name,
-      detail: [shortPath(session.cwd), workspace !== activeId && workspaces[workspace]?.name]
-        .filter(Boolean)
-        .join(' · '),
-      keywords: `${session.program} ${session.cwd} ${session.state} ${statusOf(session).word} ${session.host}`,
-      hint: <StatusBadge session={session} />,
-    }
+  const workspace = nodeOf(id)?.workspace ?? activeId
+  return workspace === activeId ? undefined : workspaces[workspace]?.name
+}
+
+function terminal(session: SessionView, lastCommand?: string): Entry {
+  const folder = shortPath(session.cwd)
+  return {
+    value: () => showSession(session),
+    group: 'Terminals',
+    title: session.name,
+    detail: [!session.name.endsWith(` · ${folder}`) && folder, otherWorkspaceOf(session.id), lastCommand]
+      .filter(Boolean)
+      .join(' · '),
+    keywords: `${session.program} ${session.cwd} ${session.state} ${statusOf(session).word} ${session.host}`,
+    hint: <StatusBadge session={session} />,
+  }
+}
+
+function groupsAndNotes(): Entry[] {
+  return Object.values(useLayout.getState().nodes).flatMap((node) => {
+    if (node.kind === 'terminal') return []
+    const text = node.kind === 'group' ? node.name : node.text.trim()
+    const title = text.split('\n', 1)[0]
+    if (!title) return []
+    const group = node.kind === 'group' ? 'Groups' : 'Notes'
+    return { value: () => goToItem(node.id), group, title, detail: otherWorkspaceOf(node.id), keywords: text }
   })
 }
 
@@ -41,15 +66,21 @@ export async function showPalette(): Promise<void> {
       hint: <Shortcut id={id} />,
     }))
   const workspaces = otherWorkspaces().map(({ id, name }): Entry => ({
-    value: () => switchWorkspace(id),
+    value: () => goToWorkspace(id),
     group: 'Workspaces',
     title: name,
   }))
-  const choices = [...terminals(), ...workspaces, ...commands]
+  const sessions = recentFirst()
+  const others = [...workspaces, ...commands, ...groupsAndNotes()]
+  const choicesWith = (lastCommands: Record<SessionId, string>): Entry[] => [
+    ...sessions.map((session) => terminal(session, lastCommands[session.id])),
+    ...others,
+  ]
   const run = await pick({
     title: 'Command palette',
     placeholder: 'Go to a terminal, or run a command…',
-    choices,
+    choices: choicesWith({}),
+    detailed: tundra.output.lastCommands().then(choicesWith),
   })
   run?.()
 }

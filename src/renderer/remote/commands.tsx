@@ -24,6 +24,7 @@ async function pickHost(title: string, first: Choice<HostId>[] = []): Promise<Ho
   const host = await pick({
     title,
     placeholder: 'A host from your SSH config, or user@host:port',
+    whenNone: 'Your SSH config names no host. Type one to connect to.',
     choices: [...first, ...choices],
     fromText: (value) => ({
       value,

@@ -13,6 +13,8 @@ export function LiveTerminal({ id }: { id: SessionId }): ReactNode {
   useLayoutEffect(() => {
     const viewer = obtainViewer(id)
     viewer.show(body.current!)
+    // A terminal keeps the Tab key, so Tab must not lead into one.
+    viewer.xterm.textarea!.tabIndex = -1
     if (useView.getState().focused === id) restoreKeyboard()
     return () => viewer.park()
   }, [id])

@@ -35,9 +35,17 @@ export function holdTyping(): () => string {
     event.stopImmediatePropagation()
     held += text
   }
+  // Dictation and on-screen keyboards insert text without a key.
+  const holdInserted = (event: InputEvent): void => {
+    if (event.inputType !== 'insertText') return
+    event.preventDefault()
+    held += event.data ?? ''
+  }
   addEventListener('keydown', hold, true)
+  addEventListener('beforeinput', holdInserted, true)
   return () => {
     removeEventListener('keydown', hold, true)
+    removeEventListener('beforeinput', holdInserted, true)
     return held
   }
 }

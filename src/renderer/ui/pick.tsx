@@ -1,5 +1,5 @@
 import { Command } from 'cmdk'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useEffect, useState } from 'react'
 import { Dialog } from './Dialog'
 import { askOverlay } from './overlays'
 
@@ -19,6 +19,10 @@ interface Picking<T> {
   title: string
   placeholder: string
   choices: Choice<T>[]
+  /** The same choices in the same order, with details that take a moment to read. */
+  detailed?: Promise<Choice<T>[]>
+  /** Said in place of the list if there are no choices. */
+  whenNone?: string
   /** Offers what the user typed as a choice of its own. */
   fromText?: (text: string) => Choice<T>
 }
@@ -41,19 +45,27 @@ function matching<T>(choices: Choice<T>[], text: string): Choice<T>[] {
 function Picker<T>({
   title,
   placeholder,
-  choices,
+  choices: first,
+  detailed,
+  whenNone,
   fromText,
   answer,
 }: Picking<T> & { answer: (value: T | null) => void }): ReactNode {
   const [text, setText] = useState('')
+  const [choices, setChoices] = useState(first)
+  useEffect(() => void detailed?.then(setChoices), [detailed])
   const found = [...matching(choices, text), ...(fromText && text.trim() ? [fromText(text.trim())] : [])]
   const groups = [...new Set(found.map(({ group }) => group))]
   return (
     <Dialog title={title} className="picker" header="hidden" close={() => answer(null)}>
       <Command label={title} shouldFilter={false} loop vimBindings={false}>
         <Command.Input autoFocus placeholder={placeholder} value={text} onValueChange={setText} />
-        <Command.List>
-          <Command.Empty>Nothing matches.</Command.Empty>
+        {found.length === 0 && (
+          <p className="picker-empty" role="status">
+            {(choices.length === 0 && whenNone) || 'Nothing matches.'}
+          </p>
+        )}
+        <Command.List hidden={found.length === 0}>
           {groups.map((group) => (
             <Command.Group key={group ?? ''} heading={group}>
               {found

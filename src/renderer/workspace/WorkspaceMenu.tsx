@@ -2,7 +2,7 @@ import { Check, ChevronDown } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import type { ReactNode } from 'react'
 import { afterMenu } from '../canvas/keyboard-focus'
-import { switchWorkspace } from '../canvas/navigate'
+import { goToWorkspace } from '../canvas/navigate'
 import { terminalsAmong } from '../canvas/view-store'
 import { MenuEntries, SEPARATOR } from '../commands/MenuEntries'
 import { count } from '../ui/words'
@@ -23,7 +23,7 @@ const ENTRIES = [
 function Choices(): ReactNode {
   const { workspaces, activeId, nodes } = useLayout()
   return (
-    <DropdownMenu.RadioGroup value={activeId} onValueChange={switchWorkspace}>
+    <DropdownMenu.RadioGroup value={activeId} onValueChange={goToWorkspace}>
       {inOrder(workspaces).map(({ id, name }) => (
         <DropdownMenu.RadioItem key={id} value={id} className="menu-item">
           <span className="clipped">{name}</span>

@@ -29,9 +29,10 @@ function defaultPlace(view: Rect): Point {
 function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
   const view = worldInView()
   const taken = shownNodes().filter(({ kind }) => kind !== 'group')
+  const groups = shownNodes().filter(({ kind }) => kind === 'group')
   const { x, y } = at ?? defaultPlace(view)
   return {
-    ...freePlace({ x, y, ...size }, taken, view),
+    ...freePlace({ x, y, ...size }, taken, view, groups),
     ...size,
     z: frontZ(),
     color: null,

@@ -5,7 +5,14 @@ import { freePlace, GAP, tidied } from '../canvas/arrange'
 import { useCamera } from '../canvas/camera-store'
 import { boundsOf, grow } from '../canvas/geometry'
 import { switchWorkspace, zoomToFit } from '../canvas/navigate'
-import { membersOf, select, selectedNodes, terminalsAmong, withMembers } from '../canvas/view-store'
+import {
+  focusTerminal,
+  membersOf,
+  select,
+  selectedNodes,
+  terminalsAmong,
+  withMembers,
+} from '../canvas/view-store'
 import { describeLiveWork } from '../sessions/session-actions'
 import { sessionOf } from '../sessions/session-store'
 import { confirm } from '../ui/confirm'
@@ -66,6 +73,7 @@ export async function undoOrRedo(direction: keyof History): Promise<void> {
   const ending = endSessions(leaving)
   useLayout.setState(({ nodes, history }) => travel(nodes, history, direction))
   if (touched) switchWorkspace(touched.workspace)
+  if (returning.length === 1) focusTerminal(returning[0]!)
   await Promise.all([
     ending,
     ...returning.map((id) => tundra.sessions.reopen(id).finally(() => reopening.delete(id))),

@@ -1,6 +1,6 @@
 import { workspaceSchema } from '../../shared/workspace'
 import { tundra } from '../bridge'
-import { switchWorkspace } from '../canvas/navigate'
+import { goToWorkspace, switchWorkspace } from '../canvas/navigate'
 import { terminalsAmong } from '../canvas/view-store'
 import { describeLiveWork } from '../sessions/session-actions'
 import { askText } from '../ui/ask-text'
@@ -31,7 +31,7 @@ export function otherWorkspaces(): WorkspaceInfo[] {
 
 export function switchWorkspaceBy(step: number): void {
   const all = inOrder(useLayout.getState().workspaces)
-  switchWorkspace(all.at((all.indexOf(activeWorkspace()) + step) % all.length)!.id)
+  goToWorkspace(all.at((all.indexOf(activeWorkspace()) + step) % all.length)!.id)
 }
 
 export async function newWorkspace(): Promise<void> {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { PastCommand } from '../command-marks'
 import type { Page, SearchHit } from '../output'
-import { sessionId } from '../session'
+import { type SessionId, sessionId } from '../session'
 import { call, event, message } from './declare'
 
 const search = z.object({
@@ -22,6 +22,8 @@ export const output = {
   save: call(sessionId).returns<boolean>(),
   /** The latest commands of a shell, oldest first. */
   pastCommands: call(sessionId).returns<PastCommand[]>(),
+  /** What each shell runs, or ran last. */
+  lastCommands: call().returns<Record<SessionId, string>>(),
   lastCommandOutput: call(sessionId).returns<string[]>(),
   /** Resolves when the search is over. Starting one cancels the one before. */
   search: call(search).returns(),

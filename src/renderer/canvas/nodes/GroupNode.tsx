@@ -9,9 +9,14 @@ import { InlineName } from '../../ui/InlineName'
 import { attempt } from '../../ui/notices'
 import type { CanvasNode } from '../../workspace/layout'
 import { edit, shownNodes, useLayout } from '../../workspace/layout-store'
+import { useDetail } from '../detail'
+import { overlaps } from '../geometry'
 import { membersOf, terminalsAmong, useView } from '../view-store'
 import { startMove } from './node-gestures'
 import { NodeFrame } from './NodeFrame'
+
+/** What the label takes up on screen, above the frame. */
+const LABEL_PX = { width: 150, height: 26 }
 
 /** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
 export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): ReactNode {
@@ -19,13 +24,23 @@ export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): R
   const isEditing = useView(({ editing }) => editing === id)
   const terminals = useLayout(useShallow((state) => terminalsAmong(membersOf(node, shownNodes(state)))))
   const bytes = useMemory(({ sizes }) => terminals.reduce((sum, terminal) => sum + (sizes[terminal] ?? 0), 0))
+  const zoom = useDetail((state) => state.zoom)
+  const [width, height] = [LABEL_PX.width / zoom, LABEL_PX.height / zoom]
+  const above = { x: node.x, y: node.y - height, width, height }
+  const isCramped = useLayout((state) =>
+    shownNodes(state).some((other) => other.kind !== 'group' && overlaps(other, above)),
+  )
   const rename = (text: string | null): void => {
     useView.setState({ editing: null })
     if (text) edit({ [id]: { ...node, name: text } })
   }
   return (
     <NodeFrame node={node} label={`Group: ${name}`} isDetailed>
-      <div className="group-label" onPointerDown={(event) => startMove(event, id)}>
+      <div
+        className="group-label"
+        data-cramped={(isCramped && !isEditing) || undefined}
+        onPointerDown={(event) => startMove(event, id)}
+      >
         {isEditing ? (
           <InlineName label="Group name" initial={name} onDone={rename} />
         ) : (
