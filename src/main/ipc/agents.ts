@@ -8,8 +8,6 @@ import type { Handlers } from '../../shared/bridge'
 import { readLiveWorkOf } from '../policies/facts'
 import type { PolicyRunner } from '../policies/runner'
 import type { Services } from '../services'
-import { AttentionList } from './attention-list'
-import { sendNotifications } from './notifications'
 
 const FIRST_PROMPT_MS = 5000
 
@@ -27,9 +25,7 @@ export function agentHandlers(
     async wouldLose(ids) {
       const sessions = ids.flatMap((id) => monitor.get(id) ?? [])
       // A pin would hide the work behind it.
-      const found = await readLiveWorkOf(
-        sessions.map((session) => ({ ...session, record: { ...session.record, pinned: false } })),
-      )
+      const found = await readLiveWorkOf(sessions, { pinned: false })
       return [...found].flatMap(([id, work]) =>
         work && !work.canHibernate ? { id, description: work.description } : [],
       )
@@ -42,9 +38,3 @@ export function agentHandlers(
   }
 }
 
-export function attentionHandlers(services: Services): Handlers['attention'] {
-  const list = new AttentionList(services)
-  list.on('changed', () => services.events.attention.onChanged(list.items))
-  sendNotifications(services, list)
-  return { list: () => list.items, clear: () => list.clearNews() }
-}

@@ -4,7 +4,7 @@ import type { SessionView } from '../../shared/session-view'
 import { duration } from '../policies/policy'
 
 /** A command that takes less than this was waited for. */
-export const LONG_COMMAND_MS = 10_000
+const LONG_COMMAND_MS = 10_000
 /** The exit codes of a command that the user interrupted or suspended, on Linux and macOS. */
 const BY_THE_USER = [130, 146, 148]
 

@@ -1,0 +1,26 @@
+import { checkTmux } from '../../core/tmux/version'
+import type { Readiness } from '../../shared/bridge/app'
+import { messageOf } from '../../shared/errors'
+import { LOCAL_HOST } from '../../shared/session'
+import type { Services } from '../services'
+import { adoptLoginPath } from './login-path'
+
+/** Finds tmux and attaches to this machine's server, or says what the user has to mend first. */
+export async function connectLocally({ installation, connections, monitor }: Services): Promise<Readiness> {
+  const { local } = installation
+  const connection = connections.get(LOCAL_HOST)
+  try {
+    if (!connection.isConnected) {
+      // TERM is set when a terminal started us, with the user's own PATH.
+      if (!process.env.TERM || !(await checkTmux(local)).ok) await adoptLoginPath()
+      const tmux = await checkTmux(local)
+      if (!tmux.ok) return tmux
+      await connection.connect()
+    }
+    await monitor.refresh(LOCAL_HOST)
+    return { ok: true, home: (await local.info()).home }
+  } catch (error) {
+    return { ok: false, problem: messageOf(error), installCommand: null }
+  }
+}
+
