@@ -8,16 +8,18 @@ import { addAskpass } from './commands/askpass'
 import { addAttach } from './commands/attach'
 import { addDoctor } from './commands/doctor'
 import { addKill } from './commands/kill'
-import { addLifecycle } from './commands/lifecycle'
 import { addList } from './commands/list'
 import { addMcp } from './commands/mcp'
 import { addMem } from './commands/mem'
 import { addOpen } from './commands/open'
+import { addPin } from './commands/pin'
 import { addRead } from './commands/read'
 import { addRun } from './commands/run'
 import { addSearch } from './commands/search'
 import { addSend } from './commands/send'
+import { addSleep } from './commands/sleep'
 import { addWait } from './commands/wait'
+import { addWake } from './commands/wake'
 import type { Context } from './context'
 
 const COMMANDS = [
@@ -27,7 +29,9 @@ const COMMANDS = [
   addSend,
   addWait,
   addKill,
-  addLifecycle,
+  addSleep,
+  addWake,
+  addPin,
   addAttach,
   addMem,
   addSearch,

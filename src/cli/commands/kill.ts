@@ -3,12 +3,10 @@ import { GRACE_MS } from '../../core/processes/terminate'
 import { endSession } from '../../core/sessions/end'
 import { endAllSessions } from '../../core/sessions/end-all'
 import { findSession } from '../../core/sessions/find'
-import { loadSession } from '../../core/sessions/session'
-import { summarize } from '../../core/sessions/summary'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { print } from '../print'
-import { describeState } from '../wording'
+import { printState } from '../print-state'
 
 async function killOne(
   context: Context,
@@ -19,8 +17,7 @@ async function killOne(
   const installation = context.installation()
   const id = await findSession(installation, reference)
   await endSession(installation, id, graceMs)
-  const summary = await summarize(await loadSession(installation, id))
-  print(command, summary, [describeState(summary)])
+  await printState(command, installation, id)
 }
 
 async function killAll(context: Context, command: Command, graceMs: number): Promise<void> {

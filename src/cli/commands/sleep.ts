@@ -1,0 +1,27 @@
+import type { Command } from 'commander'
+import { readLiveWork } from '../../core/activity/live-work'
+import { findSession } from '../../core/sessions/find'
+import { isLive, withSession } from '../../core/sessions/session'
+import { putToSleep } from '../../core/sessions/sleep'
+import { sessionCommand } from '../arguments'
+import type { Context } from '../context'
+import { oneLine } from '../print'
+import { printState } from '../print-state'
+
+export function addSleep(program: Command, context: Context): void {
+  sessionCommand(program, 'sleep', "save a session's screen and folder, then end its processes")
+    .option('--force', 'even if that ends live work')
+    .action(async (reference: string, { force }: { force?: boolean }, command: Command) => {
+      const installation = context.installation()
+      const id = await findSession(installation, reference)
+      await withSession(installation, id, async (session) => {
+        if (session.ended) throw new Error(`Session ${id} has finished, so it cannot sleep`)
+        if (!isLive(session)) return
+        const [work] = force ? [] : await readLiveWork([session])
+        if (work)
+          throw new Error(`Session ${id} stays awake: ${oneLine(work.description)}. --force overrides that.`)
+        await putToSleep(installation, session)
+      })
+      await printState(command, installation, id)
+    })
+}
