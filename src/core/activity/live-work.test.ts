@@ -7,8 +7,8 @@ import { createSession } from '../sessions/create'
 import { updateRecord } from '../sessions/record'
 import { type LiveSession, loadSession } from '../sessions/session'
 import { screenOf, test } from '../testing/fixtures'
+import { BASH, enter, FISH, OLD_BASH, startShell, type, untilIdle, ZSH } from '../testing/shells'
 import { promptEnding, showsBarePrompt } from './draft'
-import { BASH, enter, FISH, OLD_BASH, startShell, type, untilIdle, ZSH } from './fixtures/shells'
 import { readLiveWork } from './live-work'
 
 const DRAFT = { kind: 'draft', description: 'a command is typed but not sent' }

@@ -29,7 +29,7 @@ export interface LiveWorkFacts extends SessionPrograms {
 const work = (kind: LiveWork['kind'], description: string): LiveWork => ({ kind, description })
 
 /** Names the program that says most: a server, else the oldest that is not merely a shell running a script. */
-export function describePrograms(programs: Program[]): string | null {
+function describePrograms(programs: Program[]): string | null {
   const server = programs.find(({ port }) => port !== null)
   if (server) return `${server.title} is listening on :${server.port}`
   const main = programs.find(({ name }) => !isShell(name)) ?? programs[0]
@@ -38,7 +38,7 @@ export function describePrograms(programs: Program[]): string | null {
   return `${main.title} is running${main.group === main.foregroundGroup ? '' : ' in the background'}`
 }
 
-export function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
+function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
   const { shell, programs, status, agent } = facts
   if (!shell && programs.length === 0) return work('unmeasured', 'its processes could not be found')
   if (facts.hasDraft === null) return work('unmeasured', 'its screen could not be read')
@@ -80,7 +80,7 @@ async function withAgent(session: LiveSession, facts: LiveWorkFacts, agent?: Age
 }
 
 /** All must be on one host. Rejects if that cannot be measured. */
-export async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts[]> {
+async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts[]> {
   const found = await readSessionPrograms(sessions)
   const statuses = await readShellStatuses(sessions)
   const atPrompt = sessions.filter((_, at) => {

@@ -22,7 +22,7 @@ export interface SessionPrograms {
 
 const INTERPRETER = /^(node|bun|deno|python[\d.]*|ruby|perl|php)$/i
 
-export function titleOf(name: string, [program = '', ...args]: string[]): string {
+function titleOf(name: string, [program = '', ...args]: string[]): string {
   const base = basename(program.split(' ')[0] ?? '').replace(/^-|:$/, '') || name
   if (!INTERPRETER.test(base)) return base
   const script = args.find((word) => !word.startsWith('-'))

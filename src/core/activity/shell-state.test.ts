@@ -17,7 +17,7 @@ import {
   untilIdle,
   writeHomeFile,
   ZSH,
-} from './fixtures/shells'
+} from '../testing/shells'
 import { parseRecord, readShellStates } from './shell-state'
 
 const stateOf = async (session: Session) => (await readShellStates([session]))[0]

@@ -5,7 +5,9 @@ import { isLive, type Session } from '../sessions/session'
 import type { Adapter, AgentStatus } from './adapter'
 import { adapterFor, builtInAdapter } from './adapters'
 import type { EventState } from './events'
-import { lastChange, readEvents, readRunOutput } from './followed-files'
+import { lastChange } from './last-change'
+import { readEvents } from './read-events'
+import { readRunOutput } from './run-output'
 import { readRunRecords, type RunRecord } from './run-record'
 
 /** A session's agent CLI, running or not. */

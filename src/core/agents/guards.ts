@@ -3,17 +3,8 @@ import type { LiveSession } from '../sessions/session'
 import type { Agent } from './agent'
 import { sortProcesses } from './agent-processes'
 import { unresumableFlag } from './arguments'
-import type { InputScreen } from './input-box'
+import { readInputScreen } from './input-box'
 import { agentFile } from './run-record'
-
-export async function readScreen({ server, pane }: LiveSession): Promise<InputScreen> {
-  const [cursor = '', rows = ''] = await server.run([
-    ['display', '-p', '-t', pane.id, '#{cursor_x} #{cursor_y}'],
-    ['capture-pane', '-pe', '-t', pane.id],
-  ])
-  const [cursorX = 0, cursorY = 0] = cursor.split(' ').map(Number)
-  return { rows: rows.split('\n'), cursorX, cursorY }
-}
 
 /** Why the conversation could not be brought back, if it could not. Not even the user can override this. */
 export async function whyUnresumable(session: LiveSession, agent: Agent): Promise<string | null> {
@@ -57,7 +48,7 @@ export async function whyKept(
   if (jobs.length > 0) return `${title} has ${jobs.at(-1)!.title} running in the background`
   const unresumable = await whyUnresumable(session, agent)
   if (unresumable) return unresumable
-  return agent.adapter.isInputEmpty(await readScreen(session))
+  return agent.adapter.isInputEmpty(await readInputScreen(session))
     ? null
     : `${title} has a draft or a dialog open`
 }

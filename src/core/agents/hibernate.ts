@@ -5,7 +5,8 @@ import type { LiveSession } from '../sessions/session'
 import { withoutTrailingBlanks } from '../tmux/snapshot'
 import { readAgent } from './agent'
 import { sortProcesses } from './agent-processes'
-import { readScreen, whyUnresumable } from './guards'
+import { whyUnresumable } from './guards'
+import { readInputScreen } from './input-box'
 import { writeResumePlan } from './resume'
 import { agentFile } from './run-record'
 
@@ -18,7 +19,7 @@ const RESET_MODES =
 
 /** Bytes that put the CLI's last screen in place of whatever it prints as it quits. */
 async function takePicture(session: LiveSession): Promise<string> {
-  const { rows } = await readScreen(session)
+  const { rows } = await readInputScreen(session)
   const text = withoutTrailingBlanks(rows.join('\r\n'))
     .replaceAll('\x0e', '\x1b(0')
     .replaceAll('\x0f', '\x1b(B')

@@ -1,10 +1,20 @@
 import stripAnsi from 'strip-ansi'
+import type { LiveSession } from '../sessions/session'
 
 export interface InputScreen {
   /** The visible rows, with their colour sequences. */
   rows: string[]
   cursorX: number
   cursorY: number
+}
+
+export async function readInputScreen({ server, pane }: LiveSession): Promise<InputScreen> {
+  const [cursor = '', rows = ''] = await server.run([
+    ['display', '-p', '-t', pane.id, '#{cursor_x} #{cursor_y}'],
+    ['capture-pane', '-pe', '-t', pane.id],
+  ])
+  const [cursorX = 0, cursorY = 0] = cursor.split(' ').map(Number)
+  return { rows: rows.split('\n'), cursorX, cursorY }
 }
 
 export const plainRows = ({ rows }: InputScreen): string[] => rows.map((row) => stripAnsi(row).trimEnd())

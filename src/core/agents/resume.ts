@@ -9,7 +9,7 @@ import { sendText } from '../tmux/input'
 import { listPanes } from '../tmux/panes'
 import { type Agent, isResting, readAgent } from './agent'
 import { repeatedFlags } from './arguments'
-import { readScreen } from './guards'
+import { readInputScreen } from './input-box'
 import { agentFile } from './run-record'
 
 /** A CLI takes a core for a few seconds to start. */
@@ -27,7 +27,7 @@ function resumeArguments({ adapter, run, conversationId }: Agent): string[] {
 }
 
 /** What the user would type to resume it. */
-export const resumeCommand = (agent: Agent): string =>
+const resumeCommand = (agent: Agent): string =>
   shellJoin([agent.run.program, ...resumeArguments(agent)])
 
 export function writeResumePlan(session: Session, agent: Agent): Promise<void> {
@@ -58,7 +58,7 @@ async function untilReady(session: LiveSession, before: Agent): Promise<string |
     if (!hasStarted) continue
     if (agent?.phase !== 'running') return 'it exited, and its terminal shows why'
     if (agent.status === 'needs-you') return 'it is asking something first'
-    const [{ adapter }, screen] = [agent, await readScreen(fresh)]
+    const [{ adapter }, screen] = [agent, await readInputScreen(fresh)]
     const isReady = agent.status !== 'working' && adapter.isInputEmpty(screen) && !adapter.isLoading?.(screen)
     steady = isReady ? steady + 1 : 0
     if (steady === STEADY_LOOKS) return null

@@ -6,7 +6,7 @@ import type { Host } from '../host'
 /** ssh's own limit, which also ends a file that includes itself. */
 const DEEPEST_INCLUDE = 16
 
-export function parseDirectives(config: string): { keyword: string; values: string[] }[] {
+function parseDirectives(config: string): { keyword: string; values: string[] }[] {
   return [...config.matchAll(/^[ \t]*(host|include)[ \t=]+(.*)/gim)].map(([, keyword = '', rest = '']) => ({
     keyword: keyword.toLowerCase(),
     values: [...rest.replace(/(^|\s)#.*/, '').matchAll(/"([^"]*)"|(\S+)/g)].map(

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import type { AgentStatus } from '../../agents/adapter'
 import { readAgent } from '../../agents/agent'
-import { readScreen } from '../../agents/guards'
+import { readInputScreen } from '../../agents/input-box'
 import type { InputScreen } from '../../agents/input-box'
 import { agentFile } from '../../agents/run-record'
 import type { AgentTerminal } from '../agents/agent-terminal'
@@ -24,7 +24,7 @@ export function recording(program: string, terminal: AgentTerminal): AgentTermin
     terminal.locked(async (session) => {
       const { adapter, run, events } = (await readAgent(session))!
       const path = adapter.statusFile?.(run, events.pid!)
-      const { rows, cursorX, cursorY } = await readScreen(session)
+      const { rows, cursorX, cursorY } = await readInputScreen(session)
       const nearCursor = rows.map((row, at) =>
         Math.abs(at - cursorY) <= 6 && !row.includes('/tmp/') ? row : '',
       )

@@ -1,10 +1,9 @@
-import { readTail, withLog } from '../output/log'
 import type { Session } from '../sessions/session'
 import { type EventState, foldEvents, NO_EVENTS } from './events'
 import { agentFile, type RunRecord } from './run-record'
 
 const MOST_REMEMBERED = 2000
-const OUTPUT_TAIL_BYTES = 64 * 1024
+
 
 const folded = new Map<string, { launcherPid: number; bytes: number; state: EventState }>()
 
@@ -29,23 +28,3 @@ export async function readEvents(runs: { session: Session; run: RunRecord }[]): 
   return Promise.all(states)
 }
 
-const changes = new Map<string, { signs: unknown[]; at: number }>()
-
-/** When this process saw one of the signs change. What came before its first look is dated by the last output. */
-export function lastChange({ id, pane }: Session, signs: unknown[]): number {
-  const last = changes.get(id)
-  if (last?.signs.every((sign, at) => sign === signs[at])) return last.at
-  if (changes.size > MOST_REMEMBERED) changes.clear()
-  const at = last || !pane ? Date.now() : pane.lastOutputAt
-  changes.set(id, { signs, at })
-  return at
-}
-
-/** launch.sh clears the title before each run. */
-const RUN_START = '\x1b]2;\x07'
-
-/** The end of what the current run has printed. */
-export async function readRunOutput(session: Session): Promise<string> {
-  const tail = await withLog(session, (log) => readTail(log, OUTPUT_TAIL_BYTES))
-  return tail.subarray(Math.max(0, tail.lastIndexOf(RUN_START))).toString()
-}
