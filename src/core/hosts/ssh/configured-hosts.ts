@@ -1,4 +1,4 @@
-import { basename, dirname, join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { type HostId, LOCAL_HOST } from '../../../shared/session'
 import { parseTarget } from '../../../shared/ssh-target'
 import type { Host } from '../host'
@@ -15,14 +15,12 @@ function parseDirectives(config: string): { keyword: string; values: string[] }[
   }))
 }
 
-async function expand(local: Host, pattern: string): Promise<string[]> {
-  if (!/[*?]/.test(pattern)) return [pattern]
-  const escaped = basename(pattern).replace(/[^\w*?]/g, '\\$&')
-  const name = new RegExp(`^${escaped.replaceAll('?', '.').replaceAll('*', '.*')}$`)
-  const folders = await expand(local, dirname(pattern))
-  return (await local.listFolders(folders)).flatMap((names, at) =>
-    names.toSorted().flatMap((entry) => (name.test(entry) ? join(folders[at]!, entry) : [])),
-  )
+/** The files that an `Include` names, in ssh's order. A relative pattern starts in `sshDir`. */
+async function includedFiles(sshDir: string, pattern: string): Promise<string[]> {
+  // Loaded on demand: no command of the CLI lists hosts.
+  const { glob } = await import('tinyglobby')
+  const options = { cwd: sshDir, absolute: true, expandDirectories: false }
+  return (await glob(pattern.replace(/^~\//, '../'), options)).sort()
 }
 
 /** The names in the SSH config and the files that it includes, in order, without patterns. */
@@ -36,10 +34,7 @@ export async function configuredHosts(local: Host, configFile: string | undefine
     for (const { keyword, values } of parseDirectives(config ?? '')) {
       for (const value of values) {
         if (keyword === 'host') names.add(value)
-        else {
-          const files = await expand(local, resolve(sshDir, value.replace(/^~\//, '../')))
-          for (const file of files) await read(file, depth + 1)
-        }
+        else for (const file of await includedFiles(sshDir, value)) await read(file, depth + 1)
       }
     }
   }

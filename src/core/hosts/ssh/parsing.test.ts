@@ -79,12 +79,13 @@ test('the hosts of an SSH config are its plain names, with those that it include
   const lines = [
     'Host one "two" *.corp !no -oX # note',
     '  HostName not-this',
-    'Include more/*.conf ~/extra',
+    `Include more/*.conf ~/extra ${sandbox.root}/[0-9]-site missing/*`,
     'host=last one',
   ]
   writeFileSync(join(dir, 'config'), lines.join('\r\n'))
   writeFileSync(join(dir, 'more/a.conf'), 'Host included\nInclude config')
   writeFileSync(join(dir, 'more/a.conf.old'), 'Host old')
+  writeFileSync(join(sandbox.root, '1-site'), 'Host site')
   writeFileSync(join(sandbox.home, 'extra'), '# Host commented\nHost extra')
-  expect(await installation.configuredHosts()).toEqual(['one', 'two', 'included', 'extra', 'last'])
+  expect(await installation.configuredHosts()).toEqual(['one', 'two', 'included', 'extra', 'site', 'last'])
 })

@@ -1,8 +1,9 @@
+import { quote as shellQuote } from 'shlex'
 import type { Environment } from '../host'
 
 export function quote(text: string): string {
   if (text.includes('\0')) throw new Error('A path or argument cannot hold a NUL character')
-  return `'${text.replaceAll("'", `'\\''`)}'`
+  return shellQuote(text)
 }
 
 export const quoteAll = (words: string[]): string => words.map(quote).join(' ')
