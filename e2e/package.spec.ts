@@ -73,6 +73,23 @@ test('the package holds no test, source map or dependency but node-pty', async (
   expect([...new Set(dependencies)]).toEqual(['node-pty'])
 })
 
+test('the package holds the licences of all that it bundles', () => {
+  const notices = {
+    'LICENSE.electron.txt': 'Electron contributors',
+    'LICENSES.chromium.html': 'Chromium',
+    'resources/app/LICENSE': 'Tundra contributors',
+    'resources/app/node_modules/node-pty/LICENSE': 'Microsoft',
+    'resources/app/out/cli/LICENSES.md': '## commander',
+    'resources/app/out/main/LICENSES.md': '## zod',
+    'resources/app/out/renderer/LICENSES.md': '## react',
+    'resources/app/out/renderer/LICENSE-Inter.txt': 'SIL Open Font License',
+    'resources/app/out/renderer/LICENSE-JetBrains-Mono.txt': 'SIL Open Font License',
+    'resources/app/out/renderer/LICENSE-xterm.txt': 'The xterm.js authors',
+  }
+  for (const [path, text] of Object.entries(notices))
+    expect(readFileSync(join(output, 'linux-unpacked', path), 'utf8').includes(text), path).toBe(true)
+})
+
 test('the tar.gz runs from a launcher without Node, and its sessions outlive its folder', async ({
   app,
   sandbox,
