@@ -2,6 +2,9 @@ import { join as shellJoin } from 'shlex'
 import { readShellStates } from '../../core/activity/shell-state'
 import { readAgent } from '../../core/agents/agent'
 import type { Installation } from '../../core/installation'
+import { findOwnedProcesses, treesOf } from '../../core/processes/ownership'
+import { readProcesses } from '../../core/processes/process-table'
+import { ownerOf } from '../../core/sessions/end'
 import { makeLive, sendInput } from '../../core/sessions/input'
 import { readRecord, updateRecord } from '../../core/sessions/record'
 import { exitFile, isLive, type Session, withSession } from '../../core/sessions/session'
@@ -10,8 +13,6 @@ import type { SessionId } from '../../shared/session'
 
 /** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */
 const CUT_SHORT = [null, 129, 130, 137]
-/** After this, a finished command's pane is alive only if its children are. */
-const WRAPPER_EXIT_MS = 3000
 
 /** The command line that a session is running, or was when it stopped. An agent is resumed instead. */
 export async function commandInProgress(session: Session): Promise<string | null> {
@@ -22,6 +23,18 @@ export async function commandInProgress(session: Session): Promise<string | null
   return shell && CUT_SHORT.includes(shell.exitCode) ? shell.command : null
 }
 
+/** A second copy of a server would fight the first for its port or its files. */
+async function requireNoSurvivor({ id, server: { host }, pane }: Session): Promise<void> {
+  const table = await readProcesses(host)
+  const owned = (await findOwnedProcesses(host, table, [ownerOf(id, [pane])])).get(id) ?? []
+  // What the command left behind has lost its parent. The wrapper's tree is now only its own winding up.
+  const wrapper = pane && !pane.dead && table.get(pane.pid)
+  const windingUp = wrapper ? treesOf(table)(wrapper) : []
+  const survivor = owned.find((entry) => !windingUp.includes(entry))
+  if (survivor)
+    throw new Error(`${survivor.name} (pid ${survivor.pid}) is still running. End the session first.`)
+}
+
 /** Runs a session's command again under its old output. A shell is given `line` to run. */
 export async function startAgain(
   installation: Installation,
@@ -30,17 +43,10 @@ export async function startAgain(
 ): Promise<void> {
   const toType = await withSession(installation, id, async (session) => {
     if (isLive(session)) throw new Error('It is already running')
-    if (
-      session.pane &&
-      !session.pane.dead &&
-      session.ended &&
-      Date.now() - session.ended.at > WRAPPER_EXIT_MS
-    ) {
-      throw new Error('What it started in the background is still running. End the session first.')
-    }
     const { runsShell, command } = session.record
     if (!line && (await readAgent(session))) return makeLive(installation, session).then(() => null)
     const interrupted = line ?? (await commandInProgress(session))
+    if (interrupted) await requireNoSurvivor(session)
     await wake(installation, session, runsShell ? null : command)
     return runsShell ? interrupted : null
   })
