@@ -1,21 +1,22 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Sandbox } from '../src/core/testing/sandbox'
+import { startSshd } from '../src/core/testing/sshd'
 import { expect, test } from './support/app'
 
-/** A fixture is a data dir as that format's release left it at a reboot, with @ROOT@ for the sandbox. */
-function installFixture({ dataDir, root, home }: Sandbox, version: string) {
-  cpSync(join('e2e/fixtures', version), dataDir, { recursive: true })
-  for (const name of readdirSync(dataDir, { recursive: true, encoding: 'utf8' })) {
-    const path = join(dataDir, name)
+/** A fixture is a folder as that format's release left it at a reboot, with @ROOT@ for the sandbox. */
+function installFixture({ root }: Sandbox, fixture: string, folder: string) {
+  cpSync(join('e2e/fixtures', fixture), folder, { recursive: true })
+  for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+    const path = join(folder, name)
     if (statSync(path).isFile())
       writeFileSync(path, readFileSync(path, 'latin1').replaceAll('@ROOT@', root), 'latin1')
   }
-  for (const folder of ['project', 'site']) mkdirSync(join(home, folder))
 }
 
 test('everything stored in format 1 opens whole', async ({ app, sandbox }) => {
-  installFixture(sandbox, 'v1')
+  installFixture(sandbox, 'v1', sandbox.dataDir)
+  for (const folder of ['project', 'site']) mkdirSync(join(sandbox.home, folder))
   expect(await app.cli('ls', '--all')).toMatchObject([
     { name: 'slept', state: 'asleep', cwd: join(sandbox.home, 'project') },
     { name: 'bash · site', state: 'asleep' },
@@ -34,6 +35,9 @@ test('everything stored in format 1 opens whole', async ({ app, sandbox }) => {
   await expectLayout()
   await expect(app.terminals).toContainText(['slept 日本語', 'before the reboot', 'answered hello'])
   expect(await page.evaluate(() => window.tundra.settings.get())).toMatchObject({ fontSize: 12 })
+  expect(
+    await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.getBounds().width),
+  ).toBe(1380)
   expect(await app.ledger()).toMatchObject([{ action: 'hibernate' }, { action: 'sleep', name: 'slept' }])
 
   await app.cli('send', 'slept', 'echo "woke in ${PWD##*/}"')
@@ -47,4 +51,29 @@ test('everything stored in format 1 opens whole', async ({ app, sandbox }) => {
   await expect.poll(() => app.terminalIds()).not.toContain(before[0])
   await expectLayout()
   await expect(page.getByRole('alert')).toHaveCount(0)
+})
+
+test('a remote session in format 1 opens, with its host away and back', async ({ app, sandbox }) => {
+  const sshd = await startSshd(sandbox)
+  try {
+    installFixture(sandbox, 'v1-remote/data', sandbox.dataDir)
+    installFixture(sandbox, 'v1-remote/host', join(sshd.home, '.tundra'))
+    const budget = () => readFileSync(join(sshd.dataDir(), 'log-budget-v1'), 'utf8')
+    const oldBudget = budget()
+    sshd.cut()
+    await app.launch()
+    const far = app.terminal('tmrcdwta')
+    await far.expectState('unknown')
+    await far.expectText('far 42')
+
+    sshd.restore()
+    await app.page.evaluate(() => window.tundra.remote.connect('box'))
+    await far.expectState('asleep')
+    await app.cli('wake', 'far')
+    expect((await app.cli('read', 'far')).lines).toContain('far 42')
+    // The log writers of an earlier release go on reading this file.
+    expect(budget()).toBe(oldBudget)
+  } finally {
+    sshd.stop()
+  }
 })
