@@ -14,7 +14,7 @@ await runScript(async () => {
 
   const sandbox = mustDisableSandbox() ? ['--no-sandbox'] : []
   return run(electronExecutable(), [projectRoot, ...sandbox, ...process.argv.slice(2)], {
-    // npm moves to the project's root; a relative path in the arguments means where the user was.
+    // npm moves to the project's root; a relative TUNDRA_HOME means where the user was.
     cwd: process.env.INIT_CWD ?? process.cwd(),
     env: electronEnvironment(),
   })

@@ -134,6 +134,7 @@ test('mistakes are named', async ({ sandbox, installation }) => {
     [['read', 'twin'], `ambiguous. Use one of these ids: ${twins.map((twin) => twin.id).join(', ')}`],
     [['kill', '--json', 'nobody'], 'No session has the id, name or pid "nobody"'],
     [['raed', id, '--json'], '"raed" is neither a folder nor a command'],
+    [['raed'], 'doctor, mcp, help\n'],
     [[], 'There is no display'],
     [['read', id, '--length', 'many'], 'whole number'],
     [['read', id, '--offset', '1', '--screen'], 'only one of'],

@@ -8,7 +8,11 @@ import { startApp } from '../start-app'
 function requireFolder(program: Command, argument: string): string {
   const folder = resolve(argument)
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder
-  const commands = program.createHelp().visibleCommands(program).map((command) => command.name()).join(', ')
+  const commands = program
+    .createHelp()
+    .visibleCommands(program)
+    .map((command) => command.name())
+    .join(', ')
   throw new Error(`"${argument}" is neither a folder nor a command. The commands are: ${commands}`)
 }
 

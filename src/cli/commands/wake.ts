@@ -7,12 +7,14 @@ import type { Context } from '../context'
 import { printState } from '../print-state'
 
 export function addWake(program: Command, context: Context): void {
-  sessionCommand(program, 'wake', "start a shell in a sleeping session's folder, under its scrollback").action(
-    async (reference: string, _options: unknown, command: Command) => {
-      const installation = context.installation()
-      const id = await findSession(installation, reference)
-      await withSession(installation, id, (session) => makeLive(installation, session))
-      await printState(command, installation, id)
-    },
-  )
+  sessionCommand(
+    program,
+    'wake',
+    "start a shell in a sleeping session's folder, under its scrollback",
+  ).action(async (reference: string, _options: unknown, command: Command) => {
+    const installation = context.installation()
+    const id = await findSession(installation, reference)
+    await withSession(installation, id, (session) => makeLive(installation, session))
+    await printState(command, installation, id)
+  })
 }

@@ -13,4 +13,3 @@ export function lastChange({ id, pane }: Session, signs: unknown[]): number {
   changes.set(id, { signs, at })
   return at
 }
-

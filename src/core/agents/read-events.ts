@@ -4,7 +4,6 @@ import { agentFile, type RunRecord } from './run-record'
 
 const MOST_REMEMBERED = 2000
 
-
 const folded = new Map<string, { launcherPid: number; bytes: number; state: EventState }>()
 
 /** What each run's events add up to. Only lines that are new since the last call are read. All on one host. */
@@ -27,4 +26,3 @@ export async function readEvents(runs: { session: Session; run: RunRecord }[]): 
   })
   return Promise.all(states)
 }
-

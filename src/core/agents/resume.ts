@@ -27,8 +27,7 @@ function resumeArguments({ adapter, run, conversationId }: Agent): string[] {
 }
 
 /** What the user would type to resume it. */
-const resumeCommand = (agent: Agent): string =>
-  shellJoin([agent.run.program, ...resumeArguments(agent)])
+const resumeCommand = (agent: Agent): string => shellJoin([agent.run.program, ...resumeArguments(agent)])
 
 export function writeResumePlan(session: Session, agent: Agent): Promise<void> {
   const { program, cwd, template, args } = agent.run

@@ -23,4 +23,3 @@ export async function connectLocally({ installation, connections, monitor }: Ser
     return { ok: false, problem: messageOf(error), installCommand: null }
   }
 }
-

@@ -33,4 +33,3 @@ export function appHandlers(
     showMenu: (point) => Menu.getApplicationMenu()?.popup({ window, ...point }),
   }
 }
-
