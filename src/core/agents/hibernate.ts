@@ -1,6 +1,7 @@
 import { readSessionPrograms } from '../activity/session-programs'
 import { poll } from '../poll'
-import { type ProcessInfo, readProcesses } from '../processes/process-table'
+import type { ProcessInfo } from '../processes/process-table'
+import { survivors } from '../processes/terminate'
 import type { LiveSession } from '../sessions/session'
 import { withoutTrailingBlanks } from '../tmux/snapshot'
 import { readAgent } from './agent'
@@ -28,13 +29,7 @@ async function takePicture(session: LiveSession): Promise<string> {
 }
 
 async function endHelpers({ server: { host } }: LiveSession, helpers: ProcessInfo[]): Promise<void> {
-  const living = async (): Promise<number[]> => {
-    const table = await readProcesses(
-      host,
-      helpers.map(({ pid }) => pid),
-    )
-    return helpers.filter(({ pid, started }) => table.get(pid)?.started === started).map(({ pid }) => pid)
-  }
+  const living = async (): Promise<number[]> => (await survivors(host, helpers)).map(({ pid }) => pid)
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
     await host.signal(await living(), signal)
     if (await poll(async () => (await living()).length === 0, HELPER_GRACE_MS)) return
@@ -59,8 +54,7 @@ export async function hibernate(session: LiveSession, quitMs = QUIT_MS): Promise
   await writeResumePlan(session, agent)
   await host.writeFile(agentFile(session, 'picture'), await takePicture(session))
   await host.signal([cli.pid], 'SIGTERM')
-  const hasQuit = async (): Promise<boolean> =>
-    (await readProcesses(host, [cli.pid])).get(cli.pid)?.started !== cli.started
+  const hasQuit = async (): Promise<boolean> => (await survivors(host, [cli])).length === 0
   if (!(await poll(hasQuit, quitMs))) {
     await host.remove([agentFile(session, 'resume')])
     throw new Error(`${agent.adapter.title} did not quit when asked, so it was left running`)

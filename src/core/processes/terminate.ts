@@ -14,7 +14,8 @@ export interface TerminateOptions {
   graceMs?: number
 }
 
-async function survivors(host: Host, targets: ProcessInfo[]): Promise<ProcessInfo[]> {
+/** Those of the targets that still live. A later process with the same pid is not one. */
+export async function survivors(host: Host, targets: ProcessInfo[]): Promise<ProcessInfo[]> {
   const table = await readProcesses(
     host,
     targets.map(({ pid }) => pid),
