@@ -126,7 +126,7 @@ test('kernel and stty output is understood on both systems', () => {
   const names = ['do_select.constprop.0', 'poll_schedule_timeout', 'ep_poll', 'wait_woken', 'do_wait', '0']
   expect(names.map(parseWait)).toEqual(['select', 'select', 'epoll', 'read', 'other', 'unknown'])
   expect(parseWatched('tfd:  20 events:  19 data: 0\ntfd:  21 events:  1c data: 0\n')).toEqual([20])
-  expect(['34819', '1083436', '1025', 'ttys003', null].map(ptsPath)).toEqual([
+  expect(['34819:7', '1083436:7', '1025:7', 'ttys003', null].map(ptsPath)).toEqual([
     '/dev/pts/3',
     '/dev/pts/300',
     null,

@@ -17,9 +17,9 @@ interface Terminal {
   alternateScreen: boolean
 }
 
-/** The path of a pseudo-terminal, from its device number in /proc/PID/stat. */
-export function ptsPath(device: string | null): string | null {
-  const number = Number(device)
+/** The path of a pseudo-terminal, from the device number that a process's `tty` starts with on Linux. */
+export function ptsPath(tty: string | null): string | null {
+  const number = parseInt(tty ?? '')
   const minor = (number & 0xff) | ((number >>> 12) & 0xfff00)
   return ((number >> 8) & 0xfff) === PTS_MAJOR ? `/dev/pts/${minor}` : null
 }

@@ -23,14 +23,15 @@ export function parseProcStat(text: string): ProcessInfo | null {
   // The name may itself hold spaces and brackets.
   const [, pid, name = '', rest = ''] = /^(\d+) \((.*)\) (.*)$/s.exec(text) ?? []
   const fields = rest.split(' ')
-  const [state = '', parent, group, , tty = '0', foregroundGroup, flags] = fields
+  const [state = '', parent, group, session, tty = '0', foregroundGroup, flags] = fields
   const started = fields[19]
   if (!started || Number(flags) & KERNEL_THREAD) return null
   return {
     pid: Number(pid),
     parent: Number(parent),
     group: Number(group),
-    tty: tty === '0' ? null : tty,
+    // Each container numbers its terminals from 0, so the device alone would match a stranger's.
+    tty: tty === '0' ? null : `${tty}:${session}`,
     foregroundGroup: Number(foregroundGroup),
     state,
     name,

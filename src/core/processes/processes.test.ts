@@ -8,6 +8,7 @@ import { test } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
 import { readFamilies } from './families'
 import { parseListeningSockets, parseLsofPorts } from './listening-ports'
+import { findOwnedProcesses } from './ownership'
 import { parseProcStat, parsePsRow, readArguments, readProcesses, readVariable } from './process-table'
 import { terminateProcesses } from './terminate'
 
@@ -86,6 +87,21 @@ describe('reading', () => {
   })
 })
 
+test("a container's process on a terminal of the same number is not the session's", async ({
+  installation,
+}) => {
+  // Above the kernel's highest pid, so that they name no real process.
+  const [root, orphan, stranger] = [5_000_001, 5_000_002, 5_000_003]
+  const onPtsZero = (pid: number, session: number) =>
+    parseProcStat(`${pid} (sh) S 1 ${pid} ${session} 34816 ${pid} 0 0 0 0 0 0 0 0 0 20 0 1 0 555 0 0\n`)!
+  const all = [onPtsZero(root, root), onPtsZero(orphan, root), onPtsZero(stranger, stranger)]
+  const table = new Map(all.map((entry) => [entry.pid, entry]))
+
+  const owned = await findOwnedProcesses(installation.local, table, [{ id: 'ours', roots: [root] }])
+
+  expect(owned.get('ours')?.map(({ pid }) => pid)).toEqual([root, orphan])
+})
+
 describe('parsing', () => {
   test('any name survives /proc/PID/stat', () => {
     const name = fc.array(fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom(') ', '(', '\n', ' S 1 ')))
@@ -96,7 +112,7 @@ describe('parsing', () => {
           pid: 42,
           parent: 7,
           group: 8,
-          tty: '34816',
+          tty: '34816:9',
           foregroundGroup: 10,
           state: 'S',
           name: pieces.join(''),
