@@ -10,6 +10,7 @@ import { busy } from './scenarios/busy'
 import { comeBack, cycles } from './scenarios/come-back'
 import { memory } from './scenarios/memory'
 import { pan, panAtScale, panLive } from './scenarios/pan'
+import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
@@ -24,6 +25,7 @@ const scenarios: Scenario[] = [
   cycles,
   comeBack,
   busy,
+  scale,
   mcpCalls,
   mcpFlood,
   search,

@@ -15,7 +15,7 @@ const visiting = 0.65
 const settleMs = 5000
 
 /** After a collection, which an idle page gets to by itself only after minutes. */
-async function settledMegabytes({ page, processIds }: RunningSubject): Promise<number> {
+export async function settledMegabytes({ page, processIds }: RunningSubject): Promise<number> {
   const devTools = await page.context().newCDPSession(page)
   await devTools.send('HeapProfiler.collectGarbage')
   await devTools.detach()
@@ -54,7 +54,7 @@ async function viewAllThenRelease(running: RunningTundra): Promise<void> {
 }
 
 /** Leaves the app on a fresh tmux server, since tmux keeps freed history for reuse. */
-async function sleepAll({ page, ids, relaunch }: RunningTundra): Promise<RunningTundra> {
+export async function sleepAll({ page, ids, relaunch }: RunningTundra): Promise<RunningTundra> {
   for (const id of ids) await page.evaluate((session) => window.tundra.sessions.sleep(session), id)
   const running = await relaunch({ freshTmux: true })
   await running.page.keyboard.press(`${MOD}+Digit1`)

@@ -25,6 +25,8 @@ export interface RunningTundra extends RunningSubject {
   home: ScratchHome
   /** The sessions, in the order of the scene's positions. */
   ids: string[]
+  /** When its process was started, by `performance.now()`. */
+  startedAt: number
   setSettings(settings: Partial<Settings>): void
   /** Quits and launches again. */
   relaunch: (options?: { freshTmux: boolean }) => Promise<RunningTundra>
@@ -65,6 +67,7 @@ async function createSessions(page: Page, { positions, cols, rows }: Scene): Pro
 }
 
 async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
+  const startedAt = performance.now()
   const running = await launchElectron({
     entry: inProject('.'),
     home,
@@ -80,6 +83,7 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
     ...running,
     home,
     ids,
+    startedAt,
     terminal: (index) => running.page.locator(`[data-session-id=${ids[index]}]`),
     setSettings: (settings) => writeFileSync(join(home.dataDir, 'settings.json'), JSON.stringify(settings)),
     async relaunch(options) {

@@ -65,7 +65,7 @@ export function createServices(installation: Installation, window: BrowserWindow
     presence: new Presence(),
     viewers: new Viewers({ installation, connections, monitor, events: events.terminal, settingsOf }),
     input: new InputRouter(installation, monitor),
-    memory: new MemoryMonitor(installation, settings),
+    memory: new MemoryMonitor(installation, settings, monitor),
     renderer: rendererMemory(window.webContents, installation.local),
   }
 }

@@ -59,7 +59,11 @@ async function measureAll(host: Host, all: ProcessInfo[]): Promise<(group: Proce
 }
 
 /** The trees of `pids`, stopping at panes: what is left of our tmux server's is the hub and the log writers. */
-function treesWithoutPanes(table: ProcessTable, pids: (number | null)[], owners: Owner[]): Set<ProcessInfo> {
+export function treesWithoutPanes(
+  table: ProcessTable,
+  pids: (number | null)[],
+  owners: Owner[],
+): Set<ProcessInfo> {
   const roots = new Set(owners.flatMap((owner) => owner.roots))
   const tree = treesOf(new Map([...table].filter(([pid]) => !roots.has(pid))))
   return new Set(pids.flatMap((pid) => table.get(pid ?? 0) ?? []).flatMap(tree))

@@ -1,4 +1,4 @@
-import type { TerminalSize } from '../../shared/session'
+import type { SessionId, TerminalSize } from '../../shared/session'
 import { rowFormat } from './format'
 import { HUB, NoServerError, type TmuxServer } from './server'
 
@@ -64,17 +64,42 @@ export function parsePanes(reply: string): Pane[] {
   }))
 }
 
-/** The panes of every session but the hub, or of one. No server means none; a tmux that fails rejects. */
-export async function listPanes(server: TmuxServer, session?: string): Promise<Pane[]> {
-  const filter = session ? `#{==:#{session_name},${session}}` : `#{!=:#{session_name},${HUB}}`
+/** No server means no panes; a tmux that fails rejects. */
+async function askAboutPanes(server: TmuxServer, ...flags: string[]): Promise<string> {
   try {
-    const [reply = ''] = await server.run([['list-panes', '-a', '-f', filter, '-F', paneFormat.text]])
-    const ahead = server.host.clockAheadMs()
-    return parsePanes(reply).map((pane) => ({ ...pane, lastOutputAt: pane.lastOutputAt - ahead }))
+    return (await server.run([['list-panes', '-a', ...flags]]))[0] ?? ''
   } catch (error) {
-    if (error instanceof NoServerError) return []
+    if (error instanceof NoServerError) return ''
     throw error
   }
+}
+
+/** The panes of the given sessions, or of every session but the hub. */
+export async function listPanes(server: TmuxServer, sessions?: SessionId | SessionId[]): Promise<Pane[]> {
+  const wanted = sessions === undefined ? null : [sessions].flat()
+  if (wanted?.length === 0) return []
+  const filter = wanted ? `#{m:*/#{session_name}/*,/${wanted.join('/')}/}` : `#{!=:#{session_name},${HUB}}`
+  const panes = parsePanes(await askAboutPanes(server, '-f', filter, '-F', paneFormat.text))
+  const ahead = server.host.clockAheadMs()
+  // The filter takes a stranger's session name for a pattern.
+  return panes
+    .filter(({ session }) => !wanted || wanted.includes(session))
+    .map((pane) => ({ ...pane, lastOutputAt: pane.lastOutputAt - ahead }))
+}
+
+/**
+ * For each session but the hub, a text that changes when a pane of it comes, goes, prints, dies or is attached to.
+ * Every variable costs tmux time in which it echoes no key, so this asks for few.
+ */
+export async function listPaneStamps(server: TmuxServer): Promise<Map<string, string>> {
+  const reply = await askAboutPanes(server, '-F', '#S:#D #{window_activity} #{pane_dead} #{session_attached}')
+  const stamps = new Map<string, string>()
+  for (const row of reply.split('\n')) {
+    // tmux allows no colon in a session's name.
+    const [session, stamp] = row.split(':')
+    if (session && session !== HUB) stamps.set(session, `${stamps.get(session) ?? ''}${stamp};`)
+  }
+  return stamps
 }
 
 /** `kill-session` would leave the window running if a viewer has it linked. */

@@ -1,11 +1,8 @@
 import { nativeTheme } from 'electron'
-import { tidySessions } from '../../core/sessions/tidy'
 import type { Services } from '../services'
-import { logProblem } from './log'
 
 /** Passes main's changes to the page, and the window's changes to main. */
 export function relayChanges({
-  installation,
   connections,
   window,
   events,
@@ -21,7 +18,7 @@ export function relayChanges({
     nativeTheme.themeSource = value.theme
     events.settings.onChanged(value)
     // Applies the settings for logs.
-    for (const host of connections.connectedHosts()) tidySessions(installation, host).catch(logProblem)
+    for (const host of connections.connectedHosts()) monitor.tidy(host)
   })
   memory.on('sample', events.sessionMemory.onSample)
   monitor.on('changed', (changes) => {

@@ -9,6 +9,7 @@ export function memoryHandlers(services: Services, runner: PolicyRunner): Handle
   const { installation, monitor, memory, input } = services
   return {
     measure: ({ host }) => memory.measure(host),
+    sizes: async () => Object.fromEntries(await memory.measureSessions()),
     async kill(id, host) {
       if (!monitor.get(id)) await monitor.refresh(host)
       if (monitor.get(id)) {

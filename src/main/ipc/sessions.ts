@@ -1,11 +1,9 @@
 import { adoptOrphan, createSession } from '../../core/sessions/create'
 import { type SessionRecord, updateRecord } from '../../core/sessions/record'
 import { listSessions } from '../../core/sessions/session'
-import { tidySessions } from '../../core/sessions/tidy'
 import type { Handlers } from '../../shared/bridge'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
-import { logProblem } from '../app/log'
 import { readLiveWorkOf } from '../policies/facts'
 import type { PolicyRunner } from '../policies/runner'
 import { endNowOrLater, HOST_IS_AWAY } from '../remote/close-session'
@@ -30,7 +28,7 @@ export function sessionHandlers(services: Services, runner: PolicyRunner): Handl
     async create(request) {
       if (request.host && request.host !== LOCAL_HOST) await services.logins.connect(request.host)
       const { id, record } = await createSession(installation, request)
-      tidySessions(installation, record.host).catch(logProblem)
+      monitor.tidy(record.host)
       monitor.refreshSoon(record.host)
       return freshView(record.host, id)
     },

@@ -2,9 +2,11 @@ import { EventEmitter } from 'node:events'
 import type { Installation } from '../../core/installation'
 import { readHostMemory } from '../../core/memory/host-memory'
 import { measureMemory } from '../../core/memory/report'
+import { measureSessions } from '../../core/memory/session-sizes'
 import type { HostMemory, MemoryReport } from '../../shared/memory'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Situation } from '../policies/memory-pressure'
+import type { SessionMonitor } from '../sessions/session-monitor'
 import type { SettingsStore } from '../workspace/settings-store'
 import { addSample, fastGrowth, type SizeSample } from './growth'
 
@@ -22,6 +24,7 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null] }>
   constructor(
     private readonly installation: Installation,
     private readonly settings: SettingsStore,
+    private readonly monitor: SessionMonitor,
   ) {
     super()
     void this.keepSampling()
@@ -55,26 +58,32 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null] }>
     if (host !== LOCAL_HOST) return measureMemory(this.installation, host, null)
     const at = (this.measuredAt = Date.now())
     const report = await measureMemory(this.installation, host, process.pid)
-    const sessions = report.ok ? report.sessions : []
-    this.sizes = new Map(
-      sessions.map(({ id, memoryBytes }) => [
-        id,
-        addSample(this.sizes.get(id) ?? [], { at, bytes: memoryBytes }),
-      ]),
+    this.remember(
+      at,
+      new Map(report.ok ? report.sessions.map(({ id, memoryBytes }) => [id, memoryBytes]) : []),
     )
     return report
   }
 
   /** The size of each local session; none if they could not be measured. */
   async measureSessions(): Promise<Map<SessionId, number>> {
-    const report = await this.measure(LOCAL_HOST)
-    return new Map(report.ok ? report.sessions.map(({ id, memoryBytes }) => [id, memoryBytes]) : [])
+    const at = (this.measuredAt = Date.now())
+    const sessions = this.monitor.all().filter(({ record }) => record.host === LOCAL_HOST)
+    const sizes = (await measureSessions(sessions, process.pid)) ?? new Map<SessionId, number>()
+    this.remember(at, sizes)
+    return sizes
   }
 
   /** Ending a second session takes two new critical samples, as the first did. */
   async sampleAfterRelief(endedSession: boolean): Promise<void> {
     await this.read()
     if (endedSession) this.criticalSamples = 0
+  }
+
+  private remember(at: number, sizes: Map<SessionId, number>): void {
+    this.sizes = new Map(
+      [...sizes].map(([id, bytes]) => [id, addSample(this.sizes.get(id) ?? [], { at, bytes })]),
+    )
   }
 
   private async read(): Promise<void> {
@@ -88,6 +97,6 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null] }>
     this.emit('sample', this.latest)
     setTimeout(() => void this.keepSampling(), SAMPLE_MS[this.latest?.pressure ?? 'normal']).unref()
     const interval = MEASURE_MS[this.settings.value.memoryBudgetMiB === null ? 'growth' : 'budget']
-    if (Date.now() - this.measuredAt >= interval) await this.measure(LOCAL_HOST)
+    if (Date.now() - this.measuredAt >= interval) await this.measureSessions()
   }
 }

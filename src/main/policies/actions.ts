@@ -1,9 +1,5 @@
 import { hibernate } from '../../core/agents/hibernate'
-import { measureProcesses } from '../../core/memory/process-memory'
-import { findOwnedProcesses } from '../../core/processes/ownership'
-import { readProcesses } from '../../core/processes/process-table'
-import { ownerOf } from '../../core/sessions/end'
-import type { LiveSession, Session } from '../../core/sessions/session'
+import type { LiveSession } from '../../core/sessions/session'
 import { putToSleep } from '../../core/sessions/sleep'
 import { formatBytes } from '../../shared/memory'
 import type { ReclaimAction } from '../../shared/reclamation'
@@ -43,15 +39,4 @@ export const processActions: Partial<Record<ReclaimAction, ProcessAction>> = {
   hibernate: (_services, session) => hibernate(session),
   sleep,
   end,
-}
-
-/** The memory of the session's processes now; `null` if it cannot be measured. */
-export async function measureSession({ id, server: { host }, pane }: Session): Promise<number | null> {
-  try {
-    const owned = await findOwnedProcesses(host, await readProcesses(host), [ownerOf(id, [pane])])
-    const sizes = await measureProcesses(host, owned.get(id)?.map(({ pid }) => pid) ?? [])
-    return [...sizes.values()].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0)
-  } catch {
-    return null
-  }
 }

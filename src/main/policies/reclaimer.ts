@@ -1,9 +1,10 @@
-import { isLive, withSession } from '../../core/sessions/session'
+import { measureSessions } from '../../core/memory/session-sizes'
+import { isLive, type Session, withSession } from '../../core/sessions/session'
 import { describeSessions } from '../../core/sessions/summary'
 import { messageOf } from '../../shared/errors'
 import type { LedgerEntry } from '../../shared/reclamation'
 import type { Services } from '../services'
-import { measureSession, processActions } from './actions'
+import { processActions } from './actions'
 import type { AwakeClock } from './awake-clock'
 import { knownFacts, withLiveWork } from './facts'
 import type { Ledger } from './ledger'
@@ -14,6 +15,11 @@ import { type Step, touchesOnlyViewer } from './timers'
 export type Recheck = (step: Step, fresh: SessionFacts) => boolean
 
 type Outcome = Pick<LedgerEntry, 'freedBytes' | 'failure'>
+
+const measureSession = async (session: Session): Promise<number | null> => {
+  const sizes = await measureSessions([session], process.pid)
+  return sizes && (sizes.get(session.id) ?? 0)
+}
 
 /** Carries out the policies' steps, measures what each freed, and writes it in the ledger. */
 export class Reclaimer {

@@ -1,5 +1,4 @@
 import { hostsOf } from '../../core/sessions/every-host'
-import { readRecords } from '../../core/sessions/record'
 import { isLive } from '../../core/sessions/session'
 import { tidySessions } from '../../core/sessions/tidy'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
@@ -21,7 +20,7 @@ async function catchUp({ installation, monitor, viewers }: Services, host: HostI
 
 /** Keeps the app connected to every host that has sessions, whoever started them. Nothing waits for that. */
 export function followHosts(services: Services): void {
-  const { installation, connections, monitor, logins, window } = services
+  const { connections, monitor, logins, window } = services
   const remoteHosts = new Set<HostId>()
   connections.on('added', (host, connection) => {
     if (host === LOCAL_HOST) return
@@ -34,7 +33,7 @@ export function followHosts(services: Services): void {
   // The first refresh comes once the user's own PATH, and so their ssh, is known.
   monitor.on('refreshed', (refreshed) => {
     if (refreshed !== LOCAL_HOST) return
-    const records = readRecords(installation)
+    const records = monitor.records()
     const inUse = hostsInUse(records, Date.now())
     for (const host of hostsOf(records)) connections.get(host)
     for (const host of remoteHosts) connections.get(host).keepConnected(inUse.includes(host))

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events'
 import { HostUnreachableError } from '../../core/hosts/host'
 import type { Installation } from '../../core/installation'
-import { listSessions } from '../../core/sessions/session'
-import { type DescribedSession, describeSessions } from '../../core/sessions/summary'
+import type { SessionRecord } from '../../core/sessions/record'
+import type { DescribedSession } from '../../core/sessions/summary'
 import { tidySessions } from '../../core/sessions/tidy'
 import { describeUnreachable } from '../../core/sessions/unreachable'
 import { ControlLostError } from '../../core/tmux/control-client'
@@ -11,21 +11,27 @@ import type { SessionChanges, SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
 import type { Connections } from '../pty-manager/connections'
 import { coalesce } from './coalesce'
-import { describeIfUnchanged } from './unchanged'
 import { viewOf } from './session-view'
+import { SessionWatch } from './session-watch'
 
 /** tmux announces neither an exit nor a change of program, so it is asked. */
 const POLL_MS = 1000
 /** After a hint that something will change: once for what is quick, and again for what is not. */
 const SOON_MS = [80, 400]
 
+/** What is done for a host, each at most once at a time. */
+interface HostWork {
+  watch: SessionWatch
+  read: () => Promise<void>
+  tidy: () => Promise<void>
+}
+
 const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, runtimeMs: 0 })
 
 /** Main's current picture of every session. It tells the renderer what changed. */
 export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
   private readonly known = new Map<SessionId, { session: DescribedSession; fingerprint: string }>()
-  private readonly readers = new Map<HostId, () => Promise<void>>()
-  private readonly readAt = new Map<HostId, number>()
+  private readonly hosts = new Map<HostId, HostWork>()
   private readonly hinted = new Set<string>()
 
   constructor(
@@ -57,15 +63,19 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     return [...this.known.values()].map(({ session }) => session)
   }
 
+  /** Also those of hosts that have not been asked yet. */
+  records(): SessionRecord[] {
+    return this.workFor(LOCAL_HOST).watch.records
+  }
+
   /** Resolves once the picture is at least as new as this call. */
   refresh(host: HostId): Promise<void> {
-    let reader = this.readers.get(host)
-    if (!reader) {
-      const tidy = coalesce(() => tidySessions(this.installation, host))
-      reader = coalesce(() => this.read(host, tidy))
-      this.readers.set(host, reader)
-    }
-    return reader()
+    return this.workFor(host).read()
+  }
+
+  /** Collects dead panes and applies the limits, in the background. */
+  tidy(host: HostId): void {
+    this.workFor(host).tidy().catch(logProblem)
   }
 
   refreshSoon(host: HostId): void {
@@ -80,15 +90,14 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     }
   }
 
-  private async describeChanged(host: HostId): Promise<DescribedSession[]> {
-    const startedAt = Date.now()
-    const { sessions } = await listSessions(this.installation, host)
-    const kept = sessions.map((session) =>
-      describeIfUnchanged(session, this.get(session.id), this.readAt.get(host) ?? 0),
-    )
-    const fresh = (await describeSessions(sessions.filter((_, at) => !kept[at]))).values()
-    this.readAt.set(host, startedAt)
-    return kept.map((session) => session ?? fresh.next().value!)
+  private workFor(host: HostId): HostWork {
+    const work = this.hosts.get(host) ?? {
+      watch: new SessionWatch(this.installation, host),
+      read: coalesce(() => this.read(host)),
+      tidy: coalesce(() => tidySessions(this.installation, host)),
+    }
+    this.hosts.set(host, work)
+    return work
   }
 
   private async describe(host: HostId): Promise<DescribedSession[]> {
@@ -97,7 +106,7 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
       describeUnreachable(this.installation, host, connection.outage, (id) => this.get(id))
     if (host !== LOCAL_HOST && !connection.isConnected) return unreachable()
     try {
-      return await this.describeChanged(host)
+      return await this.workFor(host).watch.describe()
     } catch (error) {
       const isAway = error instanceof HostUnreachableError || error instanceof ControlLostError
       if (host === LOCAL_HOST || !isAway) throw error
@@ -105,10 +114,10 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     }
   }
 
-  private async read(host: HostId, tidy: () => Promise<void>): Promise<void> {
+  private async read(host: HostId): Promise<void> {
     const sessions = await this.describe(host)
     this.take(host, sessions)
-    if (sessions.some(({ pane }) => pane?.dead)) tidy().catch(logProblem)
+    if (sessions.some(({ pane }) => pane?.dead)) this.tidy(host)
   }
 
   private take(host: HostId, sessions: DescribedSession[]): void {
@@ -120,6 +129,7 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
 
     const updated: SessionView[] = []
     for (const session of sessions) {
+      if (this.get(session.id) === session) continue
       const view = viewOf(session)
       const entry = { session, fingerprint: fingerprint(view) }
       if (this.known.get(session.id)?.fingerprint !== entry.fingerprint) updated.push(view)

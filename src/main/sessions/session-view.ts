@@ -1,3 +1,4 @@
+import { runtimeOf } from '../../core/sessions/session'
 import type { DescribedSession } from '../../core/sessions/summary'
 import type { SessionView } from '../../shared/session-view'
 
@@ -16,6 +17,7 @@ export function viewOf(session: DescribedSession): SessionView {
   const { cols, rows } = pane ?? record.size
   return {
     ...summary,
+    runtimeMs: runtimeOf(session),
     cols,
     rows,
     program,

@@ -7,7 +7,10 @@ import { useView } from '../canvas/view-store'
 import { shownNodes } from '../workspace/layout-store'
 
 const KEPT_SAMPLES = 60
-const SIZES_MS = 15_000
+/** Each change of the sparkline costs a frame, which an idle app should rarely draw. */
+const SPARK_MS = 10_000
+const SIZES_MS = 30_000
+const ON_ZOOM_MS = 3000
 
 /** The machine's memory. `latest` is `null` when it could not be read. */
 export const useHostMemory = create<{ latest: HostMemory | null; usedShares: number[] }>(() => ({
@@ -19,6 +22,7 @@ export const useHostMemory = create<{ latest: HostMemory | null; usedShares: num
 export const useMemory = create<{ sizes: Record<SessionId, number> }>(() => ({ sizes: {} }))
 
 let measuredAt = 0
+let sparkedAt = 0
 
 export async function measureLocally(): Promise<MemoryReport> {
   measuredAt = Date.now()
@@ -39,16 +43,21 @@ function showsSizes(): boolean {
 
 export function followMemory(): void {
   const measureIfOlder = (ms: number): void => {
-    if (Date.now() - measuredAt >= ms && showsSizes()) void measureLocally()
+    if (Date.now() - measuredAt < ms || !showsSizes()) return
+    measuredAt = Date.now()
+    void tundra.sessionMemory.sizes().then((sizes) => useMemory.setState({ sizes }))
   }
   tundra.sessionMemory.onSample((latest) => {
-    const share = latest ? [1 - latest.availableBytes / latest.totalBytes] : []
-    useHostMemory.setState(({ usedShares }) => ({
-      latest,
-      usedShares: [...usedShares, ...share].slice(-KEPT_SAMPLES),
-    }))
+    useHostMemory.setState({ latest })
+    if (latest && Date.now() - sparkedAt >= SPARK_MS) {
+      sparkedAt = Date.now()
+      const share = 1 - latest.availableBytes / latest.totalBytes
+      useHostMemory.setState(({ usedShares }) => ({
+        usedShares: [...usedShares, share].slice(-KEPT_SAMPLES),
+      }))
+    }
     measureIfOlder(SIZES_MS)
   })
-  useDetail.subscribe((now, before) => now.detail !== before.detail && measureIfOlder(SIZES_MS / 5))
+  useDetail.subscribe((now, before) => now.detail !== before.detail && measureIfOlder(ON_ZOOM_MS))
   useView.subscribe((now, before) => now.showsHeat !== before.showsHeat && measureIfOlder(0))
 }

@@ -1,13 +1,15 @@
 import { z } from 'zod'
 import type { HostMemory, MemoryReport } from '../memory'
 import type { LedgerEntry, Outlook, PlannedStep } from '../reclamation'
-import { hostId, LOCAL_HOST, sessionId } from '../session'
+import { hostId, LOCAL_HOST, type SessionId, sessionId } from '../session'
 import { call, event } from './declare'
 
 const host = hostId.default(LOCAL_HOST)
 
 export const sessionMemory = {
   measure: call(z.object({ host }).prefault({})).returns<MemoryReport>(),
+  /** The bytes of each local session that has a process. Far cheaper than `measure`. */
+  sizes: call().returns<Record<SessionId, number>>(),
   /** Ends a session and all its processes. Takes an id, or the tmux name of a session that has no record. */
   kill: call(z.string().min(1), host).returns(),
   /** Ends a session on the user's own tmux server. */
