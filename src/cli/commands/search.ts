@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { searchLogs } from '../../core/output/search'
-import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
+import { locateEverySession } from '../../core/sessions/every-host'
 import type { SearchHit } from '../../shared/output'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
@@ -21,9 +21,8 @@ export function addSearch(program: Command, context: Context): void {
     .option('--match-case', 'tell upper case from lower')
     .option('--limit <hits>', 'stop after this many', wholeNumber(1), DEFAULT_LIMIT)
     .action(async (text: string, { regex = false, matchCase = false, limit }: Options, command: Command) => {
-      const all = await describeEveryHost(context.installation(), () => true)
-      for (const problem of problemsOf(all)) console.error(`tundra: a host was not searched: ${problem}`)
-      const sessions = all.filter(({ outage }) => !outage)
+      const { sessions, problems } = await locateEverySession(context.installation())
+      for (const problem of problems) console.error(`tundra: a host was not searched: ${problem}`)
       const labels = new Map(
         sessions.map(({ id, record }) => [id, oneLine(record.name ? `${id} ${record.name}` : id)]),
       )

@@ -18,13 +18,15 @@ export interface Block {
 
 const nothingAt = (position: Position): Block => ({ bytes: Buffer.alloc(0), start: () => position })
 
-/** Yields the blocks of `bytes`, and returns the unfinished line that is left over. */
-function* split(bytes: Buffer, start: Position): Generator<Block, Block> {
+/** Yields the blocks of `bytes`, and returns the unfinished line that is left over. `endLine` saves counting. */
+function* split(bytes: Buffer, start: Position, endLine?: number): Generator<Block, Block> {
   let [counted, line] = [0, start.line]
   const block = (from: number, to: number): Block => ({
     bytes: bytes.subarray(from, to),
     start() {
-      line += countNewlines(bytes.subarray(counted, from))
+      if (endLine !== undefined && bytes.length - from < from - counted)
+        line = endLine - countNewlines(bytes.subarray(from))
+      else line += countNewlines(bytes.subarray(counted, from))
       counted = from
       return { byte: start.byte + from, line }
     },
@@ -39,16 +41,24 @@ function* split(bytes: Buffer, start: Position): Generator<Block, Block> {
 }
 
 /** Yields a segment's blocks, given the line that the one before left unfinished. Copies only that line. */
-function* splitSegment(bytes: Buffer, start: Position, unfinished: Buffer): Generator<Block, Block> {
+function* splitSegment(
+  bytes: Buffer,
+  start: Position,
+  unfinished: Buffer,
+  endLine?: number,
+): Generator<Block, Block> {
   const seam = bytes.indexOf(NEWLINE) + 1 || bytes.length
   const joined = Buffer.concat([unfinished, bytes.subarray(0, seam)])
   const left = yield* split(joined, { byte: start.byte - unfinished.length, line: start.line })
   if (seam === bytes.length) return left
-  return yield* split(bytes.subarray(seam), { byte: start.byte + seam, line: start.line + 1 })
+  return yield* split(bytes.subarray(seam), { byte: start.byte + seam, line: start.line + 1 }, endLine)
 }
 
-/** Streams a log from a position on, giving the event loop its turns. What is evicted meanwhile is skipped. */
-export async function* readBlocks(log: Log, from: Position = log.start): AsyncGenerator<Block> {
+/**
+ * Streams a log from a position on, giving the event loop its turns. What is evicted meanwhile is skipped.
+ * Reading begins with the call, and keeps one segment ahead.
+ */
+export function readBlocks(log: Log, from: Position = log.start): AsyncGenerator<Block> {
   const segments = log.segments.filter(({ byte, size }) => size > 0 && byte + size > from.byte)
   const read = (segment: Segment | undefined): Promise<Buffer | null> | null => {
     if (!segment) return null
@@ -59,24 +69,28 @@ export async function* readBlocks(log: Log, from: Position = log.start): AsyncGe
     return reading
   }
 
-  let left = nothingAt(from)
-  let ahead = read(segments[0])
-  let sliceStart = performance.now()
-  for (const [at, segment] of segments.entries()) {
-    const bytes = await ahead
-    ahead = read(segments[at + 1])
-    if (!bytes) left = nothingAt(segment)
-    else {
-      const blocks = splitSegment(bytes, from.byte > segment.byte ? from : segment, left.bytes)
-      let step = blocks.next()
-      for (; !step.done; step = blocks.next()) {
-        yield step.value
-        if (performance.now() - sliceStart < SLICE_MS) continue
-        await setImmediate()
-        sliceStart = performance.now()
+  async function* blocksFrom(ahead: ReturnType<typeof read>): AsyncGenerator<Block> {
+    let left = nothingAt(from)
+    let sliceStart = performance.now()
+    for (const [at, segment] of segments.entries()) {
+      const bytes = await ahead
+      ahead = read(segments[at + 1])
+      if (!bytes) left = nothingAt(segment)
+      else {
+        const start = from.byte > segment.byte ? from : segment
+        const next = log.segments.find(({ byte }) => byte === start.byte + bytes.length)
+        const blocks = splitSegment(bytes, start, left.bytes, next?.line)
+        let step = blocks.next()
+        for (; !step.done; step = blocks.next()) {
+          yield step.value
+          if (performance.now() - sliceStart < SLICE_MS) continue
+          await setImmediate()
+          sliceStart = performance.now()
+        }
+        left = step.value
       }
-      left = step.value
     }
+    if (left.bytes.length > 0) yield { ...left, bytes: wholePart(left.bytes) }
   }
-  if (left.bytes.length > 0) yield { ...left, bytes: wholePart(left.bytes) }
+  return blocksFrom(read(segments[0]))
 }

@@ -1,13 +1,17 @@
 import { createContext, Script } from 'node:vm'
 import { messageOf } from '../../shared/errors'
 import type { SearchQuery } from '../../shared/output'
-import { plainLines } from './plain-text'
+import { plainLine, plainLines } from './plain-text'
+import { requiredTexts } from './required-texts'
 import { createSieve, escapeRegex } from './sieve'
 
-export interface LineMatch {
+interface Line {
   /** Which line of the block. */
   index: number
   text: string
+}
+
+export interface LineMatch extends Line {
   start: number
   end: number
 }
@@ -27,34 +31,55 @@ function compile(source: string, flags: string): RegExp {
   }
 }
 
-function matchLines(pattern: RegExp, lines: string[]): LineMatch[] {
+function matchLines(pattern: RegExp, lines: Line[]): LineMatch[] {
   const matches: LineMatch[] = []
-  for (const [index, text] of lines.entries()) {
+  for (const { index, text } of lines) {
     const match = pattern.exec(text)
-    // What follows the block's last newline is not a line.
-    if (!match || (!text && index === lines.length - 1)) continue
-    matches.push({ index, text, start: match.index, end: match.index + match[0].length })
+    if (match) matches.push({ index, text, start: match.index, end: match.index + match[0].length })
   }
   return matches
 }
 
-/** Turning output into text is the slow part, so a block in which the text cannot occur is spared it. */
+function everyLine(bytes: Buffer): Line[] {
+  const texts = plainLines(bytes.toString())
+  // What follows the block's last newline is not a line.
+  if (!texts.at(-1)) texts.pop()
+  return texts.map((text, index) => ({ index, text }))
+}
+
+/** Turning output into text is the slow part, so a line that cannot match is spared it. */
+function siftedLines(alternatives: string[][], flags: string): (bytes: Buffer) => Line[] {
+  const sift = createSieve(alternatives, flags)
+  // Latin-1 is a plain copy, several times quicker than UTF-8, and ASCII is the same in both.
+  const isAscii = alternatives.flat().every((text) => /^[\0-\x7f]*$/.test(text))
+  return (bytes) => {
+    const raw = bytes.toString(isAscii ? 'latin1' : 'utf8')
+    let [index, counted] = [0, 0]
+    return sift(raw).map((start) => {
+      for (; counted < start; counted = raw.indexOf('\n', counted) + 1) index++
+      const newline = raw.indexOf('\n', start)
+      const end = newline < 0 ? raw.length : newline
+      return { index, text: plainLine(isAscii ? bytes.toString('utf8', start, end) : raw.slice(start, end)) }
+    })
+  }
+}
+
 function textMatcher(text: string, flags: string): Matcher {
   const pattern = compile(escapeRegex(text), flags)
-  const mayHold = createSieve(text, flags)
-  return (bytes) => {
-    const raw = bytes.toString()
-    return mayHold(raw) ? matchLines(pattern, plainLines(raw)) : []
-  }
+  const linesOf = siftedLines([[text]], flags)
+  return (bytes) => matchLines(pattern, linesOf(bytes))
 }
 
 /** Only a script's timeout can interrupt an expression that backtracks without end. */
 function regexMatcher(source: string, flags: string): Matcher {
   const pattern = compile(source, flags)
+  const required = requiredTexts(source)
+  const linesOf = required ? siftedLines(required, flags) : everyLine
   const script = new Script('work()')
   const context = createContext({})
   return (bytes) => {
-    const lines = plainLines(bytes.toString())
+    const lines = linesOf(bytes)
+    if (lines.length === 0) return []
     context.work = () => matchLines(pattern, lines)
     try {
       return script.runInContext(context, { timeout: REGEX_TIMEOUT_MS }) as LineMatch[]

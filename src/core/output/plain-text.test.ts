@@ -9,6 +9,7 @@ test.each([
   ['a progress bar', '10%\r50%\r100%\r\r', '100%'],
   ['a bar redrawn by column', 'step 1\x1b[1Gstep 2', 'step 2'],
   ['a spinner that erased itself', 'working\r\x1b[K', ''],
+  ['a typed command that wraps', '$ \x1b]133;B\x07echo abc \rdef\r', '$ echo abcdef'],
   ['backspaces', 'cax\b \bt', 'cat'],
   ['tabs, but not bells', 'a\tb\x07', 'a\tb'],
   ["bash's start of a command", '\x1b[?2004l\rout\r', 'out'],

@@ -9,6 +9,15 @@ const LINE_ERASED = /\r\x1b\[0?[KJ]|\x1b\[2K/
 /** Before each prompt, zsh prints a mark and a row of spaces that wraps if the line already holds output. */
 const ZSH_LINE_FILLER = /[%#] {10,1000}\r \r+(?:\x1b\[J)?/
 
+const PROMPT_END = '\x1b]133;B'
+/** At the right margin, bash prints a space to make the terminal wrap, and returns to write over it. */
+const TYPED_WRAP = / \r(?=[^\x00-\x1f])/g
+
+function joinTypedRows(line: string): string {
+  const at = line.indexOf(PROMPT_END)
+  return at < 0 ? line : line.slice(0, at) + line.slice(at).replace(TYPED_WRAP, '')
+}
+
 function applyBackspaces(text: string): string {
   if (!text.includes('\b')) return text
   const kept: string[] = []
@@ -19,17 +28,23 @@ function applyBackspaces(text: string): string {
   return kept.join('')
 }
 
-/** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state. */
-export function plainLine(raw: string): string {
-  const line = (raw.endsWith('\r') ? raw.slice(0, -1) : raw).replace(COLOUR, '')
+function plainUncoloured(raw: string): string {
+  const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw
   if (line.search(CONTROLS) < 0) return line
-  const drawn = line.replace(ZSH_LINE_FILLER, '').replace(TO_FIRST_COLUMN, '\r').split(LINE_ERASED).at(-1)!
+  const drawn = joinTypedRows(line)
+    .replace(ZSH_LINE_FILLER, '')
+    .replace(TO_FIRST_COLUMN, '\r')
+    .split(LINE_ERASED)
+    .at(-1)!
   const states = stripAnsi(drawn).split('\r')
   return states.map((state) => applyBackspaces(state).replace(CONTROLS, '')).findLast(Boolean) ?? ''
 }
 
+/** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state. */
+export const plainLine = (raw: string): string => plainUncoloured(raw.replace(COLOUR, ''))
+
 /** Colours go in one pass, which leaves most lines with nothing more to do. */
-export const plainLines = (raw: string): string[] => raw.replace(COLOUR, '').split('\n').map(plainLine)
+export const plainLines = (raw: string): string[] => raw.replace(COLOUR, '').split('\n').map(plainUncoloured)
 
 /** A longer sequence than this, such as an image, is not waited for. */
 const LONGEST_SEQUENCE = 8192

@@ -1,11 +1,13 @@
 import type { SearchHit, SearchQuery } from '../../shared/output'
 import type { Session } from '../sessions/session'
-import { readBlocks } from './blocks'
-import { openLog } from './log'
+import { type Block, readBlocks } from './blocks'
+import { type LogSource, openLog } from './log'
 import { createMatcher, type LineMatch } from './matcher'
 
 const LONGEST_EXCERPT = 240
 const LEAD_IN = 60
+
+export type Searchable = LogSource & Pick<Session, 'id' | 'record'>
 
 export function toHit(session: string, firstLine: number, { index, text, start, end }: LineMatch): SearchHit {
   const from = Math.max(0, Math.min(start - LEAD_IN, text.length - LONGEST_EXCERPT))
@@ -20,21 +22,31 @@ export function toHit(session: string, firstLine: number, { index, text, start, 
   }
 }
 
+const openBlocks = async (session: LogSource): Promise<AsyncIterable<Block>> =>
+  readBlocks(await openLog(session))
+
 /**
  * One hit for each matching line: the newest session first, and in a session the oldest line first.
  * Wakes nothing. Ends quietly at the limit or when aborted.
  */
 export async function* searchLogs(
-  sessions: Session[],
+  sessions: Searchable[],
   query: SearchQuery,
   { limit, signal }: { limit: number; signal?: AbortSignal },
 ): AsyncIterable<SearchHit[]> {
   const match = createMatcher(query)
   let room = limit
-  for (const session of sessions.toSorted((a, b) => b.record.startedAt - a.record.startedAt)) {
+  const newestFirst = sessions.toSorted((a, b) => b.record.startedAt - a.record.startedAt)
+  let ahead: Promise<AsyncIterable<Block>> | undefined
+  for (const [at, session] of newestFirst.entries()) {
+    const blocks = await (ahead ?? openBlocks(session))
+    const next = newestFirst[at + 1]
+    ahead = next && openBlocks(next)
+    // It is never awaited if the search stops first.
+    ahead?.catch(() => {})
     // A huge line comes in several blocks.
     let lastLine = -1
-    for await (const block of readBlocks(await openLog(session))) {
+    for await (const block of blocks) {
       if (signal?.aborted) return
       const matches = match(block.bytes)
       if (matches.length === 0) continue

@@ -1,21 +1,54 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createSieve } from './sieve'
+import { createMatcher } from './matcher'
+import { plainLines } from './plain-text'
+import { requiredTexts } from './required-texts'
+import { createSieve, escapeRegex } from './sieve'
+import { anyOutput, LETTERS } from './testing/any-output'
 
-const FILLER = 'request 1 completed in 2 ms\r\n'.repeat(700)
+function expectSameAsEveryLine(bytes: Buffer, text: string, regex: boolean, matchCase: boolean) {
+  const pattern = new RegExp(regex ? text : escapeRegex(text), matchCase ? '' : 'i')
+  const lines = plainLines(bytes.toString())
+  if (!lines.at(-1)) lines.pop()
+  const expected = lines.flatMap((line, index) => (pattern.test(line) ? { index, text: line } : []))
+  expect(createMatcher({ text, regex, matchCase })(bytes)).toMatchObject(expected)
+}
 
-test('the sieve never rules out a text that is there, in any case and across colours', () => {
-  const character = fc.constantFrom(...Array.from('abuKZ@`[{ 1.é日'))
-  const drawn = fc.tuple(character, fc.boolean(), fc.constantFrom('', '', '\x1b[31m', '\x1b]0;x\x07', '\x07'))
+test('any piece of the plain text is found, in every line that has it and in any case', () => {
   fc.assert(
-    fc.property(fc.array(drawn, { minLength: 1, maxLength: 30 }), (parts) => {
-      const raw = parts
-        .map(([shown, isUpper, after]) => (isUpper ? shown.toUpperCase() : shown) + after)
-        .join('')
-      const mayHold = createSieve(parts.map(([shown]) => shown).join(''), 'i')
-      expect(mayHold(FILLER + raw)).toBe(true)
+    fc.property(anyOutput, fc.nat(), fc.nat(8), fc.boolean(), (bytes, at, length, matchCase) => {
+      const plain = plainLines(bytes.toString()).join('') || 'a'
+      const piece = plain.slice(at % plain.length).slice(0, length + 1)
+      expectSameAsEveryLine(bytes, matchCase ? piece : piece.toUpperCase(), false, matchCase)
     }),
-    { numRuns: 500 },
   )
-  expect(createSieve('refused', 'i')(FILLER)).toBe(false)
+})
+
+test('a regular expression finds the same lines as if it were tried on each', () => {
+  const syntax = String.raw`| ? * + . ^ $ {0,2} {1} { } ] (a|b) (?!a) (?:(b)|[)]) [ab|] [^\]] \b \w \x61 \. \| \1`
+  const part = fc.oneof(
+    fc.constantFrom(...LETTERS),
+    fc.constantFrom('a', 'b'),
+    fc.constantFrom(...syntax.split(' ')),
+  )
+  const isValid = (source: string) => {
+    try {
+      return Boolean(new RegExp(source))
+    } catch {
+      return false
+    }
+  }
+  const source = fc.string({ unit: part, minLength: 1, maxLength: 5 }).filter(isValid)
+  fc.assert(
+    fc.property(anyOutput, source, fc.boolean(), (bytes, text, matchCase) =>
+      expectSameAsEveryLine(bytes, text, true, matchCase),
+    ),
+  )
+})
+
+test('ordinary lines are ruled out, for a text and for an expression', () => {
+  const raw = '\x1b[32minfo\x1b[0m request 1 completed in 2 ms\r\n'.repeat(700)
+  const required = requiredTexts(String.raw`request \d+ (has )?failed|\brefused?`)!
+  expect(required).toEqual([['request ', ' ', 'failed'], ['refuse']])
+  expect(createSieve(required, 'i')(`${raw}Refused\r\n`)).toEqual([raw.length])
 })

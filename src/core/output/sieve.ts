@@ -1,48 +1,92 @@
-/** Enough of a text to rule out nearly every block. */
+/** Enough of a text to rule out nearly every line. */
 const MOST_CHARACTERS = 24
 const SAMPLE_LENGTH = 16 * 1024
+/** Trying the expression at a place takes about as long as jumping to this many. */
+const EXPRESSION_COST = 3
 
-/** Matches whatever `plainLine` may remove from between two characters, and a little more. */
-const INVISIBLE = String.raw`(?:\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_k][^\x07\x1b\n]*|[ -/]*[0-~])|[\0-\x07\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f])*`
+const COLOUR = String.raw`\x1b\[[\d;:]*m`
+/** Where `plainLine` may begin to remove something but a colour. In Latin-1, C2 leads a C1 control. */
+const REMOVAL = String.raw`(?!${COLOUR}|\r+\n)[\0-\x08\x0b-\x1f\x7f-\x9f\xc2]|[%#](?:${COLOUR})* | (?:${COLOUR})*\r`
 
 export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
-const spread = (characters: string[], flags: string): RegExp =>
-  new RegExp(characters.map(escapeRegex).join(INVISIBLE), flags)
+/** Gives the places in raw output at which a text may be. */
+type Finder = (raw: string) => number[]
+
+/** Matches the characters across colours. Past any other removal anything may follow, so that is a match too. */
+function spread(characters: string[], flags: string): RegExp {
+  const source = characters
+    .map(escapeRegex)
+    .reduceRight((rest, character) => `${character}(?:${COLOUR})*(?:${rest}|${REMOVAL})`)
+  return new RegExp(source, flags)
+}
+
+function scanningFinder(characters: string[], flags: string): Finder {
+  const whole = spread(characters, `${flags}g`)
+  return (raw) => Array.from(raw.matchAll(whole), ({ index }) => index)
+}
 
 /** `indexOf` jumps between the places of one rare character much faster than an expression scans. */
-function anchoredTest(characters: string[], flags: string, sample: string): (raw: string) => boolean {
+function anchoredFinder(characters: string[], flags: string, sample: string): Finder | null {
+  const lowered = sample.toLowerCase()
+  const countOf = (text: string): number => lowered.split(text.toLowerCase()).length - 1
   // Only in ASCII are upper and lower case the only two forms. The last two characters lead to too little.
   const candidates = characters.slice(0, -2).flatMap((character, at) => {
     const forms = [...new Set([character.toLowerCase(), character.toUpperCase()])]
-    const count = forms.reduce((sum, form) => sum + sample.split(form).length - 1, 0)
-    return character < '\x80' ? { at, forms, count } : []
+    const cost = countOf(character) + EXPRESSION_COST * countOf(character + characters[at + 1])
+    return character < '\x80' ? { at, forms, cost } : []
   })
-  const [rarest] = candidates.sort((a, b) => a.count - b.count)
-  if (!rarest) return () => true
+  const [rarest] = candidates.sort((a, b) => a.cost - b.cost)
+  if (!rarest) return null
   const rest = spread(characters.slice(rarest.at), `${flags}y`)
-  // Most places are ruled out by the printable ASCII character that follows, without the expression.
-  const next = characters[rarest.at + 1]!.toLowerCase().charCodeAt(0)
-  const rulesOut = (code: number): boolean => code >= 0x20 && code < 0x7f && (code | 0x20) !== (next | 0x20)
-  return (raw) =>
-    rarest.forms.some((form) => {
+  // Most places are ruled out by the ASCII letter or digit that follows, without the expression.
+  const next = characters[rarest.at + 1]!.charCodeAt(0) | 0x20
+  return (raw) => {
+    const places: number[] = []
+    for (const form of rarest.forms) {
       for (let at = raw.indexOf(form); at >= 0; at = raw.indexOf(form, at + 1)) {
-        if (rulesOut(raw.charCodeAt(at + 1))) continue
+        const code = raw.charCodeAt(at + 1)
+        if (code > 0x25 && code < 0x7f && (code | 0x20) !== next) continue
         rest.lastIndex = at
-        if (rest.test(raw)) return true
+        if (rest.test(raw)) places.push(at)
       }
-      return false
-    })
+    }
+    return places
+  }
 }
 
-/** Gives a quick test of raw output, which is false only if its plain text cannot hold `text`. */
-export function createSieve(text: string, flags: string): (raw: string) => boolean {
-  const characters = Array.from(text).slice(0, MOST_CHARACTERS)
-  const whole = spread(characters, flags)
-  let anchored: ((raw: string) => boolean) | undefined
+/** Any one of the texts will do, so this takes the one that the sample has least of. */
+function rarestFinder(texts: string[], flags: string, sample: string): Finder {
+  const finders = texts.map((text) => {
+    const characters = text.slice(0, MOST_CHARACTERS).split('')
+    const find = anchoredFinder(characters, flags, sample) ?? scanningFinder(characters, flags)
+    return { find, count: find(sample).length, length: text.length }
+  })
+  return finders.sort((a, b) => a.count - b.count || b.length - a.length)[0]!.find
+}
+
+/**
+ * Gives a quick way to find, in order, where each line of raw output begins whose plain text may hold all
+ * the texts of one of the alternatives. It leaves out no line that does.
+ */
+export function createSieve(alternatives: string[][], flags: string): (raw: string) => number[] {
+  let finders: Finder[] = []
+  let sampled = -1
   return (raw) => {
-    if (raw.length >= SAMPLE_LENGTH) anchored ??= anchoredTest(characters, flags, raw.slice(0, SAMPLE_LENGTH))
+    if (sampled < SAMPLE_LENGTH && raw.length > sampled * 2) {
+      sampled = raw.length
+      finders = alternatives.map((texts) => rarestFinder(texts, flags, raw.slice(0, SAMPLE_LENGTH)))
+    }
+    const places = finders.flatMap((find) => find(raw))
     // A backspace removes text, so anything may lie between two characters.
-    return raw.includes('\b') || ((anchored?.(raw) ?? true) && whole.test(raw))
+    for (let at = raw.indexOf('\b'); at >= 0; at = raw.indexOf('\b', at + 1)) places.push(at)
+    const starts: number[] = []
+    let next = 0
+    for (const at of Uint32Array.from(places).sort()) {
+      if (at < next) continue
+      starts.push(at > 0 ? raw.lastIndexOf('\n', at - 1) + 1 : 0)
+      next = raw.indexOf('\n', at) + 1 || raw.length
+    }
+    return starts
   }
 }

@@ -2,6 +2,7 @@ import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import type { Installation } from '../installation'
 import { withDeadline } from '../deadline'
+import { sessionDir } from '../storage/data-dir'
 import { readRecords, type SessionRecord } from './record'
 import { listSessions, type Session } from './session'
 import { type DescribedSession, describeSessions } from './summary'
@@ -14,13 +15,16 @@ type Wanted = (session: Pick<Session, 'record' | 'ended'>) => boolean
 
 export const hostsOf = (records: SessionRecord[]): HostId[] => [...new Set(records.map(({ host }) => host))]
 
+const reach = (installation: Installation, host: HostId): Promise<void> =>
+  withDeadline(installation.connect(host), CONNECT_MS, `${host} did not answer`)
+
 async function describeHost(
   installation: Installation,
   host: HostId,
   wanted: Wanted,
 ): Promise<DescribedSession[]> {
   try {
-    await withDeadline(installation.connect(host), CONNECT_MS, `${host} did not answer`)
+    await reach(installation, host)
     return await describeSessions((await listSessions(installation, host)).sessions.filter(wanted))
   } catch (error) {
     if (host === LOCAL_HOST) throw error
@@ -38,6 +42,27 @@ export async function describeEveryHost(
   const hosts = new Set([LOCAL_HOST, ...hostsOf(records)])
   const lists = await Promise.all([...hosts].map((host) => describeHost(installation, host, wanted)))
   return lists.flat().sort((a, b) => a.record.startedAt - b.record.startedAt)
+}
+
+/** Where each session's files are, which takes no word from tmux; and why any host could not be reached. */
+export async function locateEverySession(
+  installation: Installation,
+): Promise<{ sessions: Omit<Session, 'pane' | 'ended'>[]; problems: string[] }> {
+  const records = readRecords(installation)
+  const problems: string[] = []
+  const lists = hostsOf(records).map(async (host) => {
+    try {
+      await reach(installation, host)
+      const server = await installation.server(host)
+      return records
+        .filter((record) => record.host === host)
+        .map((record) => ({ id: record.id, record, server, dir: sessionDir(server.info.dataDir, record.id) }))
+    } catch (error) {
+      problems.push(messageOf(error))
+      return []
+    }
+  })
+  return { sessions: (await Promise.all(lists)).flat(), problems }
 }
 
 /** Why each of these sessions' hosts could not be asked. */
