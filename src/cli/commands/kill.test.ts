@@ -1,6 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process'
 import { promisify } from 'node:util'
 import { expect } from 'vitest'
+import { tidySessions } from '../../core/sessions/tidy'
 import { CLI, test } from '../../core/testing/fixtures'
 import { isAlive, type Sandbox } from '../../core/testing/sandbox'
 
@@ -43,6 +44,21 @@ test('kill --all finishes when typed into one of the terminals that it ends', as
 
   await expect.poll(() => pids.filter(isAlive)).toEqual([])
   expect(await tundra('ls')).toEqual([])
+})
+
+test('kill --all ends the daemon that a finished command left', async ({ sandbox, installation }) => {
+  const tundra = cliIn(sandbox)
+  const daemonize =
+    'pipe(R, W); if ($pid = fork) { close W; <R>; print $pid } else { setsid; exec "sleep", 600 }'
+  const { id, lines } = await tundra('run', '--wait', '30000', '--', 'perl', '-MPOSIX', '-e', daemonize)
+  await expect
+    .poll(() => tidySessions(installation, 'local').then(() => sandbox.tmux('ls')))
+    .not.toContain(id)
+  expect(isAlive(Number(lines[0]))).toBe(true)
+
+  expect(await tundra('kill', '--all')).toEqual({ ended: [id] })
+
+  expect(isAlive(Number(lines[0]))).toBe(false)
 })
 
 test('kill wants either a session or --all', async ({ sandbox }) => {

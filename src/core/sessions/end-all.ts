@@ -1,7 +1,9 @@
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import { endOrphan, endSession } from './end'
+import { findOwnedProcesses } from '../processes/ownership'
+import { readProcesses } from '../processes/process-table'
+import { endOrphan, endSession, ownerOf } from './end'
 import { readRecords } from './record'
 import { listSessions } from './session'
 
@@ -19,9 +21,12 @@ async function clearHost(
 ): Promise<SessionId[]> {
   const server = await installation.server(host)
   const { sessions, orphans } = await listSessions(installation, host)
-  // A finished session still has a pane while its children run.
-  const ids = sessions.filter(({ ended, pane }) => !ended || pane).map(({ id }) => id)
-
+  // A finished session has a pane while its children run, unless they have detached themselves.
+  const owners = sessions.map(({ id, pane }) => ownerOf(id, [pane]))
+  const owned = await findOwnedProcesses(server.host, await readProcesses(server.host), owners)
+  const ids = sessions
+    .filter(({ id, ended, pane }) => !ended || pane || owned.get(id)?.length)
+    .map(({ id }) => id)
   await Promise.all(ids.filter((id) => id !== inside).map((id) => endSession(installation, id, graceMs)))
   for (const name of new Set(orphans.map(({ session }) => session))) {
     const panes = orphans.filter(({ session }) => session === name)
