@@ -18,6 +18,9 @@ export const terminalSize = z.object({ cols: z.int().min(2).max(1000), rows: z.i
 export type TerminalSize = z.infer<typeof terminalSize>
 export const DEFAULT_SIZE: TerminalSize = { cols: 100, rows: 30 }
 
+/** tmux dates output in whole seconds, rounded down, so some may be this much later than its date. */
+export const TMUX_CLOCK_MS = 1000
+
 export const MAX_INPUT_BYTES = 16 * 1024 * 1024
 
 /** `unknown` while its host cannot be reached. */

@@ -1,5 +1,5 @@
 import type { SearchHit } from '../../shared/output'
-import type { SessionSummary } from '../../shared/session'
+import { type SessionSummary, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Installation } from '../installation'
 import { readBlocks } from '../output/blocks'
 import { BEGINNING, openLog, type Position, withLog } from '../output/log'
@@ -61,7 +61,8 @@ export function quietCheck(installation: Installation, quietMs: number, isLogged
     isLogged
       ? (await openLog(session)).endByte
       : ((await loadSession(installation, session.id)).pane?.lastOutputAt ?? 0)
-  return async (session) => unchangedMs(await progress(session)) >= quietMs + (isLogged ? 0 : 1000) && {}
+  return async (session) =>
+    unchangedMs(await progress(session)) >= quietMs + (isLogged ? 0 : TMUX_CLOCK_MS) && {}
 }
 
 export function outputCheck(cursor: string | null): Check {

@@ -1,7 +1,7 @@
 import type { ShellState } from '../../core/activity/shell-state'
 import type { AttentionItem } from '../../shared/bridge/agents'
+import { duration } from '../../shared/duration'
 import type { SessionView } from '../../shared/session-view'
-import { duration } from '../policies/policy'
 
 /** A command that takes less than this was waited for. */
 const LONG_COMMAND_MS = 10_000

@@ -1,4 +1,5 @@
-import { duration, idleDeadline, keep, minutes, type Policy, whenDue } from './policy'
+import { duration } from '../../shared/duration'
+import { idleDeadline, keep, minutes, type Policy, whenDue } from './policy'
 
 /** Quits an agent CLI that is done, and keeps its shell. Its guards are in the session's live work. */
 export const ecoHibernation: Policy = {

@@ -3,13 +3,11 @@ import { withDeadline } from '../../core/deadline'
 import { isLive, type Session } from '../../core/sessions/session'
 import type { DescribedSession } from '../../core/sessions/summary'
 import { lastMarkedTyped } from '../../core/sessions/typed-at'
-import { LOCAL_HOST, type SessionId } from '../../shared/session'
+import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Services } from '../services'
 import type { AwakeClock } from './awake-clock'
 import type { ParkedViewer, SessionFacts } from './policy'
 
-/** tmux gives the time of the last output in whole seconds, rounded down. */
-const TMUX_CLOCK_MS = 1000
 const NOT_CHECKED: LiveWork = { kind: 'unmeasured', description: 'it has not been checked' }
 /** A host that has stopped answering must not hold up the reclaiming of this machine's memory. */
 const SLOW_HOST_MS = 3000

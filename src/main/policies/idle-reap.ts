@@ -1,4 +1,5 @@
-import { duration, idleDeadline, keep, lastActiveAt, minutes, type Policy, whenDue } from './policy'
+import { duration } from '../../shared/duration'
+import { idleDeadline, keep, lastActiveAt, minutes, type Policy, whenDue } from './policy'
 
 /** Saves and ends a shell that nobody is using. */
 export const idleReap: Policy = {

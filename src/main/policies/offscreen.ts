@@ -1,4 +1,5 @@
-import { duration, keep, minutes, type Policy, whenDue } from './policy'
+import { duration } from '../../shared/duration'
+import { keep, minutes, type Policy, whenDue } from './policy'
 
 /** Disposes of an xterm that nobody has looked at for a while. A remote one is slow to get back, so it stays. */
 export const offscreen: Policy = {

@@ -1,4 +1,5 @@
-import { duration, keep, minutes, type Policy, whenDue } from './policy'
+import { duration } from '../../shared/duration'
+import { keep, minutes, type Policy, whenDue } from './policy'
 
 /** A parked viewer keeps its stream, for an instant return, until it has waited too long or too many wait. */
 export const park: Policy = {

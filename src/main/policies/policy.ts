@@ -45,11 +45,6 @@ export const keep = (reason: string): Decision => ({ kind: 'keep', reason })
 
 export const minutes = (count: number): number => count * 60_000
 
-export function duration(ms: number): string {
-  if (ms < minutes(1)) return `${Math.round(ms / 1000)} s`
-  return ms < minutes(120) ? `${Math.round(ms / minutes(1))} min` : `${Math.round(ms / minutes(60))} h`
-}
-
 export function whenDue(action: ReclaimAction, at: number, now: number, reason: string): Decision {
   return now < at ? { kind: 'later', action, at } : { kind: 'act', action, reason }
 }

@@ -1,3 +1,4 @@
+import { duration } from '../../shared/duration'
 import type { Outlook, ReclaimAction } from '../../shared/reclamation'
 import type { SessionView } from '../../shared/session-view'
 
@@ -9,11 +10,7 @@ export const ACTION_WORDS: Record<ReclaimAction, { next: string; plan: string; d
   end: { next: 'Ends', plan: 'End', done: 'Ended' },
 }
 
-function timeLeft(at: number): string {
-  const seconds = Math.max(1, Math.ceil((at - Date.now()) / 1000))
-  if (seconds < 60) return `${seconds} s`
-  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`
-}
+const timeLeft = (at: number): string => duration(Math.max(1000, at - Date.now()))
 
 /** Why a session is awake, and what happens next. */
 export function outlookText(session: SessionView | undefined, outlook: Outlook | undefined): string {

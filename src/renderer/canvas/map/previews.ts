@@ -1,12 +1,10 @@
 import { create } from 'zustand'
-import type { SessionId } from '../../../shared/session'
+import { type SessionId, TMUX_CLOCK_MS } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../bridge'
 import { sessionOf } from '../../sessions/session-store'
 
 const REFRESH_MS = 1000
-/** tmux dates output in whole seconds, so a picture taken sooner after it may have missed some. */
-const TMUX_CLOCK_MS = 1100
 const KEPT_OUT_OF_VIEW = 100
 const BATCH = 25
 
