@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import type { Command } from 'commander'
 import { findSession } from '../../core/sessions/find'
 import { makeLive } from '../../core/sessions/input'
-import { readRecord } from '../../core/sessions/record'
+import { requireRecord } from '../../core/sessions/record'
 import { withSession } from '../../core/sessions/session'
 import { type Context, logIn } from '../context'
 
@@ -17,7 +17,7 @@ export function addAttach(program: Command, context: Context): void {
       if (!process.stdin.isTTY) throw new Error('attach needs a terminal. In a script, use send and read.')
       if (id === process.env.TUNDRA_SESSION)
         throw new Error('A session cannot be attached from inside itself')
-      await logIn(context, readRecord(installation, id)!.host)
+      await logIn(context, requireRecord(installation, id).host)
       const { server } = await withSession(installation, id, (session) => makeLive(installation, session))
       const [client = '', ...args] = await server.host.inTerminal(server.argv('attach', '-t', `=${id}`))
       const env = { ...(await installation.local.environment()), TERM: process.env.TERM }

@@ -3,7 +3,7 @@ import { poll } from '../poll'
 import type { ProcessInfo } from '../processes/process-table'
 import { survivors } from '../processes/terminate'
 import type { LiveSession } from '../sessions/session'
-import { withoutTrailingBlanks } from '../tmux/snapshot'
+import { printable, withoutTrailingBlanks } from '../tmux/snapshot'
 import { readAgent } from './agent'
 import { sortProcesses } from './agent-processes'
 import { whyUnresumable } from './guards'
@@ -21,9 +21,7 @@ const RESET_MODES =
 /** Bytes that put the CLI's last screen in place of whatever it prints as it quits. */
 async function takePicture(session: LiveSession): Promise<string> {
   const { rows } = await readInputScreen(session)
-  const text = withoutTrailingBlanks(rows.join('\r\n'))
-    .replaceAll('\x0e', '\x1b(0')
-    .replaceAll('\x0f', '\x1b(B')
+  const text = withoutTrailingBlanks(printable(rows.join('\n')))
   const start = session.pane.alternateScreen ? '\x1b[?1049l\r' : '\x1b[H'
   return `${RESET_MODES}${start}\x1b[J${text}\x1b[0m\r\n`
 }

@@ -10,7 +10,7 @@ import type { Command } from '../tmux/command'
 import { sendText } from '../tmux/input'
 import { tmuxKey } from './keys'
 import { recentSession } from './recent'
-import { readRecord } from './record'
+import { requireRecord } from './record'
 import { isLive, type LiveSession, type Session } from './session'
 import { wake } from './sleep'
 import { markTyped } from './typed-at'
@@ -71,7 +71,7 @@ export async function deliverInput(
   input: Input,
 ): Promise<Delivery> {
   const commands = commandsFor(input)
-  if (!readRecord(installation, id)) throw new Error(`No session has the id ${id}`)
+  requireRecord(installation, id)
   // The lock of `withSession`, with a cheaper look at the session.
   return installation.local.withLock(id, async () => {
     const session = await makeLive(installation, await recentSession(installation, id))

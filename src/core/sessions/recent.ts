@@ -2,7 +2,7 @@ import type { SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { readProcesses } from '../processes/process-table'
 import type { Pane } from '../tmux/panes'
-import { readRecord } from './record'
+import { requireRecord } from './record'
 import { joinRecords, loadSession, type Session } from './session'
 
 /** A shell's folder and program are taken from its pane, so that pane goes out of date. A command's are not. */
@@ -31,8 +31,7 @@ async function confirmedPane({ dir, record, server }: Session): Promise<Pane | n
  * runs the command. That pane's size, title and times can be old, and a finished session comes without one.
  */
 export async function recentSession(installation: Installation, id: SessionId): Promise<Session> {
-  const record = readRecord(installation, id)
-  if (!record) throw new Error(`No session has the id ${id}`)
+  const record = requireRecord(installation, id)
   const session = (await joinRecords(await installation.server(record.host), [record], []))[0]!
   if (session.ended) return session
   const pane = await confirmedPane(session)

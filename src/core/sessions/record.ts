@@ -52,6 +52,12 @@ export function readRecord({ dataDir }: Installation, id: SessionId): SessionRec
   return cache.get(path)?.record ?? null
 }
 
+export function requireRecord(installation: Installation, id: SessionId): SessionRecord {
+  const record = readRecord(installation, id)
+  if (!record) throw new Error(`No session has the id ${id}`)
+  return record
+}
+
 /** Oldest first. */
 export function readRecords(installation: Installation): SessionRecord[] {
   const records = readdirSync(join(installation.dataDir, 'sessions')).flatMap(
@@ -71,9 +77,7 @@ export function updateRecord(
   change: Partial<SessionRecord>,
 ): Promise<SessionRecord> {
   return installation.local.withLock(`${id}.record`, async () => {
-    const record = readRecord(installation, id)
-    if (!record) throw new Error(`No session has the id ${id}`)
-    const updated = { ...record, ...change }
+    const updated = { ...requireRecord(installation, id), ...change }
     await writeRecord(installation, updated)
     return updated
   })

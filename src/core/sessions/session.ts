@@ -4,7 +4,7 @@ import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
 import { listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
-import { type Ending, readRecord, readRecords, type SessionRecord } from './record'
+import { type Ending, requireRecord, readRecords, type SessionRecord } from './record'
 
 /** A record joined with what tmux and the host said about it at one moment. */
 export interface Session {
@@ -90,19 +90,18 @@ export async function listSessions(installation: Installation, host: HostId): Pr
 }
 
 export async function loadSession(installation: Installation, id: SessionId): Promise<Session> {
-  const record = readRecord(installation, id)
-  if (!record) throw new Error(`No session has the id ${id}`)
+  const record = requireRecord(installation, id)
   const server = await installation.server(record.host)
   const [session] = await joinRecords(server, [record], await listPanes(server, id))
   return session!
 }
 
 /** Send, sleep, wake and end each act on a fresh view under this lock, so that a key cannot race the reaper. */
-export function withSession<T>(
+export async function withSession<T>(
   installation: Installation,
   id: SessionId,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  if (!readRecord(installation, id)) return Promise.reject(new Error(`No session has the id ${id}`))
+  requireRecord(installation, id)
   return installation.local.withLock(id, async () => work(await loadSession(installation, id)))
 }

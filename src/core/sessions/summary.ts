@@ -14,7 +14,7 @@ export interface DescribedSession extends Session {
   summary: SessionSummary
 }
 
-export function folderName(cwd: string, home: string): string {
+function folderName(cwd: string, home: string): string {
   return cwd === home ? '~' : basename(cwd) || cwd
 }
 
@@ -32,19 +32,14 @@ function withAgent(activity: Activity | null, agent: Agent | null): Activity | n
   return { state, question: null, needsAnswer: agent.status === 'needs-you' }
 }
 
-function describe(
+/** The session's public fields, given those that its record does not hold. */
+export function summaryOf(
   session: Session,
-  seen: Activity | null,
-  agent: Agent | null,
-  cwd: string,
-  now: number,
-): DescribedSession {
+  { program, cwd, state, agent }: Pick<SessionSummary, 'cwd' | 'state' | 'agent'> & { program: string },
+  now = Date.now(),
+): SessionSummary {
   const { id, record, ended, server } = session
-  const activity = withAgent(seen, agent)
-  const awake = agent && agent.phase !== 'running' ? 'hibernated' : activity?.state
-  const state: SessionState = (activity && awake) ?? (ended ? 'exited' : 'asleep')
-  const program = agent?.adapter.program ?? programOf(session, server.info.shell)
-  const summary: SessionSummary = {
+  return {
     id,
     name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
     pid: pidOf(session),
@@ -56,8 +51,23 @@ function describe(
     exitCode: ended?.exitCode ?? null,
     startedAt: new Date(record.startedAt).toISOString(),
     runtimeMs: runtimeOf(session, now),
-    agent: summarizeAgent(session, agent),
+    agent,
   }
+}
+
+function describe(
+  session: Session,
+  seen: Activity | null,
+  agent: Agent | null,
+  cwd: string,
+  now: number,
+): DescribedSession {
+  const { ended, server } = session
+  const activity = withAgent(seen, agent)
+  const awake = agent && agent.phase !== 'running' ? 'hibernated' : activity?.state
+  const state: SessionState = (activity && awake) ?? (ended ? 'exited' : 'asleep')
+  const program = agent?.adapter.program ?? programOf(session, server.info.shell)
+  const summary = summaryOf(session, { program, cwd, state, agent: summarizeAgent(session, agent) }, now)
   return { ...session, activity, agent, program, summary }
 }
 

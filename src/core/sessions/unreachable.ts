@@ -1,12 +1,11 @@
 import { basename } from 'node:path'
-import { join as shellJoin } from 'shlex'
-import type { HostId, Outage, SessionId, SessionSummary } from '../../shared/session'
+import type { HostId, Outage, SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
 import { readRecords, type SessionRecord } from './record'
-import { runtimeOf, type Session } from './session'
-import { type DescribedSession, folderName } from './summary'
+import type { Session } from './session'
+import { type DescribedSession, summaryOf } from './summary'
 
 function describe(
   server: TmuxServer,
@@ -15,25 +14,12 @@ function describe(
   last: DescribedSession | undefined,
 ): DescribedSession {
   const { id, command } = record
-  const { dataDir, home, shell } = server.info
+  const { dataDir, shell } = server.info
   const ended = record.ended ?? (last?.record.ended ? null : last?.ended) ?? null
   const session: Session = { id, record, server, dir: sessionDir(dataDir, id), pane: null, ended, outage }
   const program = last?.program ?? basename((!record.runsShell && command?.[0]) || shell)
   const cwd = last?.summary.cwd ?? record.cwd
-  const summary: SessionSummary = {
-    id,
-    name: record.name ?? `${program} · ${folderName(cwd, home)}`,
-    pid: record.pids.at(-1) ?? null,
-    command: shellJoin(command ?? [shell]),
-    cwd,
-    host: record.host,
-    state: ended ? 'exited' : 'unknown',
-    waitingForInput: false,
-    exitCode: ended?.exitCode ?? null,
-    startedAt: new Date(record.startedAt).toISOString(),
-    runtimeMs: runtimeOf(session),
-    agent: null,
-  }
+  const summary = summaryOf(session, { program, cwd, state: ended ? 'exited' : 'unknown', agent: null })
   return { ...session, activity: null, agent: null, program, summary }
 }
 

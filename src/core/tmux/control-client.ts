@@ -1,4 +1,4 @@
-import type { Pty } from '../hosts/host'
+import { HostUnreachableError, type Pty } from '../hosts/host'
 import { type Command, commandLine } from './command'
 import { type ControlEvent, ControlParser } from './control-parser'
 
@@ -17,6 +17,10 @@ interface Request {
 export class ControlLostError extends Error {
   override message = 'The connection to tmux was lost'
 }
+
+/** Whether a call failed only because its host, or the tmux there, cannot be reached at the moment. */
+export const isHostAway = (error: unknown): boolean =>
+  error instanceof HostUnreachableError || error instanceof ControlLostError
 
 /** One `tmux -CC` connection: sends command lines, matches their replies, and passes on pane output. */
 export class ControlClient {

@@ -65,7 +65,7 @@ export function captureCommands(pane: string, historyLines: number): Command[] {
 }
 
 /** Captures mark line drawing with shift-out and shift-in. */
-const printable = (captured: string): string =>
+export const printable = (captured: string): string =>
   captured.replaceAll('\x0e', '\x1b(0').replaceAll('\x0f', '\x1b(B').replaceAll('\n', '\r\n')
 
 function parseCapture(replies: string[]): Capture {

@@ -1,7 +1,6 @@
 import type { LiveWork } from '../../core/activity/live-work'
-import { HostUnreachableError } from '../../core/hosts/host'
 import { endLater, endSession } from '../../core/sessions/end'
-import { ControlLostError } from '../../core/tmux/control-client'
+import { isHostAway } from '../../core/tmux/control-client'
 import type { SessionId } from '../../shared/session'
 import type { Services } from '../services'
 
@@ -15,7 +14,7 @@ export async function endNowOrLater({ installation, notify }: Services, id: Sess
   try {
     await endSession(installation, id)
   } catch (error) {
-    if (!(error instanceof HostUnreachableError || error instanceof ControlLostError)) throw error
+    if (!isHostAway(error)) throw error
     const { host } = await endLater(installation, id)
     notify({
       key: `closed on ${host}`,

@@ -1,11 +1,10 @@
 import { EventEmitter } from 'node:events'
-import { HostUnreachableError } from '../../core/hosts/host'
 import type { Installation } from '../../core/installation'
 import type { SessionRecord } from '../../core/sessions/record'
 import type { DescribedSession } from '../../core/sessions/summary'
 import { tidySessions } from '../../core/sessions/tidy'
 import { describeUnreachable } from '../../core/sessions/unreachable'
-import { ControlLostError } from '../../core/tmux/control-client'
+import { isHostAway } from '../../core/tmux/control-client'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionChanges, SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
@@ -108,8 +107,7 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     try {
       return await this.workFor(host).watch.describe()
     } catch (error) {
-      const isAway = error instanceof HostUnreachableError || error instanceof ControlLostError
-      if (host === LOCAL_HOST || !isAway) throw error
+      if (host === LOCAL_HOST || !isHostAway(error)) throw error
       return unreachable()
     }
   }
