@@ -14,7 +14,7 @@ declare global {
   }
 }
 
-export const MOD = process.platform === 'darwin' ? 'Meta' : 'Control+Shift'
+const MOD = process.platform === 'darwin' ? 'Meta' : 'Control+Shift'
 export const APP_ARGUMENTS = [resolve('.'), ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])]
 export const DISPLAY = { DISPLAY: process.env.DISPLAY ?? '', XAUTHORITY: process.env.XAUTHORITY ?? '' }
 

@@ -10,8 +10,6 @@ import { readPaneTexts } from './pane-text'
 import { isShell } from './programs'
 import { readShellStatuses } from './shell-state'
 
-export type { Activity } from './decide-waiting'
-
 /** tmux counts in whole seconds, so this is between one and two. */
 const QUIET_SECONDS = 2
 

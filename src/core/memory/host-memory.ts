@@ -4,8 +4,6 @@ import { readCgroupCapacities } from './cgroups'
 import { counter } from './counters'
 import { decidePressure, parseStalls } from './pressure'
 
-export { CRITICAL_BELOW, STALL_CRITICAL_PERCENT, STALL_WARNING_PERCENT, WARNING_BELOW } from './pressure'
-
 function required(text: string, name: string): number {
   const value = counter(text, name)
   if (value === null) throw new Error(`Memory could not be measured: the host did not report "${name}"`)

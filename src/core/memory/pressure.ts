@@ -5,8 +5,8 @@ export const WARNING_BELOW = 0.1
 export const CRITICAL_BELOW = 0.05
 
 /** Percent of the last ten seconds that tasks spent stalled on memory. */
-export const STALL_WARNING_PERCENT = 10
-export const STALL_CRITICAL_PERCENT = 20
+const STALL_WARNING_PERCENT = 10
+const STALL_CRITICAL_PERCENT = 20
 
 export interface Capacity {
   totalBytes: number

@@ -4,7 +4,7 @@ export type Command = string[]
 const PLAIN = /^[\w@=:,./+-][\w@%=:,./+-]*$/
 
 /** Quotes for tmux's own parser. Arguments that tmux expands as formats must not hold users' text at all. */
-export function quoteArgument(argument: string): string {
+function quoteArgument(argument: string): string {
   if (PLAIN.test(argument)) return argument
   if (argument.includes('\0')) throw new Error('A command or variable cannot hold a NUL character')
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`

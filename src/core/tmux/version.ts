@@ -1,7 +1,7 @@
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host } from '../hosts/host'
 
-export const OLDEST_TMUX = '3.3a'
+const OLDEST_TMUX = '3.3a'
 
 export type TmuxCheck = { ok: true; version: string } | { ok: false; problem: string; installCommand: string }
 

@@ -1,4 +1,4 @@
-import { CRITICAL_BELOW, WARNING_BELOW } from '../../core/memory/host-memory'
+import { CRITICAL_BELOW, WARNING_BELOW } from '../../core/memory/pressure'
 import { formatBytes, type HostMemory } from '../../shared/memory'
 import { minutes, type SessionFacts } from './policy'
 import { dueSteps, type Step, touchesOnlyViewer } from './timers'
@@ -6,7 +6,7 @@ import { dueSteps, type Step, touchesOnlyViewer } from './timers'
 const MIB = 2 ** 20
 export const PRESSURE_HASTE = 0.1
 /** About what an xterm holds. Its share of the renderer can only be measured by releasing it. */
-export const VIEWER_BYTES = 8 * MIB
+const VIEWER_BYTES = 8 * MIB
 const RECENTLY_TYPED_MS = minutes(5)
 const PRINTING_MS = 10_000
 /** The OS can report pressure with plenty available. Then this share of memory is taken as the shortfall. */

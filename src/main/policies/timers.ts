@@ -6,7 +6,7 @@ import { park } from './park'
 import type { Policy, SessionFacts } from './policy'
 
 /** The policies that act on a timer, in order of what they cost the user. */
-export const timerPolicies: Policy[] = [park, offscreen, ecoHibernation, idleReap]
+const timerPolicies: Policy[] = [park, offscreen, ecoHibernation, idleReap]
 
 export const touchesOnlyViewer = (action: ReclaimAction): boolean =>
   action === 'detach' || action === 'release'
