@@ -3,7 +3,7 @@ import type { SessionView } from '../../shared/session-view'
 import { tundra } from '../bridge'
 import type { Point } from '../canvas/geometry'
 import { currentTerminal } from '../canvas/view-store'
-import { isResting, sessionOf, shortPath } from '../sessions/session-store'
+import { isResting, sessionOf, sessionsOf, shortPath } from '../sessions/session-store'
 import { nameOf } from '../sessions/status'
 import { confirm } from '../ui/confirm'
 import { pick } from '../ui/pick'
@@ -34,8 +34,7 @@ export async function newAgent(at?: Point): Promise<void> {
 
 /** Asks first if that would lose something. */
 export async function hibernateAgents(ids: SessionId[]): Promise<void> {
-  const awake = ids
-    .flatMap((id) => sessionOf(id) ?? [])
+  const awake = sessionsOf(ids)
     .filter(canHibernate)
     .map(({ id }) => id)
   const losses = await tundra.agents.wouldLose(awake)

@@ -5,12 +5,11 @@ import { goToNextItem, useAttention } from '../attention/attention-store'
 import { selectedTerminals } from '../canvas/view-store'
 import type { Section } from '../commands/registry'
 import { wakeSessions } from '../sessions/session-actions'
-import { sessionOf } from '../sessions/session-store'
+import { sessionsOf } from '../sessions/session-store'
 import { canHibernate, hasRestingAgent, hibernateAgents, newAgent } from './agent-actions'
 
 const selected = (test: (session: SessionView) => boolean): string[] =>
-  selectedTerminals()
-    .flatMap((id) => sessionOf(id) ?? [])
+  sessionsOf(selectedTerminals())
     .filter(test)
     .map(({ id }) => id)
 

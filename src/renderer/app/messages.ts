@@ -1,4 +1,5 @@
 import type { Notice } from '../../shared/notice'
+import { LOCAL_HOST } from '../../shared/session'
 import { tundra } from '../bridge'
 import { runCommand } from '../commands/registry'
 import { sessionOf } from '../sessions/session-store'
@@ -32,7 +33,7 @@ async function explainQuit(): Promise<void> {
 export function listenToMain(): void {
   tundra.app.onNotice(({ offer, ...notice }) => showNotice({ ...notice, action: actionFor(offer) }))
   tundra.app.onOpenFolder((cwd) =>
-    attempt('The terminal was not opened', () => newTerminal({ cwd, host: 'local' })),
+    attempt('The terminal was not opened', () => newTerminal({ cwd, host: LOCAL_HOST })),
   )
   tundra.app.onFirstQuit(() => void explainQuit())
 }

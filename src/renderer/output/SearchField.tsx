@@ -1,13 +1,14 @@
 import { CaseSensitive, Regex, Search } from 'lucide-react'
 import type { ComponentProps, ReactNode } from 'react'
 import { MAX_SEARCH_HITS } from '../../shared/bridge/output'
+import type { SearchQuery } from '../../shared/output'
 import { IconButton } from '../ui/IconButton'
-import type { Query, Results } from './use-search'
+import type { Results } from './use-search'
 
 interface Props extends Omit<ComponentProps<'input'>, 'results'> {
   label: string
-  query: Query
-  setQuery: (query: Query) => void
+  query: SearchQuery
+  setQuery: (query: SearchQuery) => void
   results: Results
   /** The index of the current hit. */
   current: number

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, useState } from 'react'
-import type { Query } from './use-search'
+import type { SearchQuery } from '../../shared/output'
 
 interface HitCursor {
   current: number
@@ -9,7 +9,7 @@ interface HitCursor {
 }
 
 /** Which hit is the current one. A new query starts at the first. */
-export function useHitCursor(query: Query, hitCount: number): HitCursor {
+export function useHitCursor(query: SearchQuery, hitCount: number): HitCursor {
   const [chosen, setChosen] = useState({ query, index: 0 })
   const current = chosen.query === query ? chosen.index : 0
   const choose = (index: number): void => setChosen({ query, index })

@@ -1,18 +1,12 @@
 import { useEffect, useState } from 'react'
 import { messageOf } from '../../shared/errors'
-import type { SearchHit } from '../../shared/output'
+import type { SearchHit, SearchQuery } from '../../shared/output'
 import type { SessionId } from '../../shared/session'
 import { tundra } from '../bridge'
 
 const TYPING_PAUSE_MS = 120
 
-export interface Query {
-  text: string
-  regex: boolean
-  matchCase: boolean
-}
-
-export const EMPTY_QUERY: Query = { text: '', regex: false, matchCase: false }
+export const EMPTY_QUERY: SearchQuery = { text: '', regex: false, matchCase: false }
 
 export interface Results {
   hits: SearchHit[]
@@ -24,7 +18,7 @@ const NO_RESULTS: Results = { hits: [], isDone: false, problem: null }
 let lastSearchId = 0
 
 /** Searches one session's log, or all of them. Hits arrive as they are found. */
-export function useSearch(query: Query, session?: SessionId): Results {
+export function useSearch(query: SearchQuery, session?: SessionId): Results {
   const [found, setFound] = useState({ query, ...NO_RESULTS })
   useEffect(() => {
     if (!query.text) return

@@ -1,9 +1,8 @@
 import type { SessionId } from '../../shared/session'
-import type { SessionView } from '../../shared/session-view'
 import { tundra } from '../bridge'
 import { confirm } from '../ui/confirm'
 import { count } from '../ui/words'
-import { hasProcess, isResting, sessionOf } from './session-store'
+import { hasProcess, isResting, sessionOf, sessionsOf } from './session-store'
 import { nameOf } from './status'
 
 /** A line for each session that has live work; with `programsOnly`, only for those that run something. */
@@ -11,8 +10,6 @@ export async function describeLiveWork(ids: SessionId[], programsOnly: boolean):
   const found = await tundra.sessions.liveWork(ids, { programsOnly })
   return found.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
 }
-
-const sessionsOf = (ids: SessionId[]): SessionView[] => ids.flatMap((id) => sessionOf(id) ?? [])
 
 /** Asks first if that would end live work. */
 export async function sleepSessions(ids: SessionId[]): Promise<void> {

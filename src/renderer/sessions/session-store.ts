@@ -9,6 +9,7 @@ export const useSessions = create<{ byId: Record<SessionId, SessionView>; home: 
 }))
 
 export const sessionOf = (id: SessionId): SessionView | undefined => useSessions.getState().byId[id]
+export const sessionsOf = (ids: SessionId[]): SessionView[] => ids.flatMap((id) => sessionOf(id) ?? [])
 export const useSession = (id: SessionId): SessionView | undefined => useSessions((state) => state.byId[id])
 
 export const hasProcess = ({ state }: SessionView): boolean =>

@@ -13,7 +13,7 @@ import { StatusBadge } from '../sessions/StatusBadge'
 import { IconButton } from '../ui/IconButton'
 import { InlineName } from '../ui/InlineName'
 import { attempt } from '../ui/notices'
-import { closeNodes } from '../workspace/node-actions'
+import { closeNodes } from '../workspace/close-nodes'
 
 export function toggleMaximized(id: SessionId): void {
   const maximized = useView.getState().maximized === id ? null : id

@@ -3,7 +3,7 @@ import { tundra } from '../bridge'
 import { currentTerminal, focusTerminal, selectedTerminals, useView } from '../canvas/view-store'
 import type { Section } from '../commands/registry'
 import { sleepSessions, togglePins, wakeSessions } from '../sessions/session-actions'
-import { hasProcess, isResting, sessionOf } from '../sessions/session-store'
+import { hasProcess, isResting, sessionsOf } from '../sessions/session-store'
 import { showNotice } from '../ui/notices'
 import { count } from '../ui/words'
 import { viewerOf } from './registry'
@@ -12,9 +12,7 @@ import type { Viewer } from './viewer'
 
 const viewer = (): Viewer | undefined => viewerOf(useView.getState().focused)
 const anySelected = (test: (session: SessionView) => boolean) => (): boolean =>
-  selectedTerminals()
-    .flatMap((id) => sessionOf(id) ?? [])
-    .some(test)
+  sessionsOf(selectedTerminals()).some(test)
 const isBroadcasting = (): boolean => useView.getState().broadcast.length > 0
 
 function find(): void {

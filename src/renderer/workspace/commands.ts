@@ -6,9 +6,10 @@ import type { Section } from '../commands/registry'
 import { viewerOf } from '../terminal/registry'
 import { pick } from '../ui/pick'
 import { sentence } from '../ui/words'
+import { colorSelection, tidy } from './arrange-nodes'
+import { closeNodes, undoOrRedo } from './close-nodes'
 import { shownNodes, useLayout } from './layout-store'
 import { duplicateTerminal, newGroup, newNote, newTerminal } from './new-nodes'
-import { closeNodes, colorSelection, tidy, undoOrRedo } from './node-actions'
 import {
   deleteWorkspace,
   exportWorkspace,

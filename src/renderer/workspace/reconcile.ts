@@ -1,10 +1,10 @@
 import type { SessionView } from '../../shared/session-view'
 import { focusTerminal, useView } from '../canvas/view-store'
 import { useSessions } from '../sessions/session-store'
+import { closed, reopening } from './close-nodes'
 import { removalOf } from './layout'
 import { change, forgetInHistory, nodeOf, useLayout } from './layout-store'
 import { terminalNodeFor } from './new-nodes'
-import { closed, reopening } from './node-actions'
 
 /** A script's command stays in sight for a moment after it ends, but only the last few do. */
 const LINGER_MS = 5000

@@ -8,6 +8,8 @@ import { confirm } from '../ui/confirm'
 import { showNotice } from '../ui/notices'
 import { pick } from '../ui/pick'
 import { count } from '../ui/words'
+import { moveSelectionTo } from './arrange-nodes'
+import { endSessions } from './close-nodes'
 import { applyPatch, removalOf } from './layout'
 import {
   activeWorkspace,
@@ -18,7 +20,6 @@ import {
   useLayout,
   type WorkspaceInfo,
 } from './layout-store'
-import { endSessions, moveSelectionTo } from './node-actions'
 import { storedWorkspace } from './persistence'
 
 export const inOrder = (workspaces: Record<string, WorkspaceInfo>): WorkspaceInfo[] =>

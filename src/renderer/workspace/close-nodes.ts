@@ -1,23 +1,12 @@
 import type { SessionId } from '../../shared/session'
-import type { Color } from '../../shared/workspace'
 import { tundra } from '../bridge'
-import { freePlace, GAP, tidied } from '../canvas/arrange'
-import { useCamera } from '../canvas/camera-store'
-import { boundsOf, grow } from '../canvas/geometry'
-import { switchWorkspace, zoomToFit } from '../canvas/navigate'
-import {
-  focusTerminal,
-  membersOf,
-  select,
-  selectedNodes,
-  terminalsAmong,
-  withMembers,
-} from '../canvas/view-store'
+import { switchWorkspace } from '../canvas/navigate'
+import { focusTerminal, terminalsAmong } from '../canvas/view-store'
 import { describeLiveWork } from '../sessions/session-actions'
 import { sessionOf } from '../sessions/session-store'
 import { confirm } from '../ui/confirm'
-import { type CanvasNode, type History, patchOf, removalOf, travel } from './layout'
-import { change, edit, nodeOf, nodesIn, shownNodes, useLayout } from './layout-store'
+import { type History, removalOf, travel } from './layout'
+import { change, edit, nodeOf, useLayout } from './layout-store'
 
 /** Sessions whose terminal the user closed. They must not be shown again as a script's. */
 export const closed = new Set<SessionId>()
@@ -78,50 +67,4 @@ export async function undoOrRedo(direction: keyof History): Promise<void> {
     ending,
     ...returning.map((id) => tundra.sessions.reopen(id).finally(() => reopening.delete(id))),
   ])
-}
-
-export function colorSelection(color: Color | null): void {
-  edit(patchOf(selectedNodes().map((node) => ({ ...node, color }))))
-}
-
-/** Lays the nodes out in a grid. A group moves as one, with its members. */
-function tidyNodes(nodes: CanvasNode[]): CanvasNode[] {
-  const inner = new Set(nodes.flatMap((node) => membersOf(node)))
-  const outer = nodes.filter((node) => !inner.has(node))
-  // The extra room is for a group's label.
-  const boxes = outer.map((node) => ({ ...(node.kind === 'group' ? grow(node, GAP) : node), node }))
-  return tidied(boxes, useCamera.getState().viewport).flatMap(({ x, y, node }) => {
-    const inset = node.kind === 'group' ? GAP : 0
-    return withMembers([node]).map((moved) => ({
-      ...moved,
-      x: moved.x + x + inset - node.x,
-      y: moved.y + y + inset - node.y,
-    }))
-  })
-}
-
-/** Tidies the inside of one selected group, or several selected nodes, or else everything. */
-export function tidy(): void {
-  const selected = selectedNodes()
-  const group = selected.length === 1 && selected[0]?.kind === 'group' ? selected[0] : null
-  const nodes = group ? membersOf(group) : selected.length > 1 ? selected : shownNodes()
-  if (nodes.length === 0) return
-  const moved = tidyNodes(nodes)
-  edit(patchOf(group ? [...moved, { ...group, ...grow(boundsOf(moved), GAP) }] : moved))
-  if (selected.length < 2) zoomToFit(moved)
-}
-
-export function moveSelectionTo(workspace: string): void {
-  const moving = withMembers(selectedNodes())
-  const bounds = boundsOf(moving)
-  const taken = nodesIn(useLayout.getState().nodes, workspace)
-  const { camera } = useLayout.getState().workspaces[workspace]!
-  const wanted = { ...bounds, x: GAP - camera.x / camera.zoom, y: GAP - camera.y / camera.zoom }
-  const { x, y } = freePlace(wanted, taken, wanted)
-  select([])
-  edit(
-    patchOf(
-      moving.map((node) => ({ ...node, workspace, x: node.x + x - bounds.x, y: node.y + y - bounds.y })),
-    ),
-  )
 }

@@ -1,0 +1,54 @@
+import type { Color } from '../../shared/workspace'
+import { freePlace, GAP, tidied } from '../canvas/arrange'
+import { useCamera } from '../canvas/camera-store'
+import { boundsOf, grow } from '../canvas/geometry'
+import { zoomToFit } from '../canvas/navigate'
+import { membersOf, select, selectedNodes, withMembers } from '../canvas/view-store'
+import { type CanvasNode, patchOf } from './layout'
+import { edit, nodesIn, shownNodes, useLayout } from './layout-store'
+
+export function colorSelection(color: Color | null): void {
+  edit(patchOf(selectedNodes().map((node) => ({ ...node, color }))))
+}
+
+/** Lays the nodes out in a grid. A group moves as one, with its members. */
+function tidyNodes(nodes: CanvasNode[]): CanvasNode[] {
+  const inner = new Set(nodes.flatMap((node) => membersOf(node)))
+  const outer = nodes.filter((node) => !inner.has(node))
+  // The extra room is for a group's label.
+  const boxes = outer.map((node) => ({ ...(node.kind === 'group' ? grow(node, GAP) : node), node }))
+  return tidied(boxes, useCamera.getState().viewport).flatMap(({ x, y, node }) => {
+    const inset = node.kind === 'group' ? GAP : 0
+    return withMembers([node]).map((moved) => ({
+      ...moved,
+      x: moved.x + x + inset - node.x,
+      y: moved.y + y + inset - node.y,
+    }))
+  })
+}
+
+/** Tidies the inside of one selected group, or several selected nodes, or else everything. */
+export function tidy(): void {
+  const selected = selectedNodes()
+  const group = selected.length === 1 && selected[0]?.kind === 'group' ? selected[0] : null
+  const nodes = group ? membersOf(group) : selected.length > 1 ? selected : shownNodes()
+  if (nodes.length === 0) return
+  const moved = tidyNodes(nodes)
+  edit(patchOf(group ? [...moved, { ...group, ...grow(boundsOf(moved), GAP) }] : moved))
+  if (selected.length < 2) zoomToFit(moved)
+}
+
+export function moveSelectionTo(workspace: string): void {
+  const moving = withMembers(selectedNodes())
+  const bounds = boundsOf(moving)
+  const taken = nodesIn(useLayout.getState().nodes, workspace)
+  const { camera } = useLayout.getState().workspaces[workspace]!
+  const wanted = { ...bounds, x: GAP - camera.x / camera.zoom, y: GAP - camera.y / camera.zoom }
+  const { x, y } = freePlace(wanted, taken, wanted)
+  select([])
+  edit(
+    patchOf(
+      moving.map((node) => ({ ...node, workspace, x: node.x + x - bounds.x, y: node.y + y - bounds.y })),
+    ),
+  )
+}
