@@ -1,6 +1,7 @@
 import { BEGINNING, type Log, type Position, readRange, type Segment } from './log'
 
 const LINES_PER_MARK = 256
+const COUNTED_BYTES = 32 * 1024
 /** About as many as the default budget for all logs holds. */
 const MOST_INDEXED_SEGMENTS = 2000
 
@@ -23,9 +24,12 @@ export function lineEnds(bytes: Buffer, most = Infinity): number[] {
 }
 
 export function countNewlines(bytes: Buffer): number {
-  const text = bytes.toString('latin1')
   let count = 0
-  for (let end = 0; (end = text.indexOf('\n', end) + 1) > 0;) count++
+  // In pieces, because a large string is slow to make.
+  for (let at = 0; at < bytes.length; at += COUNTED_BYTES) {
+    const text = bytes.toString('latin1', at, at + COUNTED_BYTES)
+    for (let end = 0; (end = text.indexOf('\n', end) + 1) > 0;) count++
+  }
   return count
 }
 

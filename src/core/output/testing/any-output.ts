@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 
-export const LETTERS = Array.from('abuAB 1%#éÉςΣ日😀')
+export const LETTERS = Array.from('abuAB 1%#éÉςσΣяЯв日😀')
 
 /** What shells and programs really print between letters, whole and in part. */
 const SEQUENCES = [
