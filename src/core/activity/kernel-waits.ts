@@ -25,7 +25,7 @@ export function parseWait(wchan: string | null): Wait {
 
 export function parseWatched(fdinfo: string): number[] {
   const EPOLLIN = 1
-  const targets = [...fdinfo.matchAll(/^tfd: +(\d+) events: +([0-9a-f]{1,8}) /gm)]
+  const targets = [...fdinfo.matchAll(/^tfd: +(\d{1,10}) events: +([0-9a-f]{1,8}) /gm)]
   return targets.filter(([, , events = '']) => parseInt(events, 16) & EPOLLIN).map(([, fd]) => Number(fd))
 }
 

@@ -78,9 +78,9 @@ export async function readShellStatuses(sessions: Session[]): Promise<(ShellStat
     const [prompt, command] = records[at] ?? []
     const [finished, exitCode, changed, cwd] = prompt ?? []
     const [started, text] = command ?? []
-    if (count(finished) === null || !cwd) return null
-    // Without a command record, one may be starting just now.
-    const isFinished = Boolean(command) && Number(started) <= Number(finished)
+    if (count(finished) === null || !cwd?.startsWith('/')) return null
+    // Without a command record, one may be starting just now. Its count is empty before the first.
+    const isFinished = started === '' || (count(started) ?? Infinity) <= Number(finished)
     return {
       shellPid: shellPidOf(session),
       atPrompt: isFinished && isLive(session),

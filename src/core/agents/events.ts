@@ -1,4 +1,5 @@
 import type { AgentSummary } from '../../shared/session'
+import { parsePid } from './run-record'
 
 /** What the lines of a session's `agent-events-v1` add up to. */
 export interface EventState {
@@ -31,9 +32,9 @@ export const NO_EVENTS: EventState = {
 
 type Fields = Partial<Record<string, string>>
 
-/** The first of each name: later ones belong to a tool's input. A list is given by its first character. */
+/** Only values that hook.sh would keep, and the first of each name: later ones belong to a tool's input. A list is given by its first character. */
 function fieldsOf(line: string): Fields {
-  const pairs = [...line.matchAll(/"(\w+)": ?(?:"([^"]*)"|\[(.))/g)]
+  const pairs = [...line.matchAll(/"(\w+)": ?(?:"([\w.:-]{1,100})"|\[(.))/g)]
   return Object.fromEntries(pairs.map(([, name, text, list]) => [name, text ?? list]).reverse())
 }
 
@@ -50,7 +51,7 @@ function apply(before: EventState, fields: Fields): EventState {
       // A schedule comes back with its conversation. Nothing else outlives the process.
       return {
         ...state,
-        pid: Number(fields.pid) || null,
+        pid: parsePid(fields.pid),
         launches: state.launches + 1,
         isHooked: false,
         status: 'unknown',

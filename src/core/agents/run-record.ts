@@ -31,16 +31,17 @@ export interface RunRecord {
   args: string[]
 }
 
+export const parsePid = (text = ''): number | null => (/^[1-9]\d{0,9}$/.test(text) ? Number(text) : null)
+
 export function parseRunRecord(text: string | null): RunRecord | null {
-  const [version, shellPid, launcherPid, name, program = '', cwd = '', changed, ...rest] = (text ?? '').split(
-    '\0',
-  )
+  const [version, shell, launcher, name, program = '', cwd = '', changed, ...rest] = (text ?? '').split('\0')
   const [chosenId = '', template = '', configDir = '', ...args] = rest
   const phase = PHASES.find((known) => known === name)
-  if (version !== '1' || !phase || args.pop() !== '') return null
+  const [shellPid, launcherPid] = [parsePid(shell), parsePid(launcher)]
+  if (version !== '1' || !phase || !shellPid || !launcherPid || args.pop() !== '') return null
   return {
-    shellPid: Number(shellPid),
-    launcherPid: Number(launcherPid),
+    shellPid,
+    launcherPid,
     phase,
     program,
     cwd,

@@ -21,7 +21,7 @@ export interface Stalls {
 
 export function parseStalls(text: string): Stalls {
   const average = (kind: string): number =>
-    Number(new RegExp(`^${kind} avg10=(\\d+(?:\\.\\d+)?)`, 'm').exec(text)?.[1] ?? 0)
+    Number(new RegExp(`^${kind} avg10=(\\d{1,3}(?:\\.\\d+)?)\\b`, 'm').exec(text)?.[1] ?? 0)
   return { some: average('some'), full: average('full') }
 }
 

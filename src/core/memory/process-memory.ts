@@ -11,7 +11,7 @@ export type Footprints = Map<number, Footprint>
 /** Reads lines such as `/proc/12/smaps_rollup:Pss:  340 kB`. */
 export function parseRollups(text: string): Footprints {
   const footprints: Footprints = new Map()
-  for (const [, pid, name, size] of text.matchAll(/^\/proc\/(\d+)\/smaps_rollup:(\w+): +(\d+) kB$/gm)) {
+  for (const [, pid, name, size] of text.matchAll(/^\/proc\/(\d+)\/smaps_rollup:(\w+): +(\d{1,15}) kB$/gm)) {
     const footprint = footprints.get(Number(pid)) ?? { memoryBytes: 0, rssBytes: 0 }
     footprint[name === 'Rss' ? 'rssBytes' : 'memoryBytes'] += Number(size) * 1024
     footprints.set(Number(pid), footprint)

@@ -18,10 +18,11 @@ export interface ProcessInfo {
 export type ProcessTable = Map<number, ProcessInfo>
 
 const KERNEL_THREAD = 0x00200000
+/** The name may itself hold spaces and brackets. The state and 19 whole numbers follow, up to the start time. */
+const STAT = /^(\d{1,10}) \((.*)\) ([A-Za-z](?: -?\d{1,10}){5}(?: -?\d{1,20}){13} \d{1,20}) [^)]*$/s
 
 export function parseProcStat(text: string): ProcessInfo | null {
-  // The name may itself hold spaces and brackets.
-  const [, pid, name = '', rest = ''] = /^(\d+) \((.*)\) (.*)$/s.exec(text) ?? []
+  const [, pid, name = '', rest = ''] = STAT.exec(text) ?? []
   const fields = rest.split(' ')
   const [state = '', parent, group, session, tty = '0', foregroundGroup, flags] = fields
   const started = fields[19]

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { damaged, splitAt } from '../testing/damage'
 import { type ControlEvent, ControlParser } from './control-parser'
 
 function parse(chunks: Buffer[]) {
@@ -7,11 +8,6 @@ function parse(chunks: Buffer[]) {
   const parser = new ControlParser((event) => events.push(event))
   for (const chunk of chunks) parser.push(chunk)
   return events
-}
-
-function split(bytes: Buffer, cuts: number[]) {
-  const points = [0, ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length]
-  return points.slice(1).map((end, at) => bytes.subarray(points[at], end))
 }
 
 const escaped = (bytes: Buffer) =>
@@ -66,24 +62,56 @@ test('gives the events that were sent, however its input is split', () => {
         Buffer.from('%session-changed $0 hub\r\n'),
         ...events.map(encode),
       ])
-      expect(parse(split(bytes, cuts)).slice(1)).toEqual(events.map((event) => ({ ...event })))
+      expect(parse(splitAt(bytes, cuts)).slice(1)).toEqual(events.map((event) => ({ ...event })))
     }),
     { numRuns: 500 },
   )
 })
 
-test('gives the same events for any split of arbitrary bytes, and never throws', () => {
-  const piece = fc.oneof(
-    fc
-      .constantFrom('%begin 1 1 1', '%end 1 1 1', '%output %1 ', '\\', '\\01', '\r', '\n')
-      .map((text) => Buffer.from(text)),
-    fc.uint8Array(),
-  )
+const STREAM = [
+  '\x1bP1000p%begin 1798214400 265 0',
+  '%end 1798214400 265 0',
+  '%session-changed $0 hub',
+  String.raw`%extended-output %3 12 : \033[31mred\033[0m\015\012日本\134`,
+  '%begin 1798214401 270 1',
+  "can't find pane: %9",
+  '%error 1798214401 270 1',
+  String.raw`%output %1 $ \007`,
+  '%pause %3',
+  '',
+].join('\r\n')
+
+test('a damaged control stream gives the same events for any split, and recovers once no reply is open', () => {
   fc.assert(
-    fc.property(fc.array(piece, { maxLength: 40 }), fc.array(fc.nat()), (pieces, cuts) => {
-      const bytes = Buffer.concat(pieces)
-      expect(parse(split(bytes, cuts))).toEqual(parse([bytes]))
+    fc.property(damaged(STREAM), fc.array(fc.nat()), (bytes, cuts) => {
+      const guards = [...bytes.toString().matchAll(/%begin (\d+ \d+ \d+)/g)].map(([, guard]) => guard)
+      const ending = ['', ...guards.map((guard) => `%end ${guard}`), '%output %7 good', ''].join('\r\n')
+      const stream = Buffer.concat([bytes, Buffer.from(ending)])
+      const events = parse(splitAt(stream, cuts))
+      expect(events).toEqual(parse([stream]))
+      expect(events.at(-1)).toEqual({ type: 'output', pane: '%7', bytes: Buffer.from('good') })
     }),
-    { numRuns: 500 },
   )
+})
+
+test('only three octal digits after a backslash stand for a byte', () => {
+  const text = fc.string({ unit: fc.constantFrom('\\', '\\', '0', '1', '3', '7', '8', 'x'), size: 'medium' })
+  fc.assert(
+    fc.property(text, (escaped) => {
+      const expected = escaped.replace(/\\([0-3][0-7]{2})/g, (_, code) =>
+        String.fromCharCode(parseInt(code, 8)),
+      )
+      expect(parse([Buffer.from(`%output %1 ${escaped}\r\n`)])).toEqual([
+        { type: 'output', pane: '%1', bytes: Buffer.from(expected, 'latin1') },
+      ])
+    }),
+  )
+})
+
+test('a reply whose first line was garbled fails, so that the next goes to its own command', () => {
+  const stream = STREAM.replace('%begin 1798214401', '%begin 17982Connection reset14401')
+  expect(parse([Buffer.from(stream)]).filter(({ type }) => type === 'reply')).toMatchObject([
+    { ok: true, ours: false },
+    { ok: false, ours: true },
+  ])
 })

@@ -10,6 +10,7 @@ const BACKSLASH = 0x5c
 const ZERO = 0x30
 const OPENING = '\x1bP1000p'
 const OUTPUT_HEAD = /^%output (%\d+) |^%extended-output (%\d+) [^:]*: /
+const GUARD = /^\d+ \d+ \d+$/
 const LONGEST_HEAD = 64
 
 /** tmux writes control characters and the backslash as three octal digits. */
@@ -19,7 +20,13 @@ function unescapeOutput(escaped: Buffer): Buffer {
   for (let at = 0; at < escaped.length; at++) {
     let byte = escaped[at]!
     if (byte === BACKSLASH && at + 3 < escaped.length) {
-      byte = (escaped[++at]! - ZERO) * 64 + (escaped[++at]! - ZERO) * 8 + (escaped[++at]! - ZERO)
+      const high = escaped[at + 1]! - ZERO
+      const middle = escaped[at + 2]! - ZERO
+      const low = escaped[at + 3]! - ZERO
+      if (((high & ~3) | ((middle | low) & ~7)) === 0) {
+        byte = high * 64 + middle * 8 + low
+        at += 3
+      }
     }
     bytes[length++] = byte
   }
@@ -56,8 +63,14 @@ export class ControlParser {
 
     const text = line.toString().split(OPENING).at(-1) ?? ''
     const [, name, argument = ''] = /^%(\S+) ?(.*)$/s.exec(text) ?? []
-    if (name === 'begin') this.reply = { guard: argument, lines: [] }
+    if (name === 'begin' && GUARD.test(argument)) this.reply = { guard: argument, lines: [] }
+    else if ((name === 'end' || name === 'error') && GUARD.test(argument)) this.failLostReply(argument)
     else if (name) this.emit({ type: 'notification', name, argument })
+  }
+
+  // ssh can print into the same terminal. Replies are matched by their order, so a lost one must still count.
+  private failLostReply(guard: string): void {
+    this.emit({ type: 'reply', ok: false, ours: guard.endsWith(' 1'), text: 'its reply could not be read' })
   }
 
   // Captured text is not escaped and can look like anything, so only the whole guard ends a reply.

@@ -14,7 +14,8 @@ export interface RowFormat<Name extends string> {
 export function rowFormat<const Name extends string>(names: readonly Name[]): RowFormat<Name> {
   const parseRow = (row: string): Record<Name, string> => {
     const values = row.split(FIELD_END)
-    return Object.fromEntries(names.map((name, at) => [name, values[at] ?? ''])) as Record<Name, string>
+    if (values.length !== names.length) throw new Error("A row of tmux's reply could not be read")
+    return Object.fromEntries(names.map((name, at) => [name, values[at]])) as Record<Name, string>
   }
   return {
     text: names.map((name) => `#{${name}}`).join(FIELD_END) + ROW_END,

@@ -44,8 +44,15 @@ export const paneFormat = rowFormat([
   'session_attached',
 ])
 
+function isSound({ id, window, pid, cols, rows, lastOutputAt, lastBellAt }: Pane): boolean {
+  return (
+    /^%\d+ @\d+$/.test(`${id} ${window}`) && Number.isFinite(pid + cols + rows + lastOutputAt + lastBellAt)
+  )
+}
+
+/** Throws rather than leave a pane out, whose session would be taken for asleep. */
 export function parsePanes(reply: string): Pane[] {
-  return paneFormat.parse(reply).map((row) => ({
+  const panes = paneFormat.parse(reply).map((row) => ({
     id: row.pane_id,
     window: row.window_id,
     session: row.session_name,
@@ -62,6 +69,8 @@ export function parsePanes(reply: string): Pane[] {
     alternateScreen: row.alternate_on === '1',
     attachedFromOutside: row.session_attached !== '0',
   }))
+  if (!panes.every(isSound)) throw new Error("tmux's list of panes could not be read")
+  return panes
 }
 
 /** No server means no panes; a tmux that fails rejects. */
