@@ -18,6 +18,11 @@ export async function buildPackages(args) {
   const platform = process.platform === 'darwin' ? '--mac' : '--linux'
   const runtime = [`--config.electronDist=${folder}`, `--config.electronVersion=${version}`]
   await runOrFail(packageBin('electron-builder'), [platform, ...targets, ...args, ...runtime], {
-    env: { ELECTRON_BUILDER_7ZIP_PATH: findOnPath('7za'), ...process.env },
+    // At its default level, 7-Zip spends minutes on a tar.gz that is 6% smaller.
+    env: {
+      ELECTRON_BUILDER_7ZIP_PATH: findOnPath('7za'),
+      ELECTRON_BUILDER_COMPRESSION_LEVEL: '3',
+      ...process.env,
+    },
   })
 }
