@@ -1,3 +1,4 @@
+import { rmSync, statSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { lock } from 'proper-lockfile'
@@ -6,32 +7,61 @@ import { poll } from '../poll'
 
 /** A holder that was killed blocks the others for this long. A living one renews its lock. */
 const STALE_MS = 5000
+const RENEW_MS = 1000
 const LONGEST_WAIT_MS = 60_000
+const DISK_REFUSES = ['ENOSPC', 'EDQUOT', 'EROFS']
+
+type Release = () => Promise<void>
 
 /** Callers in one process line up here, so that only the first of them polls the disk. */
 const queue = new KeyedQueue()
 
-/** `null` while another process holds it. Any other failure, such as a full disk, is not worth waiting for. */
-function tryLock(path: string): Promise<(() => Promise<void>) | null> {
-  // A laptop that sleeps mid-way outlasts the renewal. The work is short, so it is left to finish.
-  const options = { realpath: false, stale: STALE_MS, onCompromised: (): void => {} }
+/** `null` while another process holds it. */
+function tryLock(path: string): Promise<Release | null> {
+  // The library's own test for a stale lock trusts the wall clock, so it is turned off.
+  const options = { realpath: false, stale: Infinity, update: RENEW_MS, onCompromised: (): void => {} }
   return lock(path, options).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ELOCKED') throw error
     return null
   })
 }
 
-async function hold<T>(path: string, work: () => Promise<T>): Promise<T> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 })
-  const release = await poll(() => tryLock(path), LONGEST_WAIT_MS)
-  if (!release) throw new Error(`Another Tundra process has held ${path}.lock for a minute`)
-  try {
-    return await work()
-  } finally {
-    await release().catch(() => {})
+/** Gives a function that removes the lock once it has been seen unrenewed for long enough. */
+function staleLockRemover(folder: string): () => void {
+  let seen = { stamp: '', at: 0 }
+  return () => {
+    const stats = statSync(folder, { throwIfNoEntry: false })
+    const stamp = `${stats?.ino} ${stats?.mtimeMs}`
+    if (stamp !== seen.stamp) seen = { stamp, at: performance.now() }
+    else if (stats && performance.now() - seen.at > STALE_MS) rmSync(folder, { recursive: true, force: true })
   }
 }
 
+async function acquire(path: string): Promise<Release> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 })
+  const removeIfStale = staleLockRemover(`${path}.lock`)
+  const release = await poll(async () => {
+    const held = await tryLock(path)
+    if (!held) removeIfStale()
+    return held
+  }, LONGEST_WAIT_MS)
+  if (!release) throw new Error(`Another Tundra process has held ${path}.lock for a minute`)
+  return release
+}
+
+async function hold<T>(path: string, work: () => Promise<T>): Promise<T> {
+  // Typing, ending a session and reconnecting need no disk, and are how the user makes room on it.
+  const release = await acquire(path).catch((error: NodeJS.ErrnoException) => {
+    if (!DISK_REFUSES.includes(error.code ?? '')) throw error
+  })
+  try {
+    return await work()
+  } finally {
+    await release?.().catch(() => {})
+  }
+}
+
+/** While the disk refuses to hold a lock, it keeps out only the other callers in this process. */
 export function withFileLock<T>(path: string, work: () => Promise<T>): Promise<T> {
   return queue.run(path, () => hold(path, work))
 }
