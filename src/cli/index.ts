@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
 import { Command } from 'commander'
 import { version } from '../../package.json'
+import { incidents } from '../core/incidents'
 import { type Installation, openInstallation } from '../core/installation'
 import { cliCommand } from '../core/own-command'
 import { messageOf } from '../shared/errors'
@@ -58,6 +59,7 @@ export async function main(script: string): Promise<void> {
     if (error.code !== 'EPIPE') throw error
     process.exit()
   })
+  incidents.on('incident', ({ title, detail }) => console.error(`tundra: ${title}. ${detail}`))
   const program = new Command('tundra')
     .description('Terminals on an infinite canvas, kept alive by tmux.')
     .version(version)

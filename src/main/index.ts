@@ -10,6 +10,8 @@ import { logProblem, startLog } from './app/log'
 import { handleQuit } from './app/quit'
 import { relayChanges } from './app/relay'
 import { bringToFront, createWindow, loadPage } from './app/window'
+import { diskProblem } from './health/surroundings'
+import { watchHealth } from './health/watch-health'
 import { agentHandlers } from './ipc/agents'
 import { appHandlers } from './ipc/app'
 import { attentionHandlers } from './ipc/attention'
@@ -31,6 +33,7 @@ function openApp(installation: Installation): void {
   const window = createWindow(state)
   const services = createServices(installation, window, state)
   const { connections, events, monitor, outbox, workspaces } = services
+  watchHealth(services)
   const runner = new PolicyRunner(services)
   relayChanges(services)
   trackPlacement(services)
@@ -80,7 +83,12 @@ async function main(): Promise<void> {
   startLog(installation.dataDir)
   // The single-instance lock lives here, so each data dir has its own app.
   app.setPath('userData', join(installation.dataDir, 'electron'))
-  if (!app.requestSingleInstanceLock()) return app.exit()
+  if (!app.requestSingleInstanceLock()) {
+    // A lock that cannot be written looks like one that another instance holds.
+    const problem = diskProblem(installation.dataDir)
+    if (problem) throw new Error(`${problem.title}: ${installation.dataDir}`)
+    return app.exit()
+  }
   // The app may have moved since the running sessions were given their `tundra`.
   installCommand(installation).catch(logProblem)
   app.commandLine.appendSwitch('js-flags', '--expose-gc')

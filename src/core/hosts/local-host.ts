@@ -13,8 +13,8 @@ import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import { writeFile } from 'atomically'
 import { LOCAL_HOST } from '../../shared/session'
+import { writeAtomically } from '../storage/atomic-write'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
 import { withFileLock } from './local-lock'
@@ -107,7 +107,7 @@ export function createLocalHost(dataDir: string, source: NodeJS.ProcessEnv): Hos
     stat: (paths) => forEachPath(paths, null, statOne),
     async writeFile(path, content, mode = 0o600) {
       await makeFolder(dirname(path))
-      await writeFile(path, content, { mode })
+      await writeAtomically(path, content, mode)
     },
     makeFolder,
     async remove(paths) {

@@ -4,6 +4,8 @@ scripts=${0%/*} block=$2 most=$3
 # One round reads at most this much, and a segment is closed once it holds as much.
 round=$((block * 256))
 umask 077
+# dd's report is read below.
+export LC_ALL=C
 # tmux buffers without limit for a pipe that nobody reads, so every failure keeps reading.
 cd "$1" || exec cat >/dev/null
 
@@ -37,12 +39,29 @@ close_segment() {
   done
 }
 
+# CAN ends an escape sequence that the gap has cut in two.
+gap='\030\r\n[Tundra: output is missing here, because the disk was full or could not be written]\r\n'
+cut='\030\r\n[Tundra: earlier output is missing, because its file was cut short]\r\n'
+
+# Drops input until some can be written again. Fails at the end of the input.
+skip_gap() {
+  # An empty file needs no room, and tells the next writer if this one never gets to say so.
+  true >>gap
+  # A variable cannot hold NUL, and the dot keeps the last newlines.
+  while held=$(dd bs=65536 count=1 | tr '\000' '\001' && echo .) && [ "$held" != . ]; do
+    printf "$gap%s" "${held%.}" >>"$segment" && rm -f gap && return
+  done
+  printf "$gap" >>"$segment" && rm -f gap
+  return 1
+}
+
 # The numbers all have ten digits, so that the names sort.
 segment=1000000000-0-0.log size=0 last=
 for name in *.log; do
   [ -f "$name" ] && segment=$name
   [ -s "$name" ] && last=$name
 done
+[ -f gap ] && printf "$gap" >>"$segment" && rm -f gap && last=$segment
 if [ -n "$last" ]; then
   # A new process starts on a line of its own, on the normal screen, with default modes.
   [ -z "$(tail -c 1 "$last")" ] || printf '\r\n' >>"$segment"
@@ -53,13 +72,18 @@ fi
 while :; do
   [ "$size" -ge "$round" ] && close_segment && /bin/sh "$scripts/trim-logs.sh" ../../.. </dev/null
   before=$size
-  if dd bs="$block" count=256 >>"$segment"; then
+  if report=$(exec dd bs="$block" count=256 2>&1 >>"$segment"); then
+    # dd's last line starts with the count of bytes.
+    copied=${report##*records out?} copied=${copied%% *}
+    case $copied in '' | *[!0-9]*) copied=0 ;; esac
     measure
-    [ "$size" -gt "$before" ] || break
+    [ "$size" -lt $((before + copied)) ] && printf "$cut" >>"$segment" && measure
+    [ "$copied" -gt 0 ] || [ "$size" -gt "$before" ] || break
   else
-    # The disk is full. Drop a round, then try again.
+    skip_gap
+    has_ended=$?
     measure
-    [ $(dd bs="$block" count=256 | wc -c) -gt 0 ] || break
+    [ "$has_ended" = 0 ] || break
   fi
 done
 

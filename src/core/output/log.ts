@@ -35,6 +35,8 @@ export type LogSource = Pick<Session, 'server' | 'dir'>
 const SEGMENT_NAME = /^\d+-(\d+)-(\d+)\.log$/
 const MOST_ATTEMPTS = 20
 
+const CUT_SHORT = Buffer.from('\x18\r\n[Tundra: output is missing here, because its file was cut short]\r\n')
+
 class EvictedError extends Error {}
 
 /** Reads no output, so it is cheap enough to poll. */
@@ -66,6 +68,14 @@ export async function withLog<T>(source: LogSource, read: (log: Log) => Promise<
   }
 }
 
+/**
+ * Fills out a read from a segment that was cut short, as by a power cut, so that later bytes keep their
+ * places. The read began `pastEnd` bytes after the file's end. NUL is not shown.
+ */
+function padded(bytes: Buffer, length: number, pastEnd: number): Buffer {
+  return Buffer.concat([bytes, CUT_SHORT.subarray(Math.max(0, pastEnd))], length)
+}
+
 /** The kept bytes from `from` up to `to`. Call it inside `withLog`. */
 export async function readRange({ host, segments }: Log, from: number, to: number): Promise<Buffer> {
   const parts = segments.flatMap(({ path, byte, size }) => {
@@ -76,8 +86,10 @@ export async function readRange({ host, segments }: Log, from: number, to: numbe
   const buffers = await Promise.all(
     parts.map(async ({ path, start, length }) => {
       const bytes = await host.readBytes(path, start, length)
-      if (bytes?.length !== length) throw new EvictedError(`The output in ${path} is no longer there`)
-      return bytes
+      if (bytes?.length === length) return bytes
+      const [file] = bytes && path !== segments.at(-1)?.path ? await host.stat([path]) : []
+      if (!bytes || !file) throw new EvictedError(`The output in ${path} is no longer there`)
+      return padded(bytes, length, start - file.size)
     }),
   )
   return buffers.length === 1 ? buffers[0]! : Buffer.concat(buffers)

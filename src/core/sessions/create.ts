@@ -80,10 +80,27 @@ export async function createSession(
   const id = newSessionId()
   const cwd = await requireFolder(server, request.cwd ?? '~')
   const startedAt = Date.now()
-  const { pane, pid } = await launchPane(installation, server, { id, command, cwd, env, size, stdin })
-  const record = newRecord(id, { ...request, cwd }, pid, startedAt)
-  await writeRecord(installation, record)
-  return { id, record, server, dir: sessionDir(server.info.dataDir, id), pane, ended: null }
+  const dir = sessionDir(server.info.dataDir, id)
+  try {
+    const launched = await launchPane(
+      installation,
+      server,
+      { id, command, cwd, env, size, stdin },
+      async (pid) => {
+        const record = newRecord(id, { ...request, cwd }, pid, startedAt)
+        await writeRecord(installation, record)
+        return record
+      },
+    )
+    return { id, server, dir, ...launched, ended: null }
+  } catch (error) {
+    // Retention goes by records, so it would never come to a folder without one.
+    await Promise.allSettled([
+      server.host.remove([dir]),
+      installation.local.remove([sessionDir(installation.dataDir, id)]),
+    ])
+    throw error
+  }
 }
 
 /** Gives a tmux session on our socket a record, and an id for a name if it has another. */

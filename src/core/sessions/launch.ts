@@ -8,13 +8,17 @@ import { logDir, publishLogBudget, startLogCommands } from '../output/log-writer
 import { poll } from '../poll'
 import { sessionDir } from '../storage/data-dir'
 import type { Command } from '../tmux/command'
+import { ControlLostError } from '../tmux/control-client'
 import { sendText } from '../tmux/input'
-import { killWindows, type Pane, paneFormat, parsePanes } from '../tmux/panes'
+import { killWindows, listPanes, type Pane, paneFormat, parsePanes } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
+import type { SessionRecord } from './record'
 import { commandsDir, installCommand, installRuntime } from './runtime'
 import { exitFile } from './session'
 
 const START_TIMEOUT_MS = 15_000
+/** A start that takes longer than this is worth the cost of asking tmux whether it has failed. */
+const USUAL_START_MS = 300
 
 export interface Launch {
   id: SessionId
@@ -91,12 +95,36 @@ async function paneCommands(
 /** tmux drops a tenth of a full history at once, so it needs that much more to always hold the setting. */
 const historyLimit = ({ scrollbackLines }: Settings): number => Math.ceil(scrollbackLines / 0.9)
 
-/** Starts a session's pane, its log and its command. */
+/** Polls, but gives `null` as soon as the session's pane has died or gone. */
+async function whileStarting<T>(
+  server: TmuxServer,
+  id: SessionId,
+  check: () => Promise<T | null | false>,
+): Promise<T | null> {
+  const hasDied = async (): Promise<boolean> => (await listPanes(server, id)).every(({ dead }) => dead)
+  const deadline = performance.now() + START_TIMEOUT_MS
+  for (let isOver = false; ; isOver = performance.now() > deadline || (await hasDied())) {
+    const value = await poll(check, isOver ? 0 : USUAL_START_MS)
+    if (value !== null || isOver) return value
+  }
+}
+
+async function abandon(server: TmuxServer, id: SessionId): Promise<void> {
+  await killWindows(server, await listPanes(server, id))
+  // An exit code of this attempt would make a sleeping session a finished one.
+  await server.host.remove([exitFile(sessionDir(server.info.dataDir, id))])
+}
+
+/**
+ * Starts a session's pane, its log and its command, and then calls `record`. If any of that fails, the pane
+ * is ended, so that nothing runs on that no record tells of.
+ */
 export async function launchPane(
   installation: Installation,
   server: TmuxServer,
   launch: Launch,
-): Promise<{ pane: Pane; pid: number }> {
+  record: (pid: number) => Promise<SessionRecord>,
+): Promise<{ pane: Pane; record: SessionRecord }> {
   const { host } = server
   const settings = installation.settings()
   const dir = sessionDir(server.info.dataDir, launch.id)
@@ -116,17 +144,26 @@ export async function launchPane(
   // In one line with the creation, the log starts at the first byte.
   const startLog = startLogCommands(launch.id, runtime, settings)
   const commands = await paneCommands(server, launch, runtime, settings)
-  const [, created = ''] = await server.create(launch.replay ? commands : [...commands, ...startLog])
-  const pane = parsePanes(created)[0]!
-  if (launch.replay) {
-    await poll(async () => !(await host.stat([replayFile]))[0], START_TIMEOUT_MS)
-    await server.run([...startLog, ...sendText(pane.id, '\n')])
+  let pane: Pane | undefined
+  try {
+    const [, created = ''] = await server.create(launch.replay ? commands : [...commands, ...startLog])
+    pane = parsePanes(created)[0]!
+    if (launch.replay) {
+      await whileStarting(server, launch.id, async () => !(await host.stat([replayFile]))[0])
+      await server.run([...startLog, ...sendText(pane.id, '\n')])
+    }
+    const pid = await whileStarting(
+      server,
+      launch.id,
+      async () => Number((await host.readFiles([pidFile]))[0]) || null,
+    )
+    if (pid) return { pane: { ...pane, ...launch.size, cwd: launch.cwd }, record: await record(pid) }
+    throw new Error(
+      `The session did not start. Check that ${dir} can be written and that the disk is not full.`,
+    )
+  } catch (error) {
+    // A connection that is lost may have carried the command, though not its reply.
+    if (pane || error instanceof ControlLostError) await abandon(server, launch.id).catch(() => {})
+    throw error
   }
-
-  const pid = await poll(async () => Number((await host.readFiles([pidFile]))[0]) || null, START_TIMEOUT_MS)
-  if (pid) return { pane: { ...pane, ...launch.size, cwd: launch.cwd }, pid }
-  await killWindows(server, [pane])
-  throw new Error(
-    `The session did not start. Check that ${dir} can be written and that the disk is not full.`,
-  )
 }

@@ -4,6 +4,7 @@ import { join as shellJoin } from 'shlex'
 import type { CustomAgent } from '../../shared/settings'
 import { shellScripts } from '../activity/shell-launch'
 import { agentScripts } from '../agents/adapters'
+import { reportIncident } from '../incidents'
 import type { Installation } from '../installation'
 import { logScripts } from '../output/log-writer'
 import type { TmuxServer } from '../tmux/server'
@@ -22,8 +23,14 @@ export async function installRuntime(
   const dir = join(info.dataDir, 'runtime', fingerprint)
   const files = Object.entries(scripts).map(([name, text]) => ({ path: join(dir, name), text }))
   const present = await host.stat(files.map(({ path }) => path))
-  const missing = files.filter((_, at) => !present[at])
-  await Promise.all(missing.map(({ path, text }) => host.writeFile(path, text, 0o700)))
+  await Promise.all(
+    files.map(async ({ path, text }, at) => {
+      if (present[at]?.size === Buffer.byteLength(text)) return
+      await host.writeFile(path, text, 0o700)
+      const detail = `${path} had the wrong size, and has been written again.`
+      if (present[at]) reportIncident({ kind: 'script-damaged', title: 'A script was damaged', detail })
+    }),
+  )
   return dir
 }
 

@@ -60,15 +60,16 @@ export async function wake(
   const moved = cwd === lastFolder ? '' : note(`${lastFolder} no longer exists, so this is ${cwd}.`)
   const replay = (data && `${data}\r\n`) + moved
   const launchedAt = Date.now()
-  const { pane, pid } = await launchPane(installation, server, { id, command, cwd, size, env: {}, replay })
-  const woken = await updateRecord(installation, id, {
-    cwd,
-    launchedAt,
-    pids: [...record.pids, pid],
-    runsShell: command === null,
-    hasCustomEnvironment: false,
-    ended: null,
-  })
+  const woken = await launchPane(installation, server, { id, command, cwd, size, env: {}, replay }, (pid) =>
+    updateRecord(installation, id, {
+      cwd,
+      launchedAt,
+      pids: [...record.pids, pid],
+      runsShell: command === null,
+      hasCustomEnvironment: false,
+      ended: null,
+    }),
+  )
   await forgetScreen(installation, session)
-  return { ...session, record: woken, pane, ended: null }
+  return { ...session, ...woken, ended: null }
 }

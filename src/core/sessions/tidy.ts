@@ -1,8 +1,11 @@
+import { join } from 'node:path'
 import type { HostId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { trimLogs } from '../output/log-writer'
 import { findOwnedProcesses } from '../processes/ownership'
 import { readProcesses } from '../processes/process-table'
+import { sessionDir } from '../storage/data-dir'
+import { isDamaged } from '../storage/stored-file'
 import { killWindows } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { endSession, lastPlace, ownerOf } from './end'
@@ -42,6 +45,13 @@ function deleteIfStillExpired(installation: Installation, { id }: Session): Prom
   })
 }
 
+/** Writes back each record that was read from its last good copy. */
+async function mendRecords(installation: Installation, sessions: Session[]): Promise<void> {
+  for (const { id } of sessions)
+    if (isDamaged(join(sessionDir(installation.dataDir, id), 'record.json')))
+      await updateRecord(installation, id, {})
+}
+
 async function stopLogs(server: TmuxServer, sessions: Session[]): Promise<void> {
   const commands = sessions.filter(isLive).map(({ pane }) => ['pipe-pane', '-t', pane.id])
   if (commands.length > 0) await server.run(commands)
@@ -58,6 +68,7 @@ export async function tidySessions(installation: Installation, host: HostId): Pr
     const { sessions } = await listSessions(installation, host)
     // First, since on a full disk the rest may fail for lack of the room that this makes.
     await trimLogs(server, await installRuntime(server), settings)
+    await mendRecords(installation, sessions)
     if (!settings.outputLogEnabled) await stopLogs(server, sessions)
     for (const { id, record } of sessions) if (record.awaitsEnd) await endSession(installation, id)
     for (const session of sessions) if (session.pane?.dead) await collectDeadPane(installation, session)

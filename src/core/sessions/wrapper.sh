@@ -32,12 +32,14 @@ fi
 
 # The wrapper's own stderr is dropped, or it would print "Killed" into the command's output.
 exec 3>&2 2>/dev/null
+# Holds a block of the disk for the exit code.
+echo >"$dir/exit.spare"
 /bin/sh -c 'exec 2>&3 3>&-
   if [ -f "$1/stdin" ]; then exec <"$1/stdin"; rm -f "$1/stdin"; fi
-  echo $$ >"$1/pid"; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
+  echo $$ >"$1/pid" || exit; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
 code=$?
 code=${hung_up:-$code}
-echo "$code" >"$dir/exit"
+echo "$code" >"$dir/exit" || { echo "$code" 1<>"$dir/exit.spare" && mv -f "$dir/exit.spare" "$dir/exit"; }
 # Tells a reader of the log that it has all of the command's output.
 printf '\033]7770;exit;%s\007' "$code"
 wait_for_tmux
@@ -45,8 +47,12 @@ wait_for_tmux
 # Counts this script and ps too. A zombie stays listed for as long as init takes to collect it.
 count_living() {
   living=0
-  for state in $(ps -o state= -t "${tty#/dev/}"); do
-    case $state in Z*) ;; *) living=$((living + 1)) ;; esac
+  # A container's terminal can have the number of ours, but never its foreground group.
+  front=$(ps -o tpgid= -p $$)
+  set -- $(ps -o tpgid= -o state= -t "${tty#/dev/}")
+  while [ $# -ge 2 ]; do
+    case $2 in Z*) ;; *) [ "$1" -eq $front ] && living=$((living + 1)) ;; esac
+    shift 2
   done
 }
 

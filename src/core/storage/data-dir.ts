@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync } from 'node:fs'
+import { chmodSync, mkdirSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 
@@ -11,7 +11,8 @@ export function findDataDir(env: NodeJS.ProcessEnv = process.env): string {
 /** Whoever can reach the tmux socket in this folder can run anything as the user. */
 export function prepareDataDir(dataDir: string): void {
   mkdirSync(join(dataDir, 'sessions'), { recursive: true, mode: 0o700 })
-  chmodSync(dataDir, 0o700)
+  // On a read-only disk even a change to the same mode fails.
+  if ((statSync(dataDir).mode & 0o777) !== 0o700) chmodSync(dataDir, 0o700)
 }
 
 export function sessionDir(dataDir: string, id: string): string {

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
-import { writeFile } from 'atomically'
 import { applyEdits, modify } from 'jsonc-parser'
 import { z } from 'zod'
 import { messageOf } from '../../shared/errors'
 import { checkSettings, defaultSettings, type SettingKey, type Settings } from '../../shared/settings'
+import { writeAtomically } from './atomic-write'
 import { parseJson, readText } from './json-text'
 
 const VERSION = 1
@@ -43,5 +43,5 @@ export async function saveSetting(dataDir: string, key: SettingKey, value: unkno
     throw new Error(`${path} was left as it is: ${messageOf(error)}.`, { cause: error })
   }
   const edits = modify(text, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } })
-  await writeFile(path, applyEdits(text, edits))
+  await writeAtomically(path, applyEdits(text, edits))
 }

@@ -1,7 +1,8 @@
-import { renameSync } from 'node:fs'
-import { writeFile } from 'atomically'
+import { existsSync, linkSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { messageOf } from '../../shared/errors'
+import { reportIncident } from '../incidents'
+import { writeAtomically } from './atomic-write'
 import { parseJson, readText } from './json-text'
 
 export interface Format<T> {
@@ -19,13 +20,14 @@ export interface Loaded<T> {
 }
 
 const versioned = z.object({ version: z.int() })
+const NEWER = 'it was written by a newer release of Tundra'
 const lastGood = (path: string): string => `${path}.last-good`
 
 export function decodeStored<T>(text: string, format: Format<T>): T {
   const raw = (format.parse ?? parseJson)(text)
   const header = versioned.safeParse(raw)
   if (!header.success) throw new Error('it has no format version')
-  if (header.data.version > format.version) throw new Error('it was written by a newer release of Tundra')
+  if (header.data.version > format.version) throw new Error(NEWER)
   const result = format.schema.safeParse(raw)
   if (result.success) return result.data
   const [issue] = result.error.issues
@@ -45,20 +47,43 @@ function loadOne<T>(path: string, format: Format<T>): Loaded<T> {
   }
 }
 
-export function loadStored<T>(path: string, format: Format<T>): Loaded<T> {
-  const loaded = loadOne(path, format)
-  return loaded.problem ? { ...loaded, value: loadOne(lastGood(path), format).value } : loaded
+/** The files whose last good copy this process has had to use, and has not yet written back. */
+const damaged = new Set<string>()
+
+export const isDamaged = (path: string): boolean => damaged.has(path)
+
+function reportDamage(path: string, problem: string): void {
+  const detail = `${path} could not be read: ${problem}. Its last good contents are in use.`
+  reportIncident({ kind: 'file-damaged', title: 'A file was damaged', detail })
 }
 
-/** Moves a file that we cannot read out of the way of the next save. Returns where it went. */
-export function setAside(path: string): string {
-  const kept = `${path}.kept-${new Date().toISOString().replaceAll(':', '-')}`
-  renameSync(path, kept)
-  return kept
+export function loadStored<T>(path: string, format: Format<T>): Loaded<T> {
+  const { value, problem } = loadOne(path, format)
+  if (!problem) {
+    damaged.delete(path)
+    return { value, problem }
+  }
+  const copy = loadOne(lastGood(path), format).value
+  if (copy && problem !== NEWER && !damaged.has(path)) {
+    damaged.add(path)
+    reportDamage(path, problem)
+  }
+  return { value: copy, problem }
+}
+
+/** The name under which a file that we cannot read is kept. */
+export function keptPath(path: string): string {
+  return `${path}.kept-${statSync(path).mtime.toISOString().replaceAll(':', '-')}`
 }
 
 export async function saveStored<T extends object>(path: string, value: T, format: Format<T>): Promise<void> {
-  if (loadOne(path, format).problem) setAside(path)
+  const { problem } = loadOne(path, format)
+  // A link, not a rename: if the write then fails, only the damaged file leads a reader to the good copy.
+  if (problem && !existsSync(keptPath(path))) linkSync(path, keptPath(path))
   const text = encodeStored(value, format)
-  await Promise.all([path, lastGood(path)].map((target) => writeFile(target, text, { mode: 0o600 })))
+  const writes = [path, lastGood(path)].map((target) => writeAtomically(target, text, 0o600))
+  // A caller that cleans up after a failure must not race the other write.
+  await Promise.all(writes).finally(() => Promise.allSettled(writes))
+  if (problem && problem !== NEWER && !damaged.has(path)) reportDamage(path, problem)
+  damaged.delete(path)
 }

@@ -5,6 +5,8 @@ import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
 import { poll } from '../poll'
 import { type Command, commandLine } from './command'
 import { ControlClient, type ControlListener } from './control-client'
+import { explainNoPtys } from './no-ptys'
+import { Rescue } from './rescue'
 import { checkTmux } from './version'
 
 /** The session that the control client is attached to. A terminal's window is linked into it while viewed. */
@@ -12,6 +14,10 @@ export const HUB = 'hub'
 
 const LONGEST_SOCKET_PATH = 103
 const ATTACH_TIMEOUT_MS = 15_000
+/** A server that takes this long to answer may have been stopped. */
+const SLOW_MS = 500
+const START = ['start-server', ';', 'source-file', '-']
+const NO_SOCKET = /^error connecting to .*No such file/
 const NO_SERVER = /^no server running|^error connecting to .*(No such file|Connection refused)/
 
 const OPTIONS: Command[] = [
@@ -35,6 +41,10 @@ export class NoServerError extends Error {}
 /** Our private tmux server on one host. */
 export class TmuxServer {
   readonly socket: string
+  readonly rescue: Rescue
+  /** Whether the latest attach found another server than the one before it. */
+  wasReplaced = false
+  private identity: string | undefined
   private control: ControlClient | null = null
 
   constructor(
@@ -42,6 +52,12 @@ export class TmuxServer {
     readonly info: HostInfo,
   ) {
     this.socket = join(info.dataDir, 'tmux.sock')
+    this.rescue = new Rescue(host, this.socket, this.argv(...START).slice(1))
+  }
+
+  /** While it is not, each `run` is a process of its own, and two at once may arrive in either order. */
+  get isAttached(): boolean {
+    return this.control !== null
   }
 
   /** The command line of a tmux client of this server. */
@@ -51,11 +67,24 @@ export class TmuxServer {
 
   /** Runs the commands as one line and gives each one's output. Uses the control client where there is one. */
   async run(commands: Command[]): Promise<string[]> {
-    if (this.control) return this.control.run(commands)
+    // On another host, a slow answer is the link's doing, and looking would only add to its load.
+    const resume = (): void => void this.rescue.resumeIfStopped().catch(() => {})
+    const timer = this.host.id === LOCAL_HOST ? setInterval(resume, SLOW_MS) : undefined
+    try {
+      return await (this.control ? this.control.run(commands) : this.runOnce(commands))
+    } finally {
+      clearInterval(timer)
+    }
+  }
+
+  private async runOnce(commands: Command[]): Promise<string[]> {
     const boundary = randomUUID()
     const input = commandLine(commands.flatMap((command) => [command, ['display', '-p', boundary]]))
     // On standard input a command has no length limit, and `ps` does not show it.
-    const output = await this.check(await this.host.run(this.argv('source-file', '-'), { input }))
+    const send = (): Promise<RunResult> => this.host.run(this.argv('source-file', '-'), { input })
+    let result = await send()
+    if (NO_SOCKET.test(result.stderr) && (await this.rescue.restoreSocket())) result = await send()
+    const output = await this.check(result)
     return output.split(`${boundary}\n`, commands.length).map((reply) => reply.replace(/\n$/, ''))
   }
 
@@ -69,13 +98,13 @@ export class TmuxServer {
 
   /** Runs commands that create a session, starting the server first if there is none. */
   create(commands: Command[]): Promise<string[]> {
-    return this.exclusively(() => this.runStarted(commands))
+    return this.exclusively(() => this.runStarted(commands)).catch(explainNoPtys)
   }
 
   /** Attaches the one control client, after any earlier one has gone. */
   attach(listener: ControlListener): Promise<ControlClient> {
     return this.exclusively(async () => {
-      await this.runStarted(OPTIONS)
+      const identity = (await this.runStarted([...OPTIONS, ['display', '-p', '#{pid} #{start_time}']])).at(-1)
       await this.removeControlClients()
       const argv = this.argv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
       const client = new ControlClient(await this.host.openPty(argv, await this.serverEnvironment()), {
@@ -87,9 +116,11 @@ export class TmuxServer {
       })
       const timer = setTimeout(() => client.close(), ATTACH_TIMEOUT_MS)
       await client.attached.finally(() => clearTimeout(timer))
+      this.wasReplaced = this.identity !== undefined && this.identity !== identity
+      this.identity = identity
       this.control = client
       return client
-    })
+    }).catch(explainNoPtys)
   }
 
   private async runStarted(commands: Command[]): Promise<string[]> {
@@ -106,7 +137,7 @@ export class TmuxServer {
     await this.requireTmux()
     const input = commandLine([...OPTIONS, ['new-session', '-d', '-s', HUB, 'cat', '-']])
     const options = { input, env: await this.serverEnvironment(), startsDaemon: true }
-    await this.check(await this.host.run(this.argv('start-server', ';', 'source-file', '-'), options))
+    await this.check(await this.host.run(this.argv(...START), options))
   }
 
   /** Also empties the hub, where an app that was killed leaves its viewed windows linked. */

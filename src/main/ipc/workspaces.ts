@@ -1,5 +1,5 @@
-import { writeFile } from 'atomically'
 import { dialog } from 'electron'
+import { writeAtomically } from '../../core/storage/atomic-write'
 import type { Handlers } from '../../shared/bridge'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Services } from '../services'
@@ -33,7 +33,7 @@ export function workspaceHandlers({
       const defaultPath = `${workspace.name.replaceAll('/', '-')}.tundra.json`
       const { filePath } = await dialog.showSaveDialog(window, { defaultPath, filters })
       if (filePath)
-        await writeFile(
+        await writeAtomically(
           filePath,
           exportLayout(workspace, (id) => monitor.get(id)),
         )

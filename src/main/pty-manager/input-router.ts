@@ -85,7 +85,7 @@ export class InputRouter {
 
   private async type(id: SessionId, delivery: Delivery, isEnter = false): Promise<void> {
     this.typedAt.set(id, Date.now())
-    if (this.queue.isBusy(id) || !this.isReady(id)) {
+    if (this.queue.isBusy(id) || !this.isReady(id) || !this.monitor.require(id).server.isAttached) {
       const failures = this.failedWakes.get(id)
       return this.queue.run(id, async () => {
         if (this.monitor.require(id).ended || this.failedWakes.get(id) !== failures) return

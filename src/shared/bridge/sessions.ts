@@ -13,7 +13,11 @@ import { call, event, message } from './declare'
 
 const input = z.string().max(MAX_INPUT_BYTES, 'at most 16 MiB can be sent at once')
 const ids = z.array(sessionId).max(10_000)
-const color = z.string().regex(/^#[0-9a-f]{6}$/)
+/** The build shortens `#ffffff` to `#fff`, which tmux does not read. */
+const color = z
+  .string()
+  .regex(/^#([0-9a-f]{3}){1,2}$/)
+  .transform((hex) => (hex.length === 4 ? hex.replace(/\w/g, '$&$&') : hex))
 
 const sessionRequest = z.strictObject({
   host: hostId.optional(),

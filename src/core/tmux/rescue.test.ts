@@ -1,0 +1,46 @@
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, onTestFinished } from 'vitest'
+import { type Incident, incidents } from '../incidents'
+import { openInstallation } from '../installation'
+import { readProcesses } from '../processes/process-table'
+import { createSession } from '../sessions/create'
+import { isLive, loadSession } from '../sessions/session'
+import { CLI, testOn, TMUX_VERSIONS } from '../testing/fixtures'
+import { createSandbox, type Sandbox } from '../testing/sandbox'
+
+const serverPid = (sandbox: Sandbox) => Number(sandbox.tmux('display', '-p', '#{pid}'))
+
+function reportedKinds() {
+  const kinds: string[] = []
+  const note = ({ kind }: Incident) => kinds.push(kind)
+  incidents.on('incident', note)
+  onTestFinished(() => void incidents.off('incident', note))
+  return kinds
+}
+
+describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
+  const test = testOn(tmuxDir)
+
+  test('a deleted socket is made again, by the same server', async ({ installation, sandbox }) => {
+    const { id } = await createSession(installation, { command: ['cat'] })
+    const [pid, kinds] = [serverPid(sandbox), reportedKinds()]
+    rmSync(join(sandbox.dataDir, 'tmux.sock'))
+
+    expect(isLive(await loadSession(openInstallation(CLI, sandbox.env), id))).toBe(true)
+    expect([serverPid(sandbox), kinds]).toEqual([pid, ['socket-deleted']])
+  })
+
+  test("a stopped server is resumed, and another data dir's is not", async ({ installation, sandbox }) => {
+    const other = createSandbox({ tmuxDir })
+    onTestFinished(() => other.dispose())
+    await createSession(openInstallation(CLI, other.env), { command: ['cat'] })
+    const { id } = await createSession(installation, { command: ['cat'] })
+    const [pids, kinds] = [[other, sandbox].map(serverPid), reportedKinds()]
+    await installation.local.signal(pids, 'SIGSTOP')
+
+    expect(isLive(await loadSession(installation, id))).toBe(true)
+    expect(kinds).toEqual(['server-stopped'])
+    expect((await readProcesses(installation.local, pids)).get(pids[0]!)?.state).toBe('T')
+  })
+})
