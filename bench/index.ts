@@ -12,6 +12,7 @@ import { memory } from './scenarios/memory'
 import { pan, panAtScale, panLive } from './scenarios/pan'
 import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
+import { soak } from './scenarios/soak'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
 
@@ -29,6 +30,7 @@ const scenarios: Scenario[] = [
   mcpCalls,
   mcpFlood,
   search,
+  soak,
 ]
 const { values, positionals: asked } = parseArgs({
   allowPositionals: true,
@@ -65,6 +67,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => p
 
 const rows: Row[] = []
 for (const scenario of scenarios) {
-  if (asked.length === 0 || asked.includes(scenario.name)) rows.push(...(await medianRows(scenario)))
+  if (asked.length === 0 ? !scenario.isOnlyRunByName : asked.includes(scenario.name))
+    rows.push(...(await medianRows(scenario)))
 }
 console.log(`${formatTable(rows)}\n\nMedians of ${runs} runs on ${describeMachine()}.`)

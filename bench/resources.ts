@@ -27,5 +27,13 @@ export function cpuSecondsOf(pids: number[]): number {
   return sum(ticks) / TICKS_PER_SECOND
 }
 
-export const descriptorsOf = (pids: number[]): number =>
-  sum(pids.map((pid) => readdirSync(`/proc/${pid}/fd`).length))
+function openCount(pid: number): number {
+  try {
+    return readdirSync(`/proc/${pid}/fd`).length
+  } catch {
+    return 0
+  }
+}
+
+/** A process that has ended since it was listed has none. */
+export const descriptorsOf = (pids: number[]): number => sum(pids.map(openCount))

@@ -20,6 +20,8 @@ export interface Row {
 export interface Scenario {
   /** What `npm run bench -- NAME` calls it. */
   name: string
+  /** It takes too long to be in the default set. */
+  isOnlyRunByName?: boolean
   /** Measures once. The runner repeats it and takes medians, so it gives the same rows every time. */
   run(subjects: Subjects): Promise<Row[]>
 }
