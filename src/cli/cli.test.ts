@@ -10,6 +10,8 @@ import { sendInput } from '../core/sessions/input'
 import { readRecord } from '../core/sessions/record'
 import { CLI, screenOf, test } from '../core/testing/fixtures'
 import { isAlive, type Sandbox } from '../core/testing/sandbox'
+import { addSleepingSessions } from '../core/testing/sleeping-sessions'
+import { MAX_TERMINALS } from '../shared/limits'
 
 function cliIn({ env, root }: Sandbox, script = CLI[1]!) {
   async function tundra(...args: string[]) {
@@ -182,4 +184,14 @@ test('a folder starts the app, detached from the terminal that asked', async ({ 
   expect(await cliIn(sandbox, join(app, 'bin/tundra.js')).tundra()).toEqual(
     failure('(5).\nNo usable sandbox'),
   )
+})
+
+test('a terminal past the limit is refused until one has finished', async ({ sandbox }) => {
+  const { tundra, json, run } = cliIn(sandbox)
+  addSleepingSessions(sandbox, MAX_TERMINALS - 1)
+  const { id } = await run('cat')
+  expect(await tundra('run', 'touch', 'started')).toEqual(failure('at most 2,000 terminals'))
+  expect(existsSync(join(sandbox.root, 'started'))).toBe(false)
+  await json('kill', id)
+  expect(await run('echo', 'room')).toMatchObject({ lines: ['room'] })
 })

@@ -21,7 +21,7 @@ export const DEFAULT_SIZE: TerminalSize = { cols: 100, rows: 30 }
 /** tmux dates output in whole seconds, rounded down, so some may be this much later than its date. */
 export const TMUX_CLOCK_MS = 1000
 
-export const MAX_INPUT_BYTES = 16 * 1024 * 1024
+export { MAX_INPUT_BYTES } from './limits'
 
 /** `unknown` while its host cannot be reached. */
 export type SessionState = 'idle' | 'running' | 'waiting' | 'hibernated' | 'asleep' | 'exited' | 'unknown'

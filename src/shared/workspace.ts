@@ -1,11 +1,9 @@
 import { z } from 'zod'
+import { MAX_NODES, MAX_NOTE_LENGTH } from './limits'
 import { hostId, sessionId } from './session'
 
 export const MIN_ZOOM = 0.05
 export const MAX_ZOOM = 2
-export const MAX_NODES = 5000
-export const MAX_NOTE_LENGTH = 20_000
-export const MAX_WORKSPACE_BYTES = 16 * 1024 * 1024
 
 const coordinate = z.number().min(-1e8).max(1e8)
 const length = z.number().min(1).max(1e6)
@@ -50,6 +48,7 @@ export const workspaceSchema = z.object({
   /** Overrides of the global settings, checked where they are used. */
   settings: z.record(z.string(), z.unknown()).default({}),
   camera: cameraSchema.catch({ x: 0, y: 0, zoom: 1 }),
-  nodes: z.array(nodeSchema).max(MAX_NODES),
+  /** Scripts' terminals can take a full workspace past its limit, and it must still be saved. */
+  nodes: z.array(nodeSchema).max(MAX_NODES * 2),
 })
 export type Workspace = z.infer<typeof workspaceSchema>

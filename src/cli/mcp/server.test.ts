@@ -5,6 +5,8 @@ import { expect, onTestFinished } from 'vitest'
 import type { Report } from '../../core/sessions/run'
 import { CLI, test } from '../../core/testing/fixtures'
 import { isAlive, type Sandbox } from '../../core/testing/sandbox'
+import { addSleepingSessions } from '../../core/testing/sleeping-sessions'
+import { MAX_INPUT_BYTES, MAX_TERMINALS } from '../../shared/limits'
 import { MAX_REPLY_BYTES } from '../../shared/output'
 
 async function connect({ env, home }: Sandbox) {
@@ -175,4 +177,14 @@ test('mistakes are tool errors that name the cause', async ({ sandbox }) => {
     ['wait_for_process', { pid, for: 'pattern', pattern: '(a+)+$' }, 'takes too long'],
   ]
   for (const [tool, args, cause] of mistakes) await expect(call(tool, args)).rejects.toThrow(cause)
+})
+
+test('what is past a limit is refused, and the server and its process go on', async ({ sandbox }) => {
+  const { call } = await connect(sandbox)
+  const { pid } = await call('start_process', { command: 'cat' })
+  const input = 'x'.repeat(MAX_INPUT_BYTES + 1)
+  await expect(call('interact_with_process', { pid, input })).rejects.toThrow('16.1 MiB; at most 16 MiB')
+  addSleepingSessions(sandbox, MAX_TERMINALS - 1)
+  await expect(call('start_process', { command: 'true' })).rejects.toThrow('at most 2,000 terminals')
+  expect((await call('interact_with_process', { pid, input: 'still here' })).lines).toEqual(['still here'])
 })

@@ -4,6 +4,7 @@ import { version } from '../../../package.json'
 import type { Installation } from '../../core/installation'
 import { privateCursors } from '../../core/output/cursor'
 import { MAX_PAGE_BYTES } from '../../core/output/read'
+import { MAX_MCP_MESSAGE_BYTES } from '../../shared/limits'
 import type { HostId } from '../../shared/session'
 import { tidyAfterStart } from '../tidy'
 import { addOutputTools } from './output-tools'
@@ -35,7 +36,10 @@ export async function serve(installation: Installation): Promise<void> {
   })
   addOutputTools(server, reader)
 
+  server.server.onerror = ({ message }) => console.error(`tundra: ${message}`)
   // Closing cancels the waits, and then nothing keeps the process alive.
   process.stdin.on('end', () => void server.close().then(tidy))
-  await server.connect(new StdioServerTransport())
+  await server.connect(
+    new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MCP_MESSAGE_BYTES }),
+  )
 }

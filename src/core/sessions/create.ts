@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
+import { requireInputFits } from '../../shared/limits'
 import {
   DEFAULT_SIZE,
   type HostId,
@@ -15,6 +16,7 @@ import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { launchPane, resizeCommand } from './launch'
 import { type SessionRecord, writeRecord } from './record'
+import { requireRoomForSessions } from './room'
 import type { LiveSession } from './session'
 
 export interface SessionRequest {
@@ -72,6 +74,8 @@ export async function createSession(
   installation: Installation,
   request: SessionRequest,
 ): Promise<LiveSession> {
+  requireInputFits(request.stdin ?? '')
+  await requireRoomForSessions(installation, 1)
   await installation.connect(request.host ?? LOCAL_HOST)
   const server = await installation.server(request.host ?? LOCAL_HOST)
   const { command = null, env = {}, size = DEFAULT_SIZE, stdin } = request

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
-import { MAX_INPUT_BYTES } from '../../shared/session'
+import { MAX_INPUT_BYTES } from '../../shared/limits'
 import { readLines } from '../output/read'
 import { screenOf, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { createSession } from './create'

@@ -1,4 +1,5 @@
-import { MAX_INPUT_BYTES, type SessionId } from '../../shared/session'
+import { requireInputFits } from '../../shared/limits'
+import type { SessionId } from '../../shared/session'
 import { readActivities } from '../activity/activity'
 import { isResting, readAgent } from '../agents/agent'
 import { pauseBeforeEnter } from '../agents/enter'
@@ -38,9 +39,8 @@ function commandsFor(input: Input): (pane: string) => Command[] {
       ['send-keys', '-t', pane, key],
     ]
   }
-  const bytes = Buffer.byteLength(input.text)
-  if (bytes <= MAX_INPUT_BYTES) return (pane) => sendText(pane, input.text)
-  throw new Error(`The input is ${bytes} bytes long; at most ${MAX_INPUT_BYTES} can be sent at once`)
+  requireInputFits(input.text)
+  return (pane) => sendText(pane, input.text)
 }
 
 /**

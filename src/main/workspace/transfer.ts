@@ -4,16 +4,16 @@ import { z } from 'zod'
 import type { Installation } from '../../core/installation'
 import { newSessionId } from '../../core/sessions/create'
 import { writeRecord } from '../../core/sessions/record'
+import { requireRoomForSessions } from '../../core/sessions/room'
 import type { DescribedSession } from '../../core/sessions/summary'
 import { readText } from '../../core/storage/json-text'
 import { decodeStored, encodeStored, type Format } from '../../core/storage/stored-file'
 import { messageOf } from '../../shared/errors'
+import { requireFileFits, requireNodesFit } from '../../shared/limits'
 import { LOCAL_HOST, sessionName, terminalSize } from '../../shared/session'
 import {
   groupNode,
   type LayoutNode,
-  MAX_NODES,
-  MAX_WORKSPACE_BYTES,
   noteNode,
   terminalNode,
   type Workspace,
@@ -29,15 +29,13 @@ const exportedTerminal = terminalNode.omit({ id: true, transient: true }).extend
 
 /** Settings and hosts stay behind: a file from someone else must not choose a program to run or a place to connect to. */
 const layoutSchema = workspaceSchema.pick({ name: true, camera: true }).extend({
-  nodes: z
-    .array(
-      z.discriminatedUnion('kind', [
-        exportedTerminal,
-        noteNode.omit({ id: true }),
-        groupNode.omit({ id: true }),
-      ]),
-    )
-    .max(MAX_NODES),
+  nodes: z.array(
+    z.discriminatedUnion('kind', [
+      exportedTerminal,
+      noteNode.omit({ id: true }),
+      groupNode.omit({ id: true }),
+    ]),
+  ),
 })
 type Layout = z.infer<typeof layoutSchema>
 const format: Format<Layout> = { version: 1, schema: layoutSchema }
@@ -53,12 +51,17 @@ export function exportLayout(
     const { name, command, runsShell, size } = session.record
     return [{ ...node, name, size, cwd: session.summary.cwd, command: runsShell ? null : command }]
   })
-  return encodeStored(layoutSchema.parse({ ...workspace, nodes }), format)
+  const layout = layoutSchema.parse({ ...workspace, nodes })
+  const text = encodeStored(layout, format)
+  // It could not be imported again.
+  requireNodesFit(layout.nodes)
+  requireFileFits(Buffer.byteLength(text))
+  return text
 }
 
 function readLayout(path: string): Layout {
   try {
-    if (statSync(path).size > MAX_WORKSPACE_BYTES) throw new Error('it is larger than 16 MiB')
+    requireFileFits(statSync(path).size)
     return decodeStored(readText(path) ?? '', format)
   } catch (error) {
     throw new Error(`${path} is not a Tundra layout: ${messageOf(error)}`, { cause: error })
@@ -68,6 +71,8 @@ function readLayout(path: string): Layout {
 /** Each terminal gets a new session, asleep. Its command is only recorded, to be offered. */
 export async function importLayout(installation: Installation, path: string): Promise<Workspace> {
   const layout = readLayout(path)
+  requireNodesFit(layout.nodes)
+  await requireRoomForSessions(installation, layout.nodes.filter(({ kind }) => kind === 'terminal').length)
   const now = Date.now()
   const nodes: LayoutNode[] = []
   for (const node of layout.nodes) {

@@ -1,9 +1,18 @@
 import { z } from 'zod'
-import { type Format, loadStored, saveStored } from '../../core/storage/stored-file'
-import { MAX_NODES, nodeSchema, type Workspace, workspaceSchema } from '../../shared/workspace'
+import { parseJson } from '../../core/storage/json-text'
+import { encodeStored, type Format, loadStored, saveStored } from '../../core/storage/stored-file'
+import { MAX_NODES, requireFileFits } from '../../shared/limits'
+import { nodeSchema, type Workspace, workspaceSchema } from '../../shared/workspace'
 
 const storedSchema = workspaceSchema.extend({ nodes: z.array(z.unknown()).max(MAX_NODES * 2) })
-const format: Format<z.infer<typeof storedSchema>> = { version: 1, schema: storedSchema }
+const format: Format<z.infer<typeof storedSchema>> = {
+  version: 1,
+  schema: storedSchema,
+  parse(text) {
+    requireFileFits(Buffer.byteLength(text))
+    return parseJson(text)
+  },
+}
 
 export interface WorkspaceFile {
   workspace: Workspace
@@ -25,6 +34,12 @@ export function loadWorkspaceFile(
   return { file: { workspace, unreadable: value.nodes.filter((_, at) => !parsed[at]) }, problem }
 }
 
-export function saveWorkspaceFile(path: string, { workspace, unreadable }: WorkspaceFile): Promise<void> {
-  return saveStored(path, { ...workspace, nodes: [...workspace.nodes, ...unreadable] }, format)
+/** Rejects, and leaves the file as it is, rather than write one that could not be opened. */
+export async function saveWorkspaceFile(
+  path: string,
+  { workspace, unreadable }: WorkspaceFile,
+): Promise<void> {
+  const stored = { ...workspace, nodes: [...workspace.nodes, ...unreadable] }
+  requireFileFits(Buffer.byteLength(encodeStored(stored, format)))
+  await saveStored(path, stored, format)
 }

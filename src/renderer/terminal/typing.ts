@@ -1,3 +1,4 @@
+import { requireInputFits } from '../../shared/limits'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
 import { tundra } from '../bridge'
@@ -15,9 +16,10 @@ export function typeInto(id: SessionId, keys: string): void {
 }
 
 export function pasteInto(id: SessionId, text: string): void {
-  attempt('The text was not pasted', () =>
-    Promise.all(recipients(id).map((recipient) => tundra.terminal.paste(recipient, text))),
-  )
+  attempt('The text was not pasted', () => {
+    requireInputFits(text)
+    return Promise.all(recipients(id).map((recipient) => tundra.terminal.paste(recipient, text)))
+  })
 }
 
 const NAMED_KEYS: Record<string, string> = { Enter: '\r', Tab: '\t', Backspace: '\x7f' }

@@ -1,6 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { MAX_NODES } from '../../shared/limits'
 import { anyNode } from '../../shared/testing/any-node'
+import { useNotices } from '../ui/notices'
 import { applyPatch, type CanvasNode, patchOf, travel } from './layout'
 import { beginGesture, change, edit, endGesture, useLayout } from './layout-store'
 
@@ -64,4 +66,21 @@ test('undo leaves alone a terminal that a script added since', () => {
       expect(nodes()).toEqual(added)
     }),
   )
+})
+
+test('nothing more goes into a full workspace, which can still be arranged', () => {
+  const box = { x: 0, y: 0, width: 9, height: 9, z: 0, color: null }
+  const note = (id: string, workspace: string): CanvasNode => ({
+    ...box,
+    kind: 'note',
+    id,
+    workspace,
+    text: '',
+  })
+  startWith([note('other', 'b'), ...Array.from({ length: MAX_NODES }, (_, at) => note(String(at), 'a'))])
+  edit({ other: note('other', 'a') })
+  expect(nodes().other?.workspace).toBe('b')
+  expect(useNotices.getState().notices).toMatchObject([{ detail: 'A workspace holds at most 5,000 items' }])
+  edit({ 7: { ...note('7', 'a'), x: 50 } })
+  expect(nodes()[7]?.x).toBe(50)
 })

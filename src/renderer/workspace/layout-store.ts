@@ -1,9 +1,13 @@
 import { create } from 'zustand'
+import { messageOf } from '../../shared/errors'
+import { requireNodesFit } from '../../shared/limits'
 import type { Workspace } from '../../shared/workspace'
+import { showNotice } from '../ui/notices'
 import {
   applyPatch,
   type CanvasNode,
   forgetNodes,
+  grows,
   type History,
   inverseOf,
   type Nodes,
@@ -67,10 +71,25 @@ export function keepNodes(ids: string[]): void {
   if (touched.length > 0) change(patchOf(touched))
 }
 
-/** One step of undo; or part of one, during a gesture. */
+/** Only a workspace that grows is checked, so that a full one can still be arranged and emptied. */
+function fits(patch: Patch): boolean {
+  const { nodes } = useLayout.getState()
+  const grown = Object.values(patch).flatMap((node) =>
+    node && grows(nodes[node.id], node) ? node.workspace : [],
+  )
+  try {
+    for (const workspace of new Set(grown)) requireNodesFit(nodesIn(applyPatch(nodes, patch), workspace))
+    return true
+  } catch (error) {
+    showNotice({ key: 'limit', tone: 'error', title: 'That does not fit', detail: messageOf(error) })
+    return false
+  }
+}
+
+/** One step of undo; or part of one, during a gesture. One that would pass a limit is refused, with a notice. */
 export function edit(patch: Patch): void {
   const ids = Object.keys(patch)
-  if (ids.length === 0) return
+  if (ids.length === 0 || !fits(patch)) return
   keepNodes(ids)
   const kept = patchOf(
     Object.values(patch).flatMap((node) => (node?.kind === 'terminal' ? { ...node, transient: false } : [])),

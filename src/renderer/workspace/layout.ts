@@ -21,6 +21,13 @@ export function applyPatch(nodes: Nodes, patch: Patch): Nodes {
   return next
 }
 
+const textOf = (node: CanvasNode): string =>
+  node.kind === 'note' ? node.text : node.kind === 'group' ? node.name : ''
+
+/** Whether the change takes more room in the node's workspace. */
+export const grows = (before: CanvasNode | undefined, after: CanvasNode): boolean =>
+  before?.workspace !== after.workspace || textOf(after).length > textOf(before).length
+
 /** The patch that takes this one back. */
 export function inverseOf(nodes: Nodes, patch: Patch): Patch {
   return Object.fromEntries(Object.keys(patch).map((id) => [id, nodes[id] ?? null]))

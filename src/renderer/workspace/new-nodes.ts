@@ -1,8 +1,8 @@
 import { flushSync } from 'react-dom'
 import type { NewSession } from '../../shared/bridge/sessions'
+import { requireNodesFit } from '../../shared/limits'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
-import { MAX_NODES } from '../../shared/workspace'
 import { tundra } from '../bridge'
 import { freePlace, GAP } from '../canvas/arrange'
 import { worldInView } from '../canvas/camera-store'
@@ -40,10 +40,6 @@ function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
   }
 }
 
-function requireRoom(): void {
-  if (shownNodes().length >= MAX_NODES) throw new Error(`A workspace holds at most ${MAX_NODES} items`)
-}
-
 export function terminalNodeFor(
   session: SessionView,
   transient: boolean,
@@ -59,7 +55,7 @@ export async function newTerminal(
   at?: Point,
   box = boxFor(NEW_TERMINAL),
 ): Promise<SessionId> {
-  requireRoom()
+  requireNodesFit([...shownNodes(), { kind: 'terminal' }])
   const workspace = activeWorkspace()
   const host = request.host ?? workspace.defaultHost ?? LOCAL_HOST
   const cwd = request.cwd ?? (host === LOCAL_HOST ? useSettings.getState().defaultFolder : null) ?? undefined
@@ -97,7 +93,7 @@ export function showSession(session: SessionView): void {
 }
 
 function addAndEdit(node: CanvasNode): void {
-  requireRoom()
+  requireNodesFit([...shownNodes(), node])
   edit({ [node.id]: node })
   select([node.id])
   useView.setState({ editing: node.id })

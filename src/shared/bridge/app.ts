@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Notice } from '../notice'
-import { MAX_INPUT_BYTES } from '../session'
+import { MAX_INPUT_BYTES } from '../limits'
 import type { Settings } from '../settings'
 import { call, event, message } from './declare'
 

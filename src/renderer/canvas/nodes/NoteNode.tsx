@@ -1,5 +1,4 @@
 import { type ReactNode, useLayoutEffect } from 'react'
-import { MAX_NOTE_LENGTH } from '../../../shared/workspace'
 import type { CanvasNode } from '../../workspace/layout'
 import { beginGesture, edit, endGesture } from '../../workspace/layout-store'
 import { useView } from '../view-store'
@@ -30,7 +29,6 @@ export function NoteNode({ node }: { node: CanvasNode & { kind: 'note' } }): Rea
           aria-label="Note text"
           placeholder="Write a note"
           data-takes-wheel
-          maxLength={MAX_NOTE_LENGTH}
           value={text}
           onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
           onChange={({ target }) => {

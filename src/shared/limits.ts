@@ -1,0 +1,54 @@
+const MIB = 1024 * 1024
+
+/** Awake or asleep, on every host together. Finished ones do not count. */
+export const MAX_TERMINALS = 2000
+/** One paste, or one text sent to a session. */
+export const MAX_INPUT_BYTES = 16 * MIB
+/** JSON can spell one byte of input with six. */
+export const MAX_MCP_MESSAGE_BYTES = 8 * MAX_INPUT_BYTES
+/** Terminals, notes and groups in one workspace. */
+export const MAX_NODES = 5000
+export const MAX_NOTE_LENGTH = 20_000
+export const MAX_WORKSPACE_BYTES = 16 * MIB
+
+/** More than a node takes in its file, apart from its text. */
+const NODE_BYTES = 400
+
+const figure = (value: number): string => value.toLocaleString('en')
+/** Rounded up, so that what is over a limit never reads as equal to it. */
+const inMib = (bytes: number): string => `${figure(Math.ceil((bytes / MIB) * 10) / 10)} MiB`
+const bytesOf = (text: string): number => new TextEncoder().encode(text).length
+
+export const INPUT_LIMIT = `at most ${inMib(MAX_INPUT_BYTES)} can be sent at once`
+
+export function requireInputFits(text: string): void {
+  // No unit of a string takes more than three bytes.
+  const bytes = text.length * 3 > MAX_INPUT_BYTES ? bytesOf(text) : 0
+  if (bytes > MAX_INPUT_BYTES) throw new Error(`The text is ${inMib(bytes)}; ${INPUT_LIMIT}`)
+}
+
+export function requireTerminalsFit(open: number, added: number): void {
+  if (open + added <= MAX_TERMINALS) return
+  throw new Error(
+    `Tundra holds at most ${figure(MAX_TERMINALS)} terminals, awake or asleep, and has ${figure(open)}. Close some first.`,
+  )
+}
+
+export function requireFileFits(bytes: number): void {
+  if (bytes > MAX_WORKSPACE_BYTES)
+    throw new Error(
+      `it is ${inMib(bytes)}, and a workspace's file holds at most ${inMib(MAX_WORKSPACE_BYTES)}`,
+    )
+}
+
+/** Leaves room in the file for the terminals that scripts start, which come without being asked about. */
+export function requireNodesFit(nodes: { kind: string; text?: string; name?: string | null }[]): void {
+  if (nodes.length > MAX_NODES) throw new Error(`A workspace holds at most ${figure(MAX_NODES)} items`)
+  const texts = nodes.map(({ text, name }) => text ?? name ?? '')
+  if (texts.some(({ length }) => length > MAX_NOTE_LENGTH))
+    throw new Error(`A note holds at most ${figure(MAX_NOTE_LENGTH)} characters`)
+  if ((nodes.length + MAX_TERMINALS) * NODE_BYTES + bytesOf(JSON.stringify(texts)) > MAX_WORKSPACE_BYTES)
+    throw new Error(
+      `A workspace's file holds at most ${inMib(MAX_WORKSPACE_BYTES)}. Move some notes to another.`,
+    )
+}
