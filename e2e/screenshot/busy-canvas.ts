@@ -57,7 +57,7 @@ export async function buildBusyCanvas(app: App) {
     {
       kind: 'note',
       id: 'note',
-      text: 'Before the release\n\n– run the migration on staging\n– check the login page',
+      text: 'Before the release\n\n– migrate staging\n– check the login',
       ...box(2043, 1070, { width: 300, height: 150 }),
     },
     ...ids.map((id, at): LayoutNode => ({ kind: 'terminal', id, transient: false, ...place(at) })),
