@@ -21,8 +21,6 @@ export const DEFAULT_SIZE: TerminalSize = { cols: 100, rows: 30 }
 /** tmux dates output in whole seconds, rounded down, so some may be this much later than its date. */
 export const TMUX_CLOCK_MS = 1000
 
-export { MAX_INPUT_BYTES } from './limits'
-
 /** `unknown` while its host cannot be reached. */
 export type SessionState = 'idle' | 'running' | 'waiting' | 'hibernated' | 'asleep' | 'exited' | 'unknown'
 

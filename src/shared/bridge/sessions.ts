@@ -1,17 +1,10 @@
 import { z } from 'zod'
-import {
-  hostId,
-  MAX_INPUT_BYTES,
-  sessionId,
-  sessionName,
-  type SessionId,
-  type Snapshot,
-  terminalSize,
-} from '../session'
+import { INPUT_LIMIT, MAX_INPUT_BYTES } from '../limits'
+import { hostId, sessionId, sessionName, type SessionId, type Snapshot, terminalSize } from '../session'
 import type { Preview, SessionChanges, SessionView } from '../session-view'
 import { call, event, message } from './declare'
 
-const input = z.string().max(MAX_INPUT_BYTES, 'at most 16 MiB can be sent at once')
+const input = z.string().max(MAX_INPUT_BYTES, INPUT_LIMIT)
 const ids = z.array(sessionId).max(10_000)
 /** The build shortens `#ffffff` to `#fff`, which tmux does not read. */
 const color = z
