@@ -17,7 +17,7 @@ import { isLive, listSessions, type Session, withSession } from './session'
 export const KEPT_FINISHED_SESSIONS = 100
 
 /** Moves a dead pane's screen and exit code to disk, and frees the pane. */
-export function collectDeadPane(installation: Installation, { id }: Session): Promise<void> {
+function collectDeadPane(installation: Installation, { id }: Session): Promise<void> {
   return withSession(installation, id, async (session) => {
     const { pane, server, ended } = session
     if (!pane?.dead) return
