@@ -101,7 +101,10 @@ export const ACTIONS: Record<string, Action> = {
     const { page } = rig.app
     const old = Object.values(rig.layout).find(({ kind }) => kind === 'note')
     if (old) {
-      await page.locator(`[data-node-id="${old.id}"]`).click({ force: true })
+      // As Tab would, since it may be out of sight.
+      await rig.app.shortcut('L')
+      await page.keyboard.press('Escape')
+      await page.locator(`[data-node-id="${old.id}"]`).focus()
       await rig.app.shortcut('W')
       delete rig.layout[old.id]
       return expectLayout(rig)
@@ -150,6 +153,7 @@ export const RACERS = [['ls'], ['mem'], ['read', 'seen'], ['run', '--', 'true'],
 
 export async function race({ app }: Rig, [command, ...args]: readonly [string, ...string[]]) {
   await app.cli(command, ...args).catch(({ stderr }: { stderr: string }) => {
+    app.cliWarnings += stderr
     assert.match(stderr, /^tundra: /)
     assert.doesNotMatch(stderr, /undefined|null|\n +at /)
   })

@@ -26,10 +26,7 @@ async function useWithoutDisk(rig: Rig, chance: Chance, cause: RegExp) {
   await moveShell(rig, chance)
   await rig.expectNotice(new RegExp(`layout could not be saved\\s+.*${cause.source}`, 'i'))
   const refused = () => assert.rejects(rig.app.cli('run', '--', 'true'), new RegExp(cause, 'i'))
-  const reconnect = async () => {
-    process.kill(await rig.controlClientPid(), 'SIGKILL')
-    await rig.controlClientPid()
-  }
+  const reconnect = async () => rig.killControlClient(await rig.controlClientPid())
   await Promise.all([
     ...rig.printers.map((printer) => printer.burst()),
     chance.pick([refused, sendByCli, checkList, checkTyping, reconnect])(rig),
@@ -51,10 +48,15 @@ const TRUNCATIONS: Record<string, Action> = {
     await rig.expectNotice(/workspace file could not be read/)
   },
   async 'a record'(rig, chance) {
-    const path = join(rig.sandbox.dataDir, 'sessions', chance.pick([...rig.pids.keys()]), 'record.json')
+    const path = join(
+      rig.sandbox.dataDir,
+      'sessions',
+      chance.pick([rig.idler, rig.printers[0].id]),
+      'record.json',
+    )
     truncate(path, chance)
     await checkList(rig)
-    await rig.expectNotice(/damaged[^]*record\.json/)
+    await rig.expectTold(/damaged[^]*record\.json/)
     await eventually(() => assert.equal(statSync(path).size, statSync(`${path}.last-good`).size))
   },
   async 'the settings'(rig, chance) {

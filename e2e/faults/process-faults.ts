@@ -58,20 +58,17 @@ export const PROCESS_FAULTS: Record<string, Action> = {
     process.kill(server, 'SIGSTOP')
     // Nothing here lets it go on: that is the product's job.
     await chance.pick([checkTyping, sendByCli])(rig)
-    await eventually(async () =>
-      assert.match([rig.app.cliWarnings, await rig.app.notices()].join(), /tmux.* was stopped/),
-    )
+    await rig.expectTold(/tmux server was stopped/)
     assert.equal(rig.serverPid(), server)
   },
 
   async 'delete-socket'(rig, chance) {
     const [server, client] = [rig.serverPid(), await rig.controlClientPid()]
     rmSync(join(rig.sandbox.dataDir, 'tmux.sock'))
-    const reconnect = async () => void process.kill(client, 'SIGKILL')
+    const reconnect = () => rig.killControlClient(client)
     await chance.pick([checkList, runByCli, reconnect, checkTyping])(rig)
     await rig.expectLogged(/socket was deleted/)
     await eventually(() => assert.equal(rig.serverPid(), server))
-    await rig.controlClientPid()
   },
 
   async 'clock-jump'(rig, chance) {
@@ -112,13 +109,19 @@ export const PROCESS_FAULTS: Record<string, Action> = {
   async 'no-ptys'(rig, chance) {
     const { app, machine, sandbox } = rig
     const cause = /no pseudo-terminals left/
+    const sessions = join(sandbox.dataDir, 'sessions')
+    const litter = () => readdirSync(sessions).filter((id) => !existsSync(join(sessions, id, 'record.json')))
+    const before = litter()
     machine.takeEveryPty()
     if (chance.pick(['app', 'cli']) === 'cli') await assert.rejects(app.cli('run', '--', 'true'), cause)
     else await app.shortcut('T').then(() => rig.expectNotice(cause))
     await checkTyping(rig)
     machine.releasePtys()
-    const sessions = join(sandbox.dataDir, 'sessions')
-    const litter = () => readdirSync(sessions).filter((id) => !existsSync(join(sessions, id, 'record.json')))
-    await eventually(() => assert.deepEqual(litter(), []))
+    await eventually(() =>
+      assert.deepEqual(
+        litter().filter((id) => !before.includes(id)),
+        [],
+      ),
+    )
   },
 }

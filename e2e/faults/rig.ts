@@ -119,6 +119,12 @@ export class Rig {
     return eventually(() => read() || assert.fail('There is not exactly one control client'))
   }
 
+  /** Resolves once the app has attached another. */
+  async killControlClient(pid: number) {
+    process.kill(pid, 'SIGKILL')
+    await eventually(async () => assert.notEqual(await this.controlClientPid(), pid))
+  }
+
   /** A command whose output has never been seen before, and that output. */
   newEcho() {
     return { command: `echo w$((${++this.words}))w`, output: `w${this.words}w` }
@@ -144,6 +150,13 @@ export class Rig {
 
   expectNotice(cause: RegExp) {
     return eventually(async () => assert.match((await this.app.notices()).join('\n'), cause))
+  }
+
+  /** In a notice or by the CLI, whichever met the fault first. */
+  expectTold(cause: RegExp) {
+    return eventually(async () =>
+      assert.match((await this.app.notices()).join('\n') + this.app.cliWarnings, cause),
+    )
   }
 
   appLog() {
