@@ -4,6 +4,7 @@ import { readHostMemory } from '../../core/memory/host-memory'
 import { measureMemory } from '../../core/memory/report'
 import { measureSessions } from '../../core/memory/session-sizes'
 import type { HostMemory, MemoryReport } from '../../shared/memory'
+import { isRecent } from '../../shared/recency'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Situation } from '../policies/memory-pressure'
 import type { SessionMonitor } from '../sessions/session-monitor'
@@ -97,6 +98,6 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null] }>
     this.emit('sample', this.latest)
     setTimeout(() => void this.keepSampling(), SAMPLE_MS[this.latest?.pressure ?? 'normal']).unref()
     const interval = MEASURE_MS[this.settings.value.memoryBudgetMiB === null ? 'growth' : 'budget']
-    if (Date.now() - this.measuredAt >= interval) await this.measureSessions()
+    if (!isRecent(this.measuredAt, interval)) await this.measureSessions()
   }
 }

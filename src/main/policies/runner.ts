@@ -32,9 +32,10 @@ export class PolicyRunner {
   readonly ledger: Ledger
   private readonly clock = new AwakeClock(Date.now())
   private readonly reclaimer: Reclaimer
+  /** These go by the steady clock, so that setting the other back holds nothing up. */
   private readonly retryAt = new Map<SessionId, number>()
   private nextLookAt = 0
-  private askedAt = 0
+  private askedAt = -Infinity
 
   constructor(private readonly services: Services) {
     this.ledger = new Ledger(services.installation.dataDir)
@@ -120,14 +121,14 @@ export class PolicyRunner {
     return facts.map((session) => ({ ...session, memoryBytes: sizes.get(session.id) ?? null }))
   }
 
-  private mayTry = ({ id }: SessionFacts): boolean => (this.retryAt.get(id) ?? 0) <= Date.now()
+  private mayTry = ({ id }: SessionFacts): boolean => (this.retryAt.get(id) ?? 0) <= performance.now()
 
   private async attempt(steps: Step[], haste: number): Promise<void> {
     const entries = await this.reclaimer.take(steps, isStillDue(haste))
     for (const { session, action } of steps) {
       const entry = entries.find((tried) => tried.session === session.id && tried.action === action)
       if (entry && !entry.failure) this.retryAt.delete(session.id)
-      else this.retryAt.set(session.id, Date.now() + RETRY_MS[entry ? 'failed' : 'declined'])
+      else this.retryAt.set(session.id, performance.now() + RETRY_MS[entry ? 'failed' : 'declined'])
     }
   }
 
@@ -142,7 +143,7 @@ export class PolicyRunner {
     const { memory, notify } = this.services
     while (
       memory.isShort &&
-      (memory.situation().host?.pressure === 'critical' || Date.now() >= this.nextLookAt)
+      (memory.situation().host?.pressure === 'critical' || performance.now() >= this.nextLookAt)
     ) {
       const facts = await this.withSizes(await this.gather(({ offScreenSince }) => offScreenSince !== null))
       const guarded = facts.map((session) =>
@@ -154,9 +155,9 @@ export class PolicyRunner {
         await memory.sampleAfterRelief(relief.step.action === 'end')
         continue
       }
-      this.nextLookAt = Date.now() + NOTHING_TO_DO_MS
-      if (relief.kind === 'none' || Date.now() - this.askedAt < ASK_AGAIN_MS) return
-      this.askedAt = Date.now()
+      this.nextLookAt = performance.now() + NOTHING_TO_DO_MS
+      if (relief.kind === 'none' || performance.now() - this.askedAt < ASK_AGAIN_MS) return
+      this.askedAt = performance.now()
       const { name, memoryBytes } = relief.largest
       return notify({
         key: 'pressure',

@@ -1,5 +1,6 @@
 import { create } from 'zustand'
 import type { HostMemory, MemoryReport } from '../../shared/memory'
+import { isRecent } from '../../shared/recency'
 import type { SessionId } from '../../shared/session'
 import { tundra } from '../bridge'
 import { useDetail } from '../canvas/detail'
@@ -43,13 +44,13 @@ function showsSizes(): boolean {
 
 export function followMemory(): void {
   const measureIfOlder = (ms: number): void => {
-    if (Date.now() - measuredAt < ms || !showsSizes()) return
+    if (isRecent(measuredAt, ms) || !showsSizes()) return
     measuredAt = Date.now()
     void tundra.sessionMemory.sizes().then((sizes) => useMemory.setState({ sizes }))
   }
   tundra.sessionMemory.onSample((latest) => {
     useHostMemory.setState({ latest })
-    if (latest && Date.now() - sparkedAt >= SPARK_MS) {
+    if (latest && !isRecent(sparkedAt, SPARK_MS)) {
       sparkedAt = Date.now()
       const share = 1 - latest.availableBytes / latest.totalBytes
       useHostMemory.setState(({ usedShares }) => ({

@@ -1,3 +1,4 @@
+import { isRecent } from '../../shared/recency'
 import type { SessionView } from '../../shared/session-view'
 import { focusTerminal, useView } from '../canvas/view-store'
 import { useSessions } from '../sessions/session-store'
@@ -20,7 +21,7 @@ function reconcileSessions(): void {
     ({ id, placed, shellWasLeft }) => !placed && !shellWasLeft && !closed.has(id),
   )
   const lingering = unplaced.filter(
-    (session) => session.state === 'exited' && Date.now() - endedAt(session) < LINGER_MS,
+    (session) => session.state === 'exited' && isRecent(endedAt(session), LINGER_MS),
   )
   const passing = [
     ...unplaced.filter(({ state }) => state !== 'exited'),

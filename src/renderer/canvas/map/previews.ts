@@ -1,4 +1,5 @@
 import { create } from 'zustand'
+import { isRecent } from '../../../shared/recency'
 import { type SessionId, TMUX_CLOCK_MS } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../bridge'
@@ -30,7 +31,9 @@ const stampOf = ({ pid, cols, rows }: SessionView): string => `${pid} ${cols}x${
 function isStale(session: SessionView): boolean {
   const picture = pictures.get(session.id)
   if (picture?.stamp !== stampOf(session)) return true
-  return picture.takenAt < session.lastOutputAt + TMUX_CLOCK_MS && Date.now() - picture.takenAt >= REFRESH_MS
+  if (isRecent(picture.takenAt, REFRESH_MS)) return false
+  // A picture from the future was taken before the clock was set back.
+  return picture.takenAt < session.lastOutputAt + TMUX_CLOCK_MS || picture.takenAt > Date.now()
 }
 
 async function fetchStale(): Promise<void> {
