@@ -3,6 +3,7 @@ import { useShallow } from 'zustand/react/shallow'
 import { TerminalNode } from '../terminal/TerminalNode'
 import { nodesIn, useLayout } from '../workspace/layout-store'
 import { useCamera } from './camera-store'
+import { aligned } from './device-pixels'
 import { GroupNode } from './nodes/GroupNode'
 import { NoteNode } from './nodes/NoteNode'
 import { useView } from './view-store'
@@ -48,7 +49,6 @@ export function World(): ReactNode {
     const follow = (): void => {
       const { camera, isMoving } = useCamera.getState()
       const { x, y, zoom } = isMaximized ? { x: 0, y: 0, zoom: 1 } : camera
-      const aligned = (value: number): number => Math.round(value * devicePixelRatio) / devicePixelRatio
       ref.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px) scale(${zoom})`
       // This restyles every node, so it waits for the camera.
       if (!isMoving) ref.current!.style.setProperty('--zoom', String(zoom))

@@ -32,7 +32,7 @@ function restyle(): void {
 
 export function connectViewers(): void {
   tundra.terminal.onSnapshot(({ id, snapshot }) => viewers.get(id)?.restore(snapshot))
-  tundra.terminal.onOutput(({ id, bytes }) => viewers.get(id)?.write(bytes))
+  tundra.terminal.onOutput(({ id, bytes }) => viewers.get(id)?.receive(bytes))
   // One that came back into view in the meantime has already asked for a new stream.
   tundra.terminal.onRelease((id) => viewers.get(id)?.isShown || dispose(id))
   useLayout.subscribe(({ nodes }) => {

@@ -4,6 +4,7 @@ import { WebLinksAddon } from '@xterm/addon-web-links'
 import { Terminal } from '@xterm/xterm'
 import type { SessionId, Snapshot } from '../../shared/session'
 import { isMac, tundra } from '../bridge'
+import { useCamera } from '../canvas/camera-store'
 import { setDrawn } from '../canvas/detail'
 import { useView } from '../canvas/view-store'
 import { sessionOf } from '../sessions/session-store'
@@ -17,6 +18,7 @@ import { pasteInto, typeInto } from './typing'
 /** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
 const START_OVER = '\x18\x1bc\x1b[?25h'
 const ACKNOWLEDGE_BYTES = 16 * 1024
+const HOLD_MS = 200
 const IME_KEY_CODE = 229
 /** The line editing that Cmd gives in every other text field on macOS. */
 const MAC_KEYS: Record<string, string> = { Backspace: '\x15', ArrowLeft: '\x01', ArrowRight: '\x05' }
@@ -33,6 +35,8 @@ export class Viewer {
   private readonly element = document.createElement('div')
   private hasContents = false
   private unacknowledged = 0
+  private readonly held: Uint8Array[] = []
+  private holdTimer: number | undefined
   /** Where the user was reading, kept until a snapshot has the scrollback to return to. */
   private scrolledUp: number | null = null
 
@@ -86,6 +90,7 @@ export class Viewer {
   /** One write replaces everything, so no frame shows an empty terminal. */
   restore({ cols, rows, data, isPartial }: Snapshot): void {
     const { xterm } = this
+    this.writeHeld()
     // Output that is still queued belongs to the old size.
     xterm.write('', () => {
       this.scrolledUp ??= xterm.buffer.active.baseY - xterm.buffer.active.viewportY
@@ -102,7 +107,21 @@ export class Viewer {
     })
   }
 
-  write(bytes: Uint8Array): void {
+  /** Redrawing text takes the frames that a moving camera needs, so meanwhile output is drawn in batches. */
+  receive(bytes: Uint8Array): void {
+    this.held.push(bytes)
+    if (!this.isShown || !useCamera.getState().isMoving) return this.writeHeld()
+    // At random, or the terminals would all redraw in the same frame.
+    this.holdTimer ??= window.setTimeout(() => this.writeHeld(), HOLD_MS * (0.5 + Math.random()))
+  }
+
+  private writeHeld(): void {
+    clearTimeout(this.holdTimer)
+    this.holdTimer = undefined
+    for (const bytes of this.held.splice(0)) this.write(bytes)
+  }
+
+  private write(bytes: Uint8Array): void {
     this.xterm.write(bytes, () => {
       this.unacknowledged += bytes.length
       if (this.unacknowledged < ACKNOWLEDGE_BYTES) return
@@ -118,6 +137,7 @@ export class Viewer {
 
   dispose(): void {
     this.park()
+    clearTimeout(this.holdTimer)
     this.marks.clear()
     this.xterm.dispose()
   }

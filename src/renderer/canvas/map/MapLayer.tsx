@@ -13,10 +13,21 @@ import { Sprites } from './sprites'
 import { type Drawing, useDrawing } from './use-drawing'
 
 const sprites = new Sprites()
+const lookSources: Drawing['sources'] = [
+  useLayout,
+  useSessions,
+  useDetail,
+  useView,
+  usePreviews,
+  useMemory,
+  useTheme,
+  useFont,
+]
+for (const source of lookSources) source.subscribe(sprites.invalidate)
 
 const drawing: Drawing = {
   size: () => useCamera.getState().viewport,
-  sources: [useCamera, useLayout, useSessions, useDetail, useView, usePreviews, useMemory, useTheme, useFont],
+  sources: [useCamera, ...lookSources],
   draw(context) {
     drawMap(context, sprites)
     return sprites.isBehind

@@ -2,12 +2,12 @@ import type { PointerEvent, ReactNode } from 'react'
 import type { Camera } from '../../../shared/workspace'
 import { sessionOf, useSessions } from '../../sessions/session-store'
 import { statusOf } from '../../sessions/status'
-import { fillOf, useTheme } from '../../ui/theme'
+import { fillOf, type Theme, useTheme } from '../../ui/theme'
 import { shownNodes, useLayout } from '../../workspace/layout-store'
-import { centeredOn, toScreen, toWorld } from '../camera'
+import { centeredOn, toScreen, toWorld, visibleWorld } from '../camera'
 import { moveCamera, useCamera, worldInView } from '../camera-store'
 import { trackDrag } from '../drag'
-import { boundsOf, centerOf } from '../geometry'
+import { boundsOf, centerOf, type Rect } from '../geometry'
 import { type Drawing, useDrawing } from './use-drawing'
 
 const SIZE = { width: 168, height: 108 }
@@ -25,23 +25,40 @@ function overview(): Camera {
   return held ?? centeredOn(centerOf(bounds), SIZE, zoom)
 }
 
+const easel = new OffscreenCanvas(1, 1).getContext('2d')!
+/** The part of the world that is on the easel. */
+let painted: Rect | null = null
+
+function paintNodes(camera: Camera, theme: Theme): Rect {
+  Object.assign(easel.canvas, {
+    width: SIZE.width * devicePixelRatio,
+    height: SIZE.height * devicePixelRatio,
+  })
+  easel.scale(devicePixelRatio, devicePixelRatio)
+  for (const node of shownNodes()) {
+    const { x, y, width, height } = toScreen(camera, node)
+    const tone = node.kind === 'terminal' ? statusOf(sessionOf(node.id)).tone : 'muted'
+    easel.fillStyle = fillOf(theme, tone)
+    easel.globalAlpha = node.kind === 'group' ? 0.14 : tone === 'muted' ? 0.45 : 0.9
+    easel.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
+  }
+  return visibleWorld(camera, SIZE)
+}
+
 const drawing: Drawing = {
   size: () => SIZE,
   sources: [useCamera, useLayout, useSessions, useTheme],
   draw(context) {
     const theme = useTheme.getState()
     const camera = overview()
-    Object.assign(context, { globalAlpha: 1, fillStyle: theme.surface })
+    context.fillStyle = theme.surface
     context.fillRect(0, 0, SIZE.width, SIZE.height)
-    for (const node of shownNodes()) {
-      const { x, y, width, height } = toScreen(camera, node)
-      const tone = node.kind === 'terminal' ? statusOf(sessionOf(node.id)).tone : 'muted'
-      context.fillStyle = fillOf(theme, tone)
-      context.globalAlpha = node.kind === 'group' ? 0.14 : tone === 'muted' ? 0.45 : 0.9
-      context.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
-    }
+    // While the camera moves, the last picture of the nodes is only rescaled.
+    if (!painted || !useCamera.getState().isMoving) painted = paintNodes(camera, theme)
+    const picture = toScreen(camera, painted)
+    context.drawImage(easel.canvas, picture.x, picture.y, picture.width, picture.height)
     const { x, y, width, height } = toScreen(camera, worldInView())
-    Object.assign(context, { globalAlpha: 1, strokeStyle: theme.accent })
+    context.strokeStyle = theme.accent
     context.strokeRect(Math.round(x) + 0.5, Math.round(y) + 0.5, Math.round(width), Math.round(height))
     return false
   },

@@ -9,6 +9,7 @@ import { shownNodes } from '../../workspace/layout-store'
 import { toScreen, visibleWorld } from '../camera'
 import { useCamera } from '../camera-store'
 import { isHeldBack, useDetail } from '../detail'
+import { aligned, alignerNow } from '../device-pixels'
 import { overlaps, type Rect, type Size } from '../geometry'
 import { useView } from '../view-store'
 import { heatOf } from './heat'
@@ -20,11 +21,10 @@ type Context = CanvasRenderingContext2D
 
 const GRID = 24
 const LEAST_DOT_SPACING = 20
+/** Filtering doubles the cost of a stretched sprite. More than this in view are too small to need it. */
+const MOST_FILTERED = 200
 const NOTHING_YET: string[] = []
 const dotRow = new OffscreenCanvas(1, 1).getContext('2d')!
-
-/** On whole device pixels a copy needs no filtering, and stays sharp. */
-const aligned = (value: number): number => Math.round(value * devicePixelRatio) / devicePixelRatio
 
 function drawGround(context: Context, camera: Camera, { width, height }: Size, theme: Theme): void {
   context.fillStyle = theme.ground
@@ -64,8 +64,12 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
   const session = sessionOf(node.id)
   const bytes = useMemory.getState().sizes[node.id]
   const isCard = detail === 'card'
+  const { tone, icon, word, isUrgent } = statusOf(session)
   return {
-    ...statusOf(session),
+    tone,
+    icon,
+    word,
+    isUrgent,
     width: aligned(node.width * zoom),
     height: aligned(node.height * zoom),
     zoom,
@@ -101,11 +105,16 @@ export function drawMap(context: Context, sprites: Sprites): void {
     )
   }
   sprites.beginFrame()
+  const snap = alignerNow()
+  context.imageSmoothingEnabled = terminals.length <= MOST_FILTERED
   for (const node of terminals) {
     const rect = toScreen(camera, node)
-    const image = sprites.get(node.id, lookOf(node, theme), !isHeldBack(node.id))
-    if (image)
-      context.drawImage(image, aligned(rect.x), aligned(rect.y), aligned(rect.width), aligned(rect.height))
+    const image = sprites.get(
+      node.id,
+      () => lookOf(node, theme),
+      () => !isHeldBack(node.id),
+    )
+    if (image) context.drawImage(image, snap(rect.x), snap(rect.y), snap(rect.width), snap(rect.height))
     else drawBox(context, rect, cornerRadius(camera.zoom), theme.muted, 0.1)
   }
   wantPreviews(detail === 'card' ? [] : terminals.map(({ id }) => id))
