@@ -116,7 +116,8 @@ export class App {
 
   camera() {
     return this.page.locator('.world').evaluate((world) => {
-      const { a, e, f } = new DOMMatrix(getComputedStyle(world).transform)
+      const matrixOf = (element: Element) => new DOMMatrix(getComputedStyle(element).transform)
+      const { a, e, f } = matrixOf(world.parentElement!).multiply(matrixOf(world))
       return { zoom: a, x: e, y: f }
     })
   }

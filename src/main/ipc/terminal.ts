@@ -20,15 +20,17 @@ export function terminalHandlers(services: Services): Handlers['terminal'] {
     view: (id, { hasContents }) => viewers.view(id, hasContents),
     forget: (id) => viewers.forget(id),
     acknowledge: (id, length) => viewers.acknowledge(id, length),
-    write: (id, text) =>
-      input.write(id, text).catch((error: unknown) => {
+    write(id, text) {
+      viewers.hurry(id)
+      return input.write(id, text).catch((error: unknown) => {
         notify({
           key: 'input',
           tone: 'error',
           title: 'What you typed was not sent',
           detail: messageOf(error),
         })
-      }),
+      })
+    },
     writeBinary: (id, text) => input.report(id, Buffer.from(text, 'latin1')),
     paste: (id, text) => input.paste(id, text),
     resize: (id, size) => viewers.resize(id, size),

@@ -9,9 +9,12 @@ import { CarriedState } from './carried-state'
 /** Output faster than this is a flood: nobody can read it, and the program runs faster unwatched. */
 const FLOOD_BYTES = 128 * 1024
 const FLOOD_WINDOW_MS = 100
+/** Just after a flood, this much shows that it goes on. Drawing more of it would only delay other terminals' keys. */
+const STILL_FLOODING_BYTES = 4 * 1024
 const MOST_UNACKNOWLEDGED_BYTES = 512 * 1024
-/** How long a flood runs unwatched between two pictures of it. */
-const PAUSE_MS = 60
+/** How long a flood runs unwatched between two pictures of it. A key may end it, so then it is shorter for a while. */
+const PAUSE_MS = { usual: 250, afterKey: 25 }
+const AFTER_KEY_MS = 500
 /** Scrollback is slow to rebuild, so it follows the screen once output has been calm for this long. */
 const CALM_MS = 200
 
@@ -35,6 +38,8 @@ export class PaneStream {
   private timer: NodeJS.Timeout | undefined
   private unacknowledged = 0
   private flood = { since: 0, bytes: 0 }
+  private pausedAt = -Infinity
+  private typedAt = -Infinity
   private afterEscape = false
   private readonly carried = new CarriedState()
   private readonly hubWindow: string
@@ -63,7 +68,8 @@ export class PaneStream {
     const now = performance.now()
     if (now - this.flood.since > FLOOD_WINDOW_MS) this.flood = { since: now, bytes: 0 }
     this.flood.bytes += bytes.length
-    if (this.flood.bytes > FLOOD_BYTES || this.unacknowledged > MOST_UNACKNOWLEDGED_BYTES) return this.pause()
+    const most = now - this.pausedAt < PAUSE_MS.usual + CALM_MS ? STILL_FLOODING_BYTES : FLOOD_BYTES
+    if (this.flood.bytes > most || this.unacknowledged > MOST_UNACKNOWLEDGED_BYTES) return this.pause()
     this.unacknowledged += bytes.length
     this.sink.output(this.hideScreenTitles(bytes))
   }
@@ -72,9 +78,17 @@ export class PaneStream {
     this.unacknowledged = Math.max(0, this.unacknowledged - length)
   }
 
+  /** The user has typed into the pane, and is waiting to see the effect. */
+  hurry(): void {
+    const wasHurried = performance.now() - this.typedAt < AFTER_KEY_MS
+    this.typedAt = performance.now()
+    if (this.state === 'paused' && !wasHurried) this.resumeOnceCaughtUp()
+  }
+
   pause(): void {
     if (this.state !== 'starting' && this.state !== 'flowing') return
     this.state = 'paused'
+    this.pausedAt = performance.now()
     this.carried.skip()
     this.client.send([this.flow('pause')], () => {})
     this.resumeOnceCaughtUp()
@@ -97,7 +111,8 @@ export class PaneStream {
   }
 
   private resumeOnceCaughtUp(): void {
-    this.after(PAUSE_MS, () =>
+    const isHurried = performance.now() - this.typedAt < AFTER_KEY_MS
+    this.after(PAUSE_MS[isHurried ? 'afterKey' : 'usual'], () =>
       this.unacknowledged > FLOOD_BYTES ? this.resumeOnceCaughtUp() : this.restart(0),
     )
   }

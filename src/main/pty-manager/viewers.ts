@@ -64,6 +64,10 @@ export class Viewers {
     this.viewers.get(id)?.stream?.source.acknowledge(length)
   }
 
+  hurry(id: SessionId): void {
+    this.viewers.get(id)?.stream?.source.hurry()
+  }
+
   detach(id: SessionId): void {
     const viewer = this.viewers.get(id)
     if (!viewer) return

@@ -38,9 +38,10 @@ function Marks(): ReactNode {
   )
 }
 
-/** Every node's element, in world coordinates. The camera moves them all with one transform. */
+/** Every node's element, in world coordinates. The outer element pans, which repaints nothing, and the inner one zooms. */
 export function World(): ReactNode {
-  const ref = useRef<HTMLDivElement>(null)
+  const layer = useRef<HTMLDivElement>(null)
+  const world = useRef<HTMLDivElement>(null)
   // In a fixed order, since moving an element would take the keyboard from it. z-index does the stacking.
   const ids = useLayout(useShallow(({ nodes, activeId }) => nodesIn(nodes, activeId).map(({ id }) => id)))
   const isMaximized = useView(({ maximized }) => maximized !== null)
@@ -49,20 +50,23 @@ export function World(): ReactNode {
     const follow = (): void => {
       const { camera, isMoving } = useCamera.getState()
       const { x, y, zoom } = isMaximized ? { x: 0, y: 0, zoom: 1 } : camera
-      ref.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px) scale(${zoom})`
+      layer.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px)`
+      world.current!.style.transform = `scale(${zoom})`
       // This restyles every node, so it waits for the camera.
-      if (!isMoving) ref.current!.style.setProperty('--zoom', String(zoom))
+      if (!isMoving) world.current!.style.setProperty('--zoom', String(zoom))
     }
     follow()
     return useCamera.subscribe(follow)
   }, [isMaximized])
 
   return (
-    <div ref={ref} className="world" data-has-maximized={isMaximized || undefined}>
-      {ids.map((id) => (
-        <Node key={id} id={id} />
-      ))}
-      <Marks />
+    <div ref={layer} className="world-layer">
+      <div ref={world} className="world" data-has-maximized={isMaximized || undefined}>
+        {ids.map((id) => (
+          <Node key={id} id={id} />
+        ))}
+        <Marks />
+      </div>
     </div>
   )
 }
