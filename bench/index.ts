@@ -8,7 +8,7 @@ import { mcpCalls } from './scenarios/mcp-calls'
 import { mcpFlood } from './scenarios/mcp-flood'
 import { busy } from './scenarios/busy'
 import { comeBack, cycles } from './scenarios/come-back'
-import { memory } from './scenarios/memory'
+import { memory, memoryOfEach } from './scenarios/memory'
 import { pan, panAtScale, panLive } from './scenarios/pan'
 import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
@@ -23,6 +23,7 @@ const scenarios: Scenario[] = [
   panAtScale,
   panLive,
   memory,
+  memoryOfEach,
   cycles,
   comeBack,
   busy,

@@ -21,7 +21,7 @@ async function idlePercent({ processIds }: RunningTundra): Promise<number> {
   return ((cpuSecondsOf(pids) - before) / idleSeconds) * 100
 }
 
-/** Of about a hundred keys, the second slowest. */
+/** Of about four hundred keys. */
 async function p99BesideFlood(running: RunningTundra): Promise<number> {
   const { keyboard } = running.page
   await running.terminal(1).click()
@@ -33,7 +33,7 @@ async function p99BesideFlood(running: RunningTundra): Promise<number> {
     await delay(500)
     latencies.push(...(await keyLatencies(running)))
   }
-  return latencies.sort((a, b) => b - a)[1] ?? NaN
+  return latencies.sort((a, b) => a - b)[Math.ceil(latencies.length * 0.99) - 1] ?? NaN
 }
 
 async function interruptMs(running: RunningTundra): Promise<number> {

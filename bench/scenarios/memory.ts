@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises'
-import { measureOne } from '../measure-both'
+import { measureBoth, measureOne } from '../measure-both'
 import { megabytesOf } from '../resources'
 import type { Scenario } from '../scenario'
 import { grid, type Scene } from '../subjects/scene'
@@ -55,7 +55,13 @@ async function viewAllThenRelease(running: RunningTundra): Promise<void> {
 
 /** Leaves the app on a fresh tmux server, since tmux keeps freed history for reuse. */
 export async function sleepAll({ page, ids, relaunch }: RunningTundra): Promise<RunningTundra> {
-  for (const id of ids) await page.evaluate((session) => window.tundra.sessions.sleep(session), id)
+  for (let at = 0; at < ids.length; at += 10) {
+    const some = ids.slice(at, at + 10)
+    await page.evaluate(
+      (sessions) => Promise.all(sessions.map((id) => window.tundra.sessions.sleep(id))),
+      some,
+    )
+  }
   const running = await relaunch({ freshTmux: true })
   await running.page.keyboard.press(`${MOD}+Digit1`)
   return running
@@ -70,20 +76,27 @@ async function releasedThenAsleep(terminals: number): Promise<{ released: number
 
 export const memory: Scenario = {
   name: 'memory',
-  async run({ tundra, baseline }) {
-    const baselineWithOne = await measureOne(baseline.launch(sceneOf(1, fitted)), settledMegabytes)
-    const baselineWithAll = await measureOne(baseline.launch(sceneOf(count, fitted)), settledMegabytes)
-    const whole = await measureOne(tundra.launch(sceneOf(count, fitted)), settledMegabytes)
-    const [one, all] = [await releasedThenAsleep(1), await releasedThenAsleep(count)]
-    const each = { unit: 'MB', baseline: (baselineWithAll - baselineWithOne) / (count - 1) }
+  async run(subjects) {
+    const figures = await measureBoth(subjects, sceneOf(count, fitted), settledMegabytes)
     return [
       {
         measure: `Memory, ${count} terminals of 2,000 lines`,
         unit: 'MB',
-        tundra: whole,
-        baseline: baselineWithAll,
+        ...figures,
         target: { atMost: 0.55 },
       },
+    ]
+  },
+}
+
+export const memoryOfEach: Scenario = {
+  name: 'memory-of-each',
+  async run({ baseline }) {
+    const baselineWithOne = await measureOne(baseline.launch(sceneOf(1, fitted)), settledMegabytes)
+    const baselineWithAll = await measureOne(baseline.launch(sceneOf(count, fitted)), settledMegabytes)
+    const [one, all] = [await releasedThenAsleep(1), await releasedThenAsleep(count)]
+    const each = { unit: 'MB', baseline: (baselineWithAll - baselineWithOne) / (count - 1) }
+    return [
       {
         measure: 'Each extra terminal, released',
         ...each,

@@ -92,6 +92,8 @@ async function main(): Promise<void> {
   // The app may have moved since the running sessions were given their `tundra`.
   installCommand(installation).catch(logProblem)
   app.commandLine.appendSwitch('js-flags', '--expose-gc')
+  // The app makes no request, so a process for the network is 10 MB for nothing.
+  app.commandLine.appendSwitch('enable-features', 'NetworkServiceInProcess2')
   await app.whenReady()
   openApp(installation)
 }

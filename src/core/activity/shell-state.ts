@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import { isLive, type Session } from '../sessions/session'
+import { mapInSlices } from '../slices'
 
 /**
  * The shell keeps three records in its session's folder. Each is a version, the shell's pid and the fields
@@ -66,7 +67,7 @@ async function readRecords(sessions: Session[], names: RecordName[]): Promise<(s
   let texts = await host.readFiles(paths)
   // fish can only truncate and then write.
   if (texts.includes('')) texts = await setTimeout(REREAD_AFTER_MS).then(() => host.readFiles(paths))
-  return sessions.map((session, row) =>
+  return mapInSlices(sessions, (session, row) =>
     names.map((name, at) => parseRecord(texts[row * names.length + at] ?? null, name, shellPidOf(session))),
   )
 }

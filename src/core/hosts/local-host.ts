@@ -11,10 +11,10 @@ import {
 import { mkdir, rm } from 'node:fs/promises'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
-import { setImmediate } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { LOCAL_HOST } from '../../shared/session'
 import { writeAtomically } from '../storage/atomic-write'
+import { mapInSlices } from '../slices'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
 import { withFileLock } from './local-lock'
@@ -22,25 +22,18 @@ import { runLocally } from './local-process'
 import { openLocalPty } from './local-pty'
 import { isTtyBeingRead } from './local-tty'
 
-const SLICE_MS = 4
 /** Up to this, a trip to the thread pool takes longer than the read. */
 const SMALL_READ_BYTES = 256 * 1024
 
-/** Small files are several times cheaper to read synchronously, so read them in slices that yield. */
-async function forEachPath<T>(paths: string[], missing: T, take: (path: string) => T): Promise<T[]> {
-  const results: T[] = []
-  let sliceStart = performance.now()
-  for (const path of paths) {
+/** Small files are several times cheaper to read synchronously. */
+function forEachPath<T>(paths: string[], missing: T, take: (path: string) => T): Promise<T[]> {
+  return mapInSlices(paths, (path) => {
     try {
-      results.push(take(path))
+      return take(path)
     } catch {
-      results.push(missing)
+      return missing
     }
-    if (performance.now() - sliceStart < SLICE_MS) continue
-    await setImmediate()
-    sliceStart = performance.now()
-  }
-  return results
+  })
 }
 
 function statOne(path: string): FileInfo | null {

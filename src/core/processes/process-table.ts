@@ -1,4 +1,5 @@
 import type { Host } from '../hosts/host'
+import { mapInSlices } from '../slices'
 
 export interface ProcessInfo {
   pid: number
@@ -77,9 +78,8 @@ export async function readProcesses(host: Host, pids?: number[]): Promise<Proces
   let rows: (ProcessInfo | null)[]
   if (await isLinux(host)) {
     const names = pids ?? (await listPids(host))
-    rows = (await host.readFiles(names.map((pid) => `/proc/${pid}/stat`))).map((text) =>
-      parseProcStat(text ?? ''),
-    )
+    const stats = await host.readFiles(names.map((pid) => `/proc/${pid}/stat`))
+    rows = await mapInSlices(stats, (text) => parseProcStat(text ?? ''))
   } else {
     rows = (await ps(host, '-o', PS_COLUMNS, ...(pids ? ['-p', pids.join()] : ['-ax']))).map(parsePsRow)
   }
@@ -97,7 +97,7 @@ async function readWords(
   if (pids.length === 0) return []
   if (await isLinux(host)) {
     const files = await host.readFiles(pids.map((pid) => `/proc/${pid}/${procFile}`))
-    return files.map((text) => (text ? text.replace(/\0+$/, '').split('\0') : []))
+    return mapInSlices(files, (text) => (text ? text.replace(/\0+$/, '').split('\0') : []))
   }
   // ps joins the words with spaces, so one that holds a space comes back as several.
   const rows = await ps(host, ...psFlags, '-o', 'pid=,command=', '-p', pids.join())

@@ -40,7 +40,9 @@ async function clearHost(
 
 /** Ends every session, and our tmux server on each host that has had one. A host that fails holds up no other. */
 export async function endAllSessions(installation: Installation, options: Options): Promise<SessionId[]> {
-  const remote = new Set(readRecords(installation).flatMap(({ host }) => (host === LOCAL_HOST ? [] : host)))
+  const remote = new Set(
+    (await readRecords(installation)).flatMap(({ host }) => (host === LOCAL_HOST ? [] : host)),
+  )
   const ended: SessionId[] = []
   const failures: string[] = []
   // This machine comes last, because the caller may run in one of its sessions.

@@ -38,7 +38,9 @@ export async function describeEveryHost(
   installation: Installation,
   wanted: Wanted,
 ): Promise<DescribedSession[]> {
-  const records = readRecords(installation).filter((record) => wanted({ record, ended: record.ended }))
+  const records = (await readRecords(installation)).filter((record) =>
+    wanted({ record, ended: record.ended }),
+  )
   const hosts = new Set([LOCAL_HOST, ...hostsOf(records)])
   const lists = await Promise.all([...hosts].map((host) => describeHost(installation, host, wanted)))
   return lists.flat().sort((a, b) => a.record.startedAt - b.record.startedAt)
@@ -48,7 +50,7 @@ export async function describeEveryHost(
 export async function locateEverySession(
   installation: Installation,
 ): Promise<{ sessions: Omit<Session, 'pane' | 'ended'>[]; problems: string[] }> {
-  const records = readRecords(installation)
+  const records = await readRecords(installation)
   const problems: string[] = []
   const lists = hostsOf(records).map(async (host) => {
     try {

@@ -9,7 +9,7 @@ async function sessionsNamed(
   installation: Installation,
   name: string,
 ): Promise<Pick<Session, 'id' | 'ended'>[]> {
-  const given = readRecords(installation).filter((record) => record.name === name)
+  const given = (await readRecords(installation)).filter((record) => record.name === name)
   if (given.length === 1) return given
   if (given.length > 1) return describeEveryHost(installation, ({ record }) => record.name === name)
   const titled = async (isLocal: boolean): Promise<Session[]> => {
@@ -36,7 +36,7 @@ async function findByName(installation: Installation, name: string): Promise<Ses
 /** The session that an id, a pid or a name refers to. Of sessions that have had the same pid, the newest. */
 export async function findSession(installation: Installation, reference: string): Promise<SessionId> {
   if (readRecord(installation, reference)) return reference
-  const records = /^\d+$/.test(reference) ? readRecords(installation) : []
+  const records = /^\d+$/.test(reference) ? await readRecords(installation) : []
   const byPid = records.filter(({ pids }) => pids.includes(Number(reference)))
   const unfinished = byPid.filter(({ ended }) => !ended)
   if (hostsOf(unfinished).length > 1) {

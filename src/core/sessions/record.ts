@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
+import { mapInSlices } from '../slices'
 import { sessionDir } from '../storage/data-dir'
 import { type Format, loadStored, saveStored } from '../storage/stored-file'
 
@@ -59,11 +60,10 @@ export function requireRecord(installation: Installation, id: SessionId): Sessio
 }
 
 /** Oldest first. */
-export function readRecords(installation: Installation): SessionRecord[] {
-  const records = readdirSync(join(installation.dataDir, 'sessions')).flatMap(
-    (id) => readRecord(installation, id) ?? [],
-  )
-  return records.sort((a, b) => a.startedAt - b.startedAt)
+export async function readRecords(installation: Installation): Promise<SessionRecord[]> {
+  const ids = readdirSync(join(installation.dataDir, 'sessions'))
+  const records = await mapInSlices(ids, (id) => readRecord(installation, id))
+  return records.filter((record) => record !== null).sort((a, b) => a.startedAt - b.startedAt)
 }
 
 export function writeRecord({ dataDir }: Installation, record: SessionRecord): Promise<void> {

@@ -11,6 +11,6 @@ export async function requireRoomForSessions(installation: Installation, added: 
   if (readdirSync(join(installation.dataDir, 'sessions')).length + added <= MAX_TERMINALS) return
   // A record learns late that its command has ended. Other hosts are not waited for.
   const here = (await listSessions(installation, LOCAL_HOST)).sessions
-  const elsewhere = readRecords(installation).filter(({ host }) => host !== LOCAL_HOST)
+  const elsewhere = (await readRecords(installation)).filter(({ host }) => host !== LOCAL_HOST)
   requireTerminalsFit([...here, ...elsewhere].filter(({ ended }) => !ended).length, added)
 }

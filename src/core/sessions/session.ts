@@ -80,7 +80,7 @@ export interface HostSessions {
 export async function listSessions(installation: Installation, host: HostId): Promise<HostSessions> {
   const server = await installation.server(host)
   // Records before panes: a record is written after its pane, so a new session is never taken for asleep.
-  const records = readRecords(installation).filter((record) => record.host === host)
+  const records = (await readRecords(installation)).filter((record) => record.host === host)
   const panes = await listPanes(server)
   const known = new Set(records.map(({ id }) => id))
   return {

@@ -4,6 +4,7 @@ import type { SessionState, SessionSummary } from '../../shared/session'
 import { readActivities } from '../activity/activity'
 import type { Activity } from '../activity/decide-waiting'
 import { type Agent, readAgents, summarizeAgent } from '../agents/agent'
+import { mapInSlices } from '../slices'
 import { readFolders } from './folder'
 import { isLive, pidOf, runtimeOf, type Session } from './session'
 
@@ -79,7 +80,7 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
   const activityOf = new Map(live.map(({ id }, at) => [id, activities[at]]))
   const agents = await readAgents(sessions.filter(({ id }) => activityOf.get(id)?.state !== 'idle'))
   const now = Date.now()
-  return sessions.map((session, at) =>
+  return mapInSlices(sessions, (session, at) =>
     describe(session, activityOf.get(session.id) ?? null, agents.get(session.id) ?? null, folders[at]!, now),
   )
 }

@@ -29,14 +29,15 @@ test('the newest 100 finished sessions stay, and any that is placed or has child
   const newer = Array.from({ length: KEPT_FINISHED_SESSIONS }, newSessionId)
   const ended = { at: Date.now() + 1000, exitCode: 0 }
   await Promise.all(newer.map((id) => writeRecord(installation, { ...old.record, id, ended })))
-  const others = () => new Set(readRecords(installation).flatMap(({ id }) => (newer.includes(id) ? [] : id)))
+  const others = async () =>
+    new Set((await readRecords(installation)).flatMap(({ id }) => (newer.includes(id) ? [] : id)))
 
   await Promise.all([tidySessions(installation, 'local'), tidySessions(installation, 'local')])
-  expect(others()).toEqual(new Set([placed.id, parent.id, detached.id, live.id]))
+  expect(await others()).toEqual(new Set([placed.id, parent.id, detached.id, live.id]))
 
   await endSession(installation, detached.id, 10)
   expect(isAlive(Number(readFileSync(join(sandbox.home, 'child'), 'utf8')))).toBe(false)
   await tidySessions(installation, 'local')
-  expect(others()).toEqual(new Set([placed.id, parent.id, live.id]))
-  expect(readRecords(installation)).toHaveLength(KEPT_FINISHED_SESSIONS + 3)
+  expect(await others()).toEqual(new Set([placed.id, parent.id, live.id]))
+  expect(await readRecords(installation)).toHaveLength(KEPT_FINISHED_SESSIONS + 3)
 })

@@ -30,7 +30,7 @@ export async function describeUnreachable(
   outage: Outage,
   lastSeen: (id: SessionId) => DescribedSession | undefined = () => undefined,
 ): Promise<DescribedSession[]> {
-  const records = readRecords(installation).filter((record) => record.host === host)
+  const records = (await readRecords(installation)).filter((record) => record.host === host)
   if (records.length === 0) return []
   const server = await installation.server(host)
   return records.map((record) => describe(server, record, outage, lastSeen(record.id)))

@@ -6,7 +6,7 @@ import type { Services } from '../services'
 import { adoptLoginPath } from './login-path'
 
 /** Finds tmux and attaches to this machine's server, or says what the user has to mend first. */
-export async function connectLocally({ installation, connections, monitor }: Services): Promise<Readiness> {
+async function connectLocally({ installation, connections, monitor }: Services): Promise<Readiness> {
   const { local } = installation
   const connection = connections.get(LOCAL_HOST)
   try {
@@ -22,4 +22,11 @@ export async function connectLocally({ installation, connections, monitor }: Ser
   } catch (error) {
     return { ok: false, problem: messageOf(error), installCommand: null }
   }
+}
+
+/** Starts at once, while the page is still loading. Its first call gets that attempt, and later calls try again. */
+export function startConnecting(services: Services): () => Promise<Readiness> {
+  // Not before everything that listens for a new connection is in place.
+  const early = [Promise.resolve(services).then(connectLocally)]
+  return () => early.pop() ?? connectLocally(services)
 }

@@ -1,6 +1,6 @@
 import { app, clipboard, Menu, shell } from 'electron'
 import type { Handlers } from '../../shared/bridge'
-import { connectLocally } from '../app/connect'
+import { startConnecting } from '../app/connect'
 import { installMenu } from '../app/menu'
 import type { PolicyRunner } from '../policies/runner'
 import type { Services } from '../services'
@@ -12,7 +12,7 @@ export function appHandlers(
 ): Handlers['app'] {
   const { window, events, outbox, memory, state } = services
   return {
-    connect: () => connectLocally(services),
+    connect: startConnecting(services),
     ready() {
       outbox.open()
       events.app.onWindowVisible(window.isVisible() && !window.isMinimized())

@@ -49,7 +49,7 @@ export class SessionWatch {
     const server = await this.installation.server(this.host)
     const at = Date.now()
     // Records before panes: a record is written after its pane, so a new session is never taken for asleep.
-    this.records = readRecords(this.installation)
+    this.records = await readRecords(this.installation)
     const records = this.records.filter(({ host }) => host === this.host)
     const stamps = await listPaneStamps(server)
     const stirred = records.filter((record) => {

@@ -1,12 +1,33 @@
-import { memo, type ReactNode, useLayoutEffect, useRef } from 'react'
+import { memo, type ReactNode, startTransition, useEffect, useLayoutEffect, useRef, useState } from 'react'
 import { useShallow } from 'zustand/react/shallow'
 import { TerminalNode } from '../terminal/TerminalNode'
-import { nodesIn, useLayout } from '../workspace/layout-store'
-import { useCamera } from './camera-store'
+import { nodesIn, shownNodes, useLayout } from '../workspace/layout-store'
+import { useCamera, worldInView } from './camera-store'
 import { aligned } from './device-pixels'
+import { overlaps } from './geometry'
 import { GroupNode } from './nodes/GroupNode'
 import { NoteNode } from './nodes/NoteNode'
 import { useView } from './view-store'
+
+/** Building hundreds of nodes would hold up the first terminal, so at launch those out of view follow a moment later. */
+const CROWD = { nodes: 100, delayMs: 600 }
+
+function useShownIds(): string[] {
+  const [firstView, setFirstView] = useState(() => (shownNodes().length > CROWD.nodes ? worldInView() : null))
+  useEffect(() => {
+    const timer = setTimeout(() => startTransition(() => setFirstView(null)), CROWD.delayMs)
+    return () => clearTimeout(timer)
+  }, [])
+  const focused = useView((view) => firstView && view.focused)
+  // In a fixed order, since moving an element would take the keyboard from it. z-index does the stacking.
+  return useLayout(
+    useShallow(({ nodes, activeId }) =>
+      nodesIn(nodes, activeId).flatMap((node) =>
+        !firstView || node.id === focused || overlaps(node, firstView) ? node.id : [],
+      ),
+    ),
+  )
+}
 
 const Node = memo(function Node({ id }: { id: string }): ReactNode {
   const node = useLayout(({ nodes }) => nodes[id])
@@ -42,8 +63,7 @@ function Marks(): ReactNode {
 export function World(): ReactNode {
   const layer = useRef<HTMLDivElement>(null)
   const world = useRef<HTMLDivElement>(null)
-  // In a fixed order, since moving an element would take the keyboard from it. z-index does the stacking.
-  const ids = useLayout(useShallow(({ nodes, activeId }) => nodesIn(nodes, activeId).map(({ id }) => id)))
+  const ids = useShownIds()
   const isMaximized = useView(({ maximized }) => maximized !== null)
 
   useLayoutEffect(() => {

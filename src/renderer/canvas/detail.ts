@@ -93,15 +93,18 @@ function update(): void {
   tundra.terminal.report(report)
 }
 
+function giveHeadStart(): void {
+  headStartUntil = performance.now() + HEAD_START_MS
+  setTimeout(update, HEAD_START_MS + 1)
+}
+
 /** Decides how much of each terminal is drawn, and tells main what the user can see. */
 export function followDetail(): void {
   useCamera.subscribe(({ isMoving }) => isMoving || update())
   useLayout.subscribe(update)
   useView.subscribe((now, before) => {
-    if (now.focused && now.focused !== before.focused && !useDetail.getState().live.has(now.focused)) {
-      headStartUntil = performance.now() + HEAD_START_MS
-      setTimeout(update, HEAD_START_MS + 1)
-    }
+    if (now.focused && now.focused !== before.focused && !useDetail.getState().live.has(now.focused))
+      giveHeadStart()
     if (
       now.focused !== before.focused ||
       now.selected !== before.selected ||
@@ -113,5 +116,6 @@ export function followDetail(): void {
     useDetail.setState({ isWindowVisible })
     update()
   })
+  giveHeadStart()
   update()
 }
