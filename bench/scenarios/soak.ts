@@ -18,8 +18,9 @@ const visitsPerOverview = 12
 /** As parts of the whole time. */
 const [warmUp, compared] = [0.25, 0.15]
 
+const print = String.raw`printf '\e[32minfo\e[0m request %07d completed\n'`
 /** Waits by reading a pipe that nobody writes, since `sleep` would fork. */
-const loop = String.raw`exec 9<> <(:); for ((n = 0; ; n++)); do printf '\e[32minfo\e[0m request %07d completed\n' $n; ((n < ${firstLines})) || read -t ${1 / linesPerSecond} -u 9; done`
+const loop = `${print} {1..${firstLines}} | cat; exec 9<> <(:); while :; do ${print} $((++n)); read -t ${1 / linesPerSecond} -u 9; done`
 
 const UNITS = { memory: 'MB', "Electron's memory": 'MB', descriptors: '', processes: '' }
 type Sample = Record<keyof typeof UNITS, number>
