@@ -68,7 +68,8 @@ export interface Host {
   inTerminal(argv: string[]): Promise<string[]>
   /** Small text files, such as those in /proc. Unreadable ones are `null` too. */
   readFiles(paths: string[]): Promise<(string | null)[]>
-  readBytes(path: string, start: number, length: number): Promise<Buffer | null>
+  /** A host may read into `room`, if it is given. */
+  readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null>
   readLinks(paths: string[]): Promise<(string | null)[]>
   /** The names in each folder; none for a folder that is missing or unreadable. */
   listFolders(paths: string[]): Promise<string[][]>

@@ -45,11 +45,11 @@ function statOne(path: string): FileInfo | null {
 
 const readInBackground = promisify(read)
 
-async function readBytes(path: string, start: number, length: number): Promise<Buffer | null> {
+async function readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null> {
   let fd: number | undefined
   try {
     fd = openSync(path, 'r')
-    const buffer = Buffer.allocUnsafe(length)
+    const buffer = room ?? Buffer.allocUnsafe(length)
     const filled =
       length <= SMALL_READ_BYTES
         ? readSync(fd, buffer, 0, length, start)

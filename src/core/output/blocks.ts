@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { countNewlines } from './line-index'
-import { type Log, NEWLINE, type Position, type Segment } from './log'
+import { BEGINNING, type Log, NEWLINE, type Position, type Segment } from './log'
 import { wholePart } from './plain-text'
 
 /** Small enough to turn into text within a few milliseconds. */
@@ -11,12 +11,19 @@ const SLICE_MS = 4
 
 /** Whole lines of raw output. Only the last line of a log, or a piece of a huge one, lacks its newline. */
 export interface Block {
+  /** Overwritten after the next block is taken. */
   bytes: Buffer
   /** Counts lines, so ask only where needed, and before taking the next block. */
   start(): Position
 }
 
 const nothingAt = (position: Position): Block => ({ bytes: Buffer.alloc(0), start: () => position })
+
+/** An unfinished line outlives its segment's buffer. Only the log's last line is asked where it starts. */
+function keptCopy(line: Block, isLast: boolean): Block {
+  const position = isLast && line.bytes.length > 0 ? line.start() : BEGINNING
+  return { bytes: Buffer.from(line.bytes), start: () => position }
+}
 
 /** Yields the blocks of `bytes`, and returns the unfinished line that is left over. `endLine` saves counting. */
 function* split(bytes: Buffer, start: Position, endLine?: number): Generator<Block, Block> {
@@ -56,24 +63,33 @@ function* splitSegment(
 
 /**
  * Streams a log from a position on, giving the event loop its turns. What is evicted meanwhile is skipped.
- * Reading begins with the call, and keeps one segment ahead.
+ * Reading begins with the call, and keeps one segment ahead. Fresh memory costs more than the read, so
+ * segments go into `spare` buffers, which several logs can share.
  */
-export function readBlocks(log: Log, from: Position = log.start): AsyncGenerator<Block> {
+export function readBlocks(
+  log: Log,
+  from: Position = log.start,
+  spare: Buffer[] = [],
+): AsyncGenerator<Block> {
   const segments = log.segments.filter(({ byte, size }) => size > 0 && byte + size > from.byte)
-  const read = (segment: Segment | undefined): Promise<Buffer | null> | null => {
+  function read(segment: Segment | undefined): { room: Buffer; reading: Promise<Buffer | null> } | null {
     if (!segment) return null
     const skipped = Math.max(0, from.byte - segment.byte)
-    const reading = log.host.readBytes(segment.path, skipped, segment.size - skipped)
+    const length = segment.size - skipped
+    const used = spare.pop()
+    const room = used && used.length >= length ? used : Buffer.allocUnsafe(length)
+    const reading = log.host.readBytes(segment.path, skipped, length, room)
     // It is read ahead, and never awaited if the caller stops first.
     reading.catch(() => {})
-    return reading
+    return { room, reading }
   }
 
   async function* blocksFrom(ahead: ReturnType<typeof read>): AsyncGenerator<Block> {
     let left = nothingAt(from)
     let sliceStart = performance.now()
     for (const [at, segment] of segments.entries()) {
-      const bytes = await ahead
+      const { room, reading } = ahead!
+      const bytes = await reading
       ahead = read(segments[at + 1])
       if (!bytes) left = nothingAt(segment)
       else {
@@ -87,8 +103,9 @@ export function readBlocks(log: Log, from: Position = log.start): AsyncGenerator
           await setImmediate()
           sliceStart = performance.now()
         }
-        left = step.value
+        left = keptCopy(step.value, at === segments.length - 1)
       }
+      spare.push(room)
     }
     if (left.bytes.length > 0) yield { ...left, bytes: wholePart(left.bytes) }
   }

@@ -44,7 +44,9 @@ function logOf(pieces: Buffer[]): Log {
     line += countNewlines(piece)
     return segment
   })
-  const host = { readBytes: async (path: string) => pieces[Number(path)] } as unknown as Host
+  const readBytes: Host['readBytes'] = async (path, _start, _length, room) =>
+    room!.subarray(0, pieces[Number(path)]!.copy(room!))
+  const host = { readBytes } as Host
   return { host, segments, start: BEGINNING, endByte: byte, writtenAt: 0 }
 }
 

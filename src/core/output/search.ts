@@ -22,8 +22,8 @@ export function toHit(session: string, firstLine: number, { index, text, start, 
   }
 }
 
-const openBlocks = async (session: LogSource): Promise<AsyncIterable<Block>> =>
-  readBlocks(await openLog(session))
+const openBlocks = async (session: LogSource, spare: Buffer[]): Promise<AsyncIterable<Block>> =>
+  readBlocks(await openLog(session), undefined, spare)
 
 /**
  * One hit for each matching line: the newest session first, and in a session the oldest line first.
@@ -35,13 +35,14 @@ export async function* searchLogs(
   { limit, signal }: { limit: number; signal?: AbortSignal },
 ): AsyncIterable<SearchHit[]> {
   const match = createMatcher(query)
+  const spare: Buffer[] = []
   let room = limit
   const newestFirst = sessions.toSorted((a, b) => b.record.startedAt - a.record.startedAt)
   let ahead: Promise<AsyncIterable<Block>> | undefined
   for (const [at, session] of newestFirst.entries()) {
-    const blocks = await (ahead ?? openBlocks(session))
+    const blocks = await (ahead ?? openBlocks(session, spare))
     const next = newestFirst[at + 1]
-    ahead = next && openBlocks(next)
+    ahead = next && openBlocks(next, spare)
     // It is never awaited if the search stops first.
     ahead?.catch(() => {})
     // A huge line comes in several blocks.
