@@ -29,7 +29,8 @@ async function useWithoutDisk(rig: Rig, chance: Chance, cause: RegExp) {
   const reconnect = async () => rig.killControlClient(await rig.controlClientPid())
   await Promise.all([
     ...rig.printers.map((printer) => printer.burst()),
-    chance.pick([refused, sendByCli, checkList, checkTyping, reconnect])(rig),
+    refused(),
+    chance.pick([sendByCli, checkList, checkTyping, checkTyping, reconnect, reconnect])(rig),
   ])
 }
 

@@ -6,7 +6,7 @@ const PATIENCE_MS = 30_000
 /** Repeats `check` until it stops throwing, and otherwise fails with its last error. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
   const deadline = performance.now() + PATIENCE_MS
-  for (let delay = 15; ; delay = Math.min(delay * 1.3, 250)) {
+  for (let delay = 40; ; delay = Math.min(delay * 1.3, 200)) {
     try {
       return await check()
     } catch (error) {

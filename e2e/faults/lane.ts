@@ -26,6 +26,8 @@ const FAULTS = { ...PROCESS_FAULTS, ...DISK_FAULTS }
 const LONGEST_FAULT_MS = 120_000
 /** A call that ended would give back a pty, or room on the disk. */
 const NEVER_RACED = ['no-ptys', 'full-disk']
+/** These take several times as long as the rest, so they come a third as often. */
+const COSTLY = ['kill-app', 'kill-renderer', 'urandom']
 
 const plan: Plan = JSON.parse(process.argv[2]!)
 const kinds = plan.only.length > 0 ? plan.only : Object.keys(FAULTS)
@@ -57,13 +59,20 @@ async function injectFault(kind: string, chance: Chance) {
   await checkEverything(rig)
 }
 
+/** Every kind comes once before any comes again. */
+function* dealKinds(): Generator<string, never> {
+  const chance = new Chance(`${plan.seed} deck`)
+  const cheap = kinds.filter((kind) => !COSTLY.includes(kind))
+  yield* chance.shuffled(kinds)
+  for (;;) yield* chance.shuffled([...kinds, ...cheap, ...cheap])
+}
+
 async function torture() {
   await rig.start()
   await checkEverything(rig)
+  const deck = dealKinds()
   for (let done = 0; done < plan.faults; done++) {
-    // Every kind comes once before any comes again.
-    const deck = new Chance(`${plan.seed} deck ${Math.floor(done / kinds.length)}`).shuffled(kinds)
-    const kind = deck[done % kinds.length]!
+    const kind = deck.next().value
     const startedAt = performance.now()
     rig.story = [`fault ${done + 1}`]
     await withDeadline(injectFault(kind, new Chance(`${plan.seed} ${done}`)), LONGEST_FAULT_MS, 'It hung')

@@ -61,6 +61,8 @@ export class MortalApp extends App {
     this.page = await eventually(() => browser.contexts()[0]?.pages()[0] ?? assert.fail('No window opened'))
     this.page.on('pageerror', (error) => this.pageErrors.push(error.stack ?? error.message))
     await eventually(async () => assert.ok(await this.terminals.count(), 'The canvas did not open'))
+    // tsx wraps each named function in a call to this, also in the code that is sent to the page.
+    await this.page.evaluate('void (globalThis.__name = (named) => named)')
   }
 
   override async cli(command: string, ...args: string[]) {

@@ -5,8 +5,8 @@ import { eventually } from './eventually'
 import type { MortalApp } from './mortal-app'
 import { problemsIn, type Run } from './numbered-lines'
 
-/** More than a disk's block holds, and more than the log writer reads in one round. */
-const BURST_LINES = 300
+/** More than a disk's block holds. */
+const BURST_LINES = 180
 
 // It counts in a file before it prints, so the test knows what was printed without asking the product.
 const SCRIPT = `

@@ -8,13 +8,14 @@ import {
   readSync,
   statSync,
 } from 'node:fs'
-import { mkdir, rm } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { LOCAL_HOST } from '../../shared/session'
 import { writeAtomically } from '../storage/atomic-write'
 import { mapInSlices } from '../slices'
+import { makeFolder } from '../storage/make-folder'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
 import { withFileLock } from './local-lock'
@@ -63,10 +64,6 @@ async function readBytes(path: string, start: number, length: number, room?: Buf
   }
 }
 
-async function makeFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 })
-}
-
 function signalOne(pid: number, signal: NodeJS.Signals): void {
   // Zero and negative numbers address whole process groups.
   if (!(pid > 1)) throw new Error(`Refusing to signal pid ${pid}`)
@@ -99,10 +96,10 @@ export function createLocalHost(dataDir: string, source: NodeJS.ProcessEnv): Hos
     listFolders: (paths) => forEachPath<string[]>(paths, [], (path) => readdirSync(path)),
     stat: (paths) => forEachPath(paths, null, statOne),
     async writeFile(path, content, mode = 0o600) {
-      await makeFolder(dirname(path))
+      makeFolder(dirname(path))
       await writeAtomically(path, content, mode)
     },
-    makeFolder,
+    makeFolder: async (path) => makeFolder(path),
     async remove(paths) {
       await Promise.all(paths.map((path) => rm(path, { recursive: true, force: true, maxRetries: 3 })))
     },

@@ -1,9 +1,9 @@
 import { rmSync, statSync } from 'node:fs'
-import { mkdir } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { lock } from 'proper-lockfile'
 import { KeyedQueue } from '../keyed-queue'
 import { poll } from '../poll'
+import { makeFolder } from '../storage/make-folder'
 
 /** A holder that was killed blocks the others for this long. A living one renews its lock. */
 const STALE_MS = 5000
@@ -38,7 +38,7 @@ function staleLockRemover(folder: string): () => void {
 }
 
 async function acquire(path: string): Promise<Release> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 })
+  makeFolder(dirname(path))
   const removeIfStale = staleLockRemover(`${path}.lock`)
   const release = await poll(async () => {
     const held = await tryLock(path)

@@ -1,6 +1,7 @@
-import { chmodSync, mkdirSync, statSync } from 'node:fs'
+import { chmodSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { makeFolder } from './make-folder'
 
 export function findDataDir(env: NodeJS.ProcessEnv = process.env): string {
   if (env.TUNDRA_HOME) return resolve(env.TUNDRA_HOME)
@@ -10,7 +11,7 @@ export function findDataDir(env: NodeJS.ProcessEnv = process.env): string {
 
 /** Whoever can reach the tmux socket in this folder can run anything as the user. */
 export function prepareDataDir(dataDir: string): void {
-  mkdirSync(join(dataDir, 'sessions'), { recursive: true, mode: 0o700 })
+  makeFolder(join(dataDir, 'sessions'))
   // On a read-only disk even a change to the same mode fails.
   if ((statSync(dataDir).mode & 0o777) !== 0o700) chmodSync(dataDir, 0o700)
 }
