@@ -56,6 +56,7 @@ for (const [ending, endAndReturn] of Object.entries(ENDINGS)) {
 
     await expect.poll(picture).toEqual(before)
     await printer.expectText(/^\d+$/m)
+    await expect(printer.node.locator('textarea')).toBeFocused()
     await editor.focus()
     await app.page.keyboard.press('Escape')
     await editor.run(':q!')

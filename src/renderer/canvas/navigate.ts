@@ -68,9 +68,9 @@ export function goToNeighbour(direction: Point): void {
 
 /** The keyboard goes to the front terminal, if one is readable. */
 export function focusFrontTerminal(): void {
-  const { live } = useDetail.getState()
+  const { detail, inView } = useDetail.getState()
   const front = shownNodes().findLast(
-    (node) => live.has(node.id) && node.kind === 'terminal' && !node.transient,
+    (node) => detail === 'live' && inView.has(node.id) && node.kind === 'terminal' && !node.transient,
   )
   if (front) focusTerminal(front.id)
 }
