@@ -23,6 +23,8 @@ import { sessionHandlers } from './ipc/sessions'
 import { settingsHandlers } from './ipc/settings'
 import { terminalHandlers } from './ipc/terminal'
 import { workspaceHandlers } from './ipc/workspaces'
+import { Reclaimer } from './policies/reclaimer'
+import { PolicyRequests } from './policies/requests'
 import { PolicyRunner } from './policies/runner'
 import { followHosts } from './remote/follow-hosts'
 import { createServices } from './services'
@@ -32,9 +34,11 @@ function openApp(installation: Installation): void {
   const state = new AppState(installation.dataDir)
   const window = createWindow(state)
   const services = createServices(installation, window, state)
-  const { connections, events, monitor, outbox, workspaces } = services
+  const { connections, events, ledger, monitor, outbox, workspaces } = services
   watchHealth(services)
-  const runner = new PolicyRunner(services)
+  const reclaimer = new Reclaimer(services)
+  const policies = new PolicyRequests(services, reclaimer)
+  new PolicyRunner(services, reclaimer).start()
   relayChanges(services)
   trackPlacement(services)
   followHosts(services)
@@ -42,18 +46,18 @@ function openApp(installation: Installation): void {
   const cancelQuit = handleQuit(window, state, {
     hasLiveSessions: () => monitor.all().some(isLive),
     explain: () => events.app.onFirstQuit(),
-    finish: () => Promise.all([workspaces.saved, runner.ledger.saved]).finally(() => connections.close()),
+    finish: () => Promise.all([workspaces.saved, ledger.saved]).finally(() => connections.close()),
   })
   serveBridge(window, {
-    app: appHandlers(services, runner, cancelQuit),
+    app: appHandlers(services, policies, cancelQuit),
     settings: settingsHandlers(services),
-    sessions: sessionHandlers(services, runner),
+    sessions: sessionHandlers(services, policies),
     terminal: terminalHandlers(services),
-    sessionMemory: memoryHandlers(services, runner),
+    sessionMemory: memoryHandlers(services, policies),
     output: outputHandlers(services),
     remote: remoteHandlers(services),
     workspaces: workspaceHandlers(services),
-    agents: agentHandlers(services, runner),
+    agents: agentHandlers(services, policies),
     attention: attentionHandlers(services),
   })
 

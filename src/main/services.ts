@@ -9,6 +9,8 @@ import { Outbox } from './app/outbox'
 import { bridgeEvents } from './ipc/serve'
 import { MemoryMonitor } from './memory/memory-monitor'
 import { type RendererMemory, rendererMemory } from './memory/renderer-memory'
+import { AwakeClock } from './policies/awake-clock'
+import { Ledger } from './policies/ledger'
 import { Connections } from './pty-manager/connections'
 import { InputRouter } from './pty-manager/input-router'
 import { Viewers } from './pty-manager/viewers'
@@ -38,6 +40,8 @@ export interface Services {
   input: InputRouter
   memory: MemoryMonitor
   renderer: RendererMemory
+  clock: AwakeClock
+  ledger: Ledger
 }
 
 export function createServices(installation: Installation, window: BrowserWindow, state: AppState): Services {
@@ -67,5 +71,7 @@ export function createServices(installation: Installation, window: BrowserWindow
     input: new InputRouter(installation, monitor),
     memory: new MemoryMonitor(installation, settings, monitor),
     renderer: rendererMemory(window.webContents, installation.local),
+    clock: new AwakeClock(Date.now()),
+    ledger: new Ledger(installation.dataDir),
   }
 }

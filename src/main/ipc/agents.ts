@@ -6,14 +6,14 @@ import { sendInput } from '../../core/sessions/input'
 import { withSession } from '../../core/sessions/session'
 import type { Handlers } from '../../shared/bridge'
 import { readLiveWorkOf } from '../policies/facts'
-import type { PolicyRunner } from '../policies/runner'
+import type { PolicyRequests } from '../policies/requests'
 import type { Services } from '../services'
 
 const FIRST_PROMPT_MS = 5000
 
 export function agentHandlers(
   { installation, monitor, input }: Services,
-  runner: PolicyRunner,
+  policies: PolicyRequests,
 ): Handlers['agents'] {
   return {
     installed: (host) => installedAgents(installation, host),
@@ -30,7 +30,7 @@ export function agentHandlers(
         work && !work.canHibernate ? { id, description: work.description } : [],
       )
     },
-    hibernate: (id) => runner.force(id, 'hibernate'),
+    hibernate: (id) => policies.force(id, 'hibernate'),
     async useShell(id) {
       await input.holdingKeys(id, () => withSession(installation, id, dismissAgent))
       await input.wake(id)

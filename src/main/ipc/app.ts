@@ -2,12 +2,12 @@ import { app, clipboard, Menu, shell } from 'electron'
 import type { Handlers } from '../../shared/bridge'
 import { startConnecting } from '../app/connect'
 import { installMenu } from '../app/menu'
-import type { PolicyRunner } from '../policies/runner'
+import type { PolicyRequests } from '../policies/requests'
 import type { Services } from '../services'
 
 export function appHandlers(
   services: Services,
-  runner: PolicyRunner,
+  policies: PolicyRequests,
   cancelQuit: () => void,
 ): Handlers['app'] {
   const { window, events, outbox, memory, state } = services
@@ -20,7 +20,7 @@ export function appHandlers(
     },
     async quit({ sleepIdle }) {
       if (sleepIdle) {
-        await runner.freeBeforeQuitting()
+        await policies.freeBeforeQuitting()
         state.update({ quitExplained: true })
       }
       setImmediate(() => app.quit())

@@ -2,10 +2,10 @@ import { endUserTmuxSession } from '../../core/memory/user-tmux'
 import { endOrphan, endSession } from '../../core/sessions/end'
 import { listSessions } from '../../core/sessions/session'
 import type { Handlers } from '../../shared/bridge'
-import type { PolicyRunner } from '../policies/runner'
+import type { PolicyRequests } from '../policies/requests'
 import type { Services } from '../services'
 
-export function memoryHandlers(services: Services, runner: PolicyRunner): Handlers['sessionMemory'] {
+export function memoryHandlers(services: Services, policies: PolicyRequests): Handlers['sessionMemory'] {
   const { installation, monitor, memory, input } = services
   return {
     measure: ({ host }) => memory.measure(host),
@@ -21,10 +21,10 @@ export function memoryHandlers(services: Services, runner: PolicyRunner): Handle
       await endOrphan(await installation.server(host), id, panes)
     },
     killUserTmux: (name, host) => endUserTmuxSession(installation, host, name),
-    outlooks: (ids) => runner.outlooks(ids),
-    ledger: () => runner.ledger.entries,
-    planFreeing: () => runner.planFreeing(),
+    outlooks: (ids) => policies.outlooks(ids),
+    ledger: () => services.ledger.entries,
+    planFreeing: () => policies.planFreeing(),
     free: async (ids) =>
-      (await runner.freeNow(ids)).reduce((sum, { freedBytes }) => sum + (freedBytes ?? 0), 0),
+      (await policies.freeNow(ids)).reduce((sum, { freedBytes }) => sum + (freedBytes ?? 0), 0),
   }
 }

@@ -5,13 +5,13 @@ import type { Handlers } from '../../shared/bridge'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { readLiveWorkOf } from '../policies/facts'
-import type { PolicyRunner } from '../policies/runner'
+import type { PolicyRequests } from '../policies/requests'
 import { endNowOrLater, HOST_IS_AWAY } from '../remote/close-session'
 import type { Services } from '../services'
 import { commandInProgress, reopen, startAgain } from '../sessions/restart'
 import { viewOf } from '../sessions/session-view'
 
-export function sessionHandlers(services: Services, runner: PolicyRunner): Handlers['sessions'] {
+export function sessionHandlers(services: Services, policies: PolicyRequests): Handlers['sessions'] {
   const { installation, monitor, input, viewers } = services
 
   async function freshView(host: HostId, id: SessionId): Promise<SessionView> {
@@ -46,7 +46,7 @@ export function sessionHandlers(services: Services, runner: PolicyRunner): Handl
         work && !(programsOnly && work.kind === 'environment') ? { id, description: work.description } : [],
       )
     },
-    sleep: (id) => runner.force(id, 'sleep'),
+    sleep: (id) => policies.force(id, 'sleep'),
     wake: (id) => input.wake(id),
     async close(id) {
       viewers.forget(id)

@@ -5,17 +5,13 @@ import type { DescribedSession } from '../../core/sessions/summary'
 import { lastMarkedTyped } from '../../core/sessions/typed-at'
 import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Services } from '../services'
-import type { AwakeClock } from './awake-clock'
 import type { ParkedViewer, SessionFacts } from './policy'
 
 const NOT_CHECKED: LiveWork = { kind: 'unmeasured', description: 'it has not been checked' }
 /** A host that has stopped answering must not hold up the reclaiming of this machine's memory. */
 const SLOW_HOST_MS = 3000
 
-function parkedViewers(
-  { monitor, viewers, presence }: Services,
-  clock: AwakeClock,
-): Map<SessionId, ParkedViewer> {
+function parkedViewers({ monitor, viewers, presence, clock }: Services): Map<SessionId, ParkedViewer> {
   const parked = monitor.all().flatMap(({ id, record }) => {
     const state = viewers.stateOf(id)
     const leftAt = state && presence.leftAt('live', id)
@@ -39,13 +35,9 @@ function parkedViewers(
 }
 
 /** What is known without asking the host. Until `withLiveWork` has looked, every session counts as working. */
-export function knownFacts(
-  services: Services,
-  clock: AwakeClock,
-  sessions: DescribedSession[],
-): SessionFacts[] {
-  const { presence, input, installation } = services
-  const parked = parkedViewers(services, clock)
+export function knownFacts(services: Services, sessions: DescribedSession[]): SessionFacts[] {
+  const { presence, input, installation, clock } = services
+  const parked = parkedViewers(services)
   const shift = (moment: number | null): number | null => moment && clock.shift(moment)
   return sessions.map(({ id, record, pane, summary, agent }) => ({
     id,
@@ -87,4 +79,23 @@ export async function withLiveWork(facts: SessionFacts[], sessions: Session[]): 
   return facts.map((session) =>
     found.has(session.id) ? { ...session, liveWork: found.get(session.id) ?? null } : session,
   )
+}
+
+/** Of every session. Looking for live work reads every process, so it is done only for those that `matters` picks. */
+export function gatherFacts(
+  services: Services,
+  matters: (facts: SessionFacts) => boolean,
+): Promise<SessionFacts[]> {
+  services.clock.tick(Date.now())
+  const sessions = services.monitor.all()
+  const facts = knownFacts(services, sessions)
+  return withLiveWork(
+    facts,
+    sessions.filter((_, at) => matters(facts[at]!)),
+  )
+}
+
+export async function withSizes({ memory }: Services, facts: SessionFacts[]): Promise<SessionFacts[]> {
+  const sizes = await memory.measureSessions()
+  return facts.map((session) => ({ ...session, memoryBytes: sizes.get(session.id) ?? null }))
 }

@@ -5,14 +5,20 @@ import { messageOf } from '../../shared/errors'
 import type { LedgerEntry } from '../../shared/reclamation'
 import type { Services } from '../services'
 import { processActions } from './actions'
-import type { AwakeClock } from './awake-clock'
 import { knownFacts, withLiveWork } from './facts'
-import type { Ledger } from './ledger'
+import { mayEnd } from './memory-pressure'
 import type { SessionFacts } from './policy'
-import { type Step, touchesOnlyViewer } from './timers'
+import { dueSteps, type Step, touchesOnlyViewer } from './timers'
 
 /** Whether a step is still right, given facts read just before it is taken. */
-export type Recheck = (step: Step, fresh: SessionFacts) => boolean
+type Recheck = (step: Step, fresh: SessionFacts) => boolean
+
+export const isStillDue =
+  (haste: number, adjust = (facts: SessionFacts): SessionFacts => facts): Recheck =>
+  (step, fresh) =>
+    step.action === 'end'
+      ? mayEnd(fresh, Date.now())
+      : dueSteps([adjust(fresh)], Date.now(), haste).some(({ action }) => action === step.action)
 
 type Outcome = Pick<LedgerEntry, 'freedBytes' | 'failure'>
 
@@ -23,11 +29,7 @@ const measureSession = async (session: Session): Promise<number | null> => {
 
 /** Carries out the policies' steps, measures what each freed, and writes it in the ledger. */
 export class Reclaimer {
-  constructor(
-    private readonly services: Services,
-    private readonly clock: AwakeClock,
-    private readonly ledger: Ledger,
-  ) {}
+  constructor(private readonly services: Services) {}
 
   /** Returns an entry for each step that was tried. */
   async take(steps: Step[], recheck: Recheck): Promise<LedgerEntry[]> {
@@ -47,7 +49,7 @@ export class Reclaimer {
 
   private record({ session, action, reason }: Step, outcome: Outcome): LedgerEntry {
     const entry = { at: Date.now(), session: session.id, name: session.name, action, reason, ...outcome }
-    this.ledger.add(entry)
+    this.services.ledger.add(entry)
     return entry
   }
 
@@ -56,7 +58,7 @@ export class Reclaimer {
     const { monitor, viewers, renderer } = this.services
     const before = planned.some(({ action }) => action === 'release') ? await renderer.measure() : null
     const sessions = planned.flatMap(({ session }) => monitor.get(session.id) ?? [])
-    const fresh = new Map(knownFacts(this.services, this.clock, sessions).map((facts) => [facts.id, facts]))
+    const fresh = new Map(knownFacts(this.services, sessions).map((facts) => [facts.id, facts]))
     const steps = planned.filter(
       (step) => fresh.has(step.session.id) && recheck(step, fresh.get(step.session.id)!),
     )
@@ -79,9 +81,9 @@ export class Reclaimer {
         if (!isLive(session)) return null
         const before = await measureSession(session)
         const described = await describeSessions([session])
-        const [looked] = await withLiveWork(knownFacts(this.services, this.clock, described), described)
+        const [looked] = await withLiveWork(knownFacts(this.services, described), described)
         // Looking took time, in which the user may have come back or typed.
-        const [known] = knownFacts(this.services, this.clock, described)
+        const [known] = knownFacts(this.services, described)
         if (!recheck(step, { ...known!, liveWork: looked!.liveWork, memoryBytes: before })) return null
         await processActions[step.action]?.(this.services, session, before)
         const after = await measureSession(session)
