@@ -9,10 +9,11 @@ import { problemsIn, type Run } from './numbered-lines'
 const BURST_LINES = 180
 
 // It counts in a file before it prints, so the test knows what was printed without asking the product.
+// The count has a fixed width, or a reader could join the end of 100 to 99.
 const SCRIPT = `
 $| = 1; $SIG{USR1} = sub { $hurried += ${BURST_LINES} }; open COUNT, ">", "count-$$";
 for ($n = 1; ; $n++) {
-  sysseek COUNT, 0, 0; syswrite COUNT, $n; print "<$$:$n> is a numbered line\\n";
+  sysseek COUNT, 0, 0; syswrite COUNT, sprintf "%9d", $n; print "<$$:$n> is a numbered line\\n";
   select undef, undef, undef, $hurried && $hurried-- ? 0.0005 : 0.08;
 }`
 
