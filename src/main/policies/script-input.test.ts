@@ -19,12 +19,13 @@ test("a script's input keeps the pressure killer off a session for five minutes"
   const services = {
     installation,
     presence: new Presence(),
+    clock: new AwakeClock(Date.now()),
     monitor: { all: () => [] },
     input: { lastTypedAt: () => null },
     settingsOf: () => defaultSettings,
   } as unknown as Services
   async function mayEndAfter(ms: number) {
-    const [facts] = await withLiveWork(knownFacts(services, new AwakeClock(Date.now()), sessions), sessions)
+    const [facts] = await withLiveWork(knownFacts(services, sessions), sessions)
     return mayEnd(facts!, Date.now() + ms)
   }
   expect(await mayEndAfter(0)).toBe(true)
