@@ -56,6 +56,9 @@ test('one search covers sleeping and finished sessions, wakes none, and survives
   )
   await app.launch()
   const { page } = app
+  // The finished one is shown in passing, beside the terminal that a first run opens on.
+  await expect(page.getByRole('group', { name: 'Terminal: finished' })).toHaveCount(0)
+  await expect(app.terminals).toHaveCount(1)
   const sleeper = await app.newTerminal()
   await sleeper.run('seq 300; echo "nee""dle in the sleeper"; seq 1000 1300')
   await sleeper.expectText(/1300\n\$$/)
