@@ -17,8 +17,6 @@ export function appearance(): ITerminalOptions {
     scrollback: scrollbackLines,
     cursorStyle,
     cursorBlink,
-    // Many programs choose their colours for a dark ground.
-    minimumContrastRatio: theme.name === 'light' ? 3 : 1,
     theme: {
       ...Object.fromEntries(ANSI_KEYS.map((key, at) => [key, theme.ansi[at]])),
       background: theme.terminal,
