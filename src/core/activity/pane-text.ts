@@ -44,7 +44,7 @@ function parsePaneText([numbers = '', rows = '', lines = '']: string[]): PaneTex
 export async function readPaneTexts(server: TmuxServer, panes: Pane[]): Promise<(PaneText | null)[]> {
   if (panes.length === 0) return []
   try {
-    const replies = await server.capture(panes.flatMap(commandsFor))
+    const replies = await server.run(panes.flatMap(commandsFor))
     return panes.map((_, at) => parsePaneText(replies.slice(3 * at, 3 * at + 3)))
   } catch (error) {
     // tmux stops at the first pane that has gone.

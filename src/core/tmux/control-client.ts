@@ -1,4 +1,5 @@
 import { HostUnreachableError, type Pty } from '../hosts/host'
+import { throughBuffer } from './buffered-capture'
 import { type Command, commandLine } from './command'
 import { type ControlEvent, ControlParser } from './control-parser'
 
@@ -54,8 +55,13 @@ export class ControlClient {
     if (this.isClosed) return settle(new ControlLostError())
     // An empty line would detach the client.
     if (commands.length === 0) return settle([])
-    const line = commandLine(commands)
-    this.requests.push({ expected: commands.length, replies: [], settle })
+    const rewritten = throughBuffer(commands)
+    const line = commandLine(rewritten.commands)
+    this.requests.push({
+      expected: rewritten.commands.length,
+      replies: [],
+      settle: (result) => settle(result instanceof Error ? result : rewritten.read(result)),
+    })
     this.pty.write(line)
   }
 

@@ -20,9 +20,6 @@ const START = ['start-server', ';', 'source-file', '-']
 const NO_SOCKET = /^error connecting to .*No such file/
 const NO_SERVER = /^no server running|^error connecting to .*(No such file|Connection refused)/
 
-/** Over a control client, 3.3a never frees the text that `capture-pane -p` prints. 3.6a does. */
-const LEAKING_VERSION = /^3\.[0-5](?!\d)/
-
 const OPTIONS: Command[] = [
   ['set', '-s', 'default-terminal', 'xterm-256color'],
   ['set', '-s', 'escape-time', '0'],
@@ -47,7 +44,6 @@ export class TmuxServer {
   readonly rescue: Rescue
   /** Whether the latest attach found another server than the one before it. */
   wasReplaced = false
-  private leaksCaptures = false
   private identity: string | undefined
   private control: ControlClient | null = null
 
@@ -70,29 +66,15 @@ export class TmuxServer {
   }
 
   /** Runs the commands as one line and gives each one's output. Uses the control client where there is one. */
-  run(commands: Command[]): Promise<string[]> {
-    return this.resumingIfSlow(() => this.send(commands))
-  }
-
-  private async resumingIfSlow(ask: () => Promise<string[]>): Promise<string[]> {
+  async run(commands: Command[]): Promise<string[]> {
     // On another host, a slow answer is the link's doing, and looking would only add to its load.
     const resume = (): void => void this.rescue.resumeIfStopped().catch(() => {})
     const timer = this.host.id === LOCAL_HOST ? setInterval(resume, SLOW_MS) : undefined
     try {
-      return await ask()
+      return await (this.control ? this.control.run(commands) : this.runOnce(commands))
     } finally {
       clearInterval(timer)
     }
-  }
-
-  /** `run`, for captures that are repeated for hours and need no place in the stream. It may start a process. */
-  capture(commands: Command[]): Promise<string[]> {
-    const isWorthAProcess = this.leaksCaptures && this.host.id === LOCAL_HOST
-    return this.resumingIfSlow(() => (isWorthAProcess ? this.runOnce(commands) : this.send(commands)))
-  }
-
-  private send(commands: Command[]): Promise<string[]> {
-    return this.control ? this.control.run(commands) : this.runOnce(commands)
   }
 
   private async runOnce(commands: Command[]): Promise<string[]> {
@@ -122,10 +104,7 @@ export class TmuxServer {
   /** Attaches the one control client, after any earlier one has gone. */
   attach(listener: ControlListener): Promise<ControlClient> {
     return this.exclusively(async () => {
-      const identity = (
-        await this.runStarted([...OPTIONS, ['display', '-p', '#{pid} #{start_time} #{version}']])
-      ).at(-1)
-      this.leaksCaptures = LEAKING_VERSION.test(identity?.split(' ')[2] ?? '')
+      const identity = (await this.runStarted([...OPTIONS, ['display', '-p', '#{pid} #{start_time}']])).at(-1)
       await this.removeControlClients()
       const argv = this.argv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
       const client = new ControlClient(await this.host.openPty(argv, await this.serverEnvironment()), {
