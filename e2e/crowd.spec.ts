@@ -28,3 +28,32 @@ test('a crowded canvas opens whole, and output that comes during a pan is all dr
     Array.from({ length: 15 }, (_, at) => `line ${at + 1}`),
   )
 })
+
+test('through a long pan and zoom the map fills the window, and ends unstretched', async ({ app }) => {
+  await app.open()
+  await app.zoomTo(0.25)
+  const { gaps, stretches } = await app.page
+    .locator('canvas.map')
+    .evaluate(async (map: HTMLCanvasElement) => {
+      const view = map.parentElement!.getBoundingClientRect()
+      const seen = { gaps: [] as number[], stretches: [] as number[] }
+      const steps = [
+        { deltaX: 45 },
+        { deltaY: -45 },
+        { deltaY: 4, ctrlKey: true },
+        { deltaY: -4, ctrlKey: true },
+      ]
+      for (const step of steps.flatMap((one) => Array.from({ length: 15 }, () => one))) {
+        map.dispatchEvent(new WheelEvent('wheel', { ...step, clientX: 10, clientY: 100, bubbles: true }))
+        await new Promise(requestAnimationFrame)
+        const { left, top, right, bottom, width } = map.getBoundingClientRect()
+        seen.gaps.push(left - view.left, top - view.top, view.right - right, view.bottom - bottom)
+        seen.stretches.push(width / map.offsetWidth, map.offsetWidth / width)
+      }
+      return seen
+    })
+  expect(Math.max(...gaps)).toBeLessThanOrEqual(1)
+  expect(Math.max(...stretches)).toBeLessThan(1.26)
+  const canvas = await app.page.getByRole('main').boundingBox()
+  await expect.poll(() => app.page.locator('canvas.map').boundingBox()).toEqual(canvas)
+})

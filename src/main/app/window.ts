@@ -1,5 +1,13 @@
 import { join } from 'node:path'
-import { BrowserWindow, nativeImage, nativeTheme, type Rectangle, screen, type WebContents } from 'electron'
+import {
+  app,
+  BrowserWindow,
+  nativeImage,
+  nativeTheme,
+  type Rectangle,
+  screen,
+  type WebContents,
+} from 'electron'
 import type { AppState } from './app-state'
 import { logProblem } from './log'
 
@@ -50,6 +58,14 @@ function lockDown(contents: WebContents): void {
   contents.session.setSpellCheckerEnabled(false)
 }
 
+/** With no GPU, smoothing a picture that is stretched over the window takes half of a frame. */
+function spareTheProcessor(contents: WebContents): void {
+  contents.on('did-finish-load', () => {
+    if (!app.getGPUFeatureStatus().gpu_compositing.startsWith('enabled'))
+      contents.insertCSS(':root { --stretching: pixelated }').catch(logProblem)
+  })
+}
+
 export function createWindow(state: AppState): BrowserWindow {
   const { maximized = false, ...bounds } = state.value.window ?? {}
   const window = new BrowserWindow({
@@ -74,6 +90,7 @@ export function createWindow(state: AppState): BrowserWindow {
     rememberBounds(window, state)
   })
   lockDown(window.webContents)
+  spareTheProcessor(window.webContents)
   window.webContents.on('render-process-gone', (_event, { reason }) => {
     logProblem(`The renderer is gone (${reason})`)
     setTimeout(() => window.isDestroyed() || window.webContents.reload(), RELOAD_DELAY_MS)

@@ -2,6 +2,7 @@ import { memo, type ReactNode, startTransition, useEffect, useLayoutEffect, useR
 import { useShallow } from 'zustand/react/shallow'
 import { TerminalNode } from '../terminal/TerminalNode'
 import { nodesIn, shownNodes, useLayout } from '../workspace/layout-store'
+import { mayStretch } from './camera'
 import { useCamera, worldInView } from './camera-store'
 import { aligned } from './device-pixels'
 import { overlaps } from './geometry'
@@ -59,7 +60,7 @@ function Marks(): ReactNode {
   )
 }
 
-/** Every node's element, in world coordinates. The outer element pans, which repaints nothing, and the inner one zooms. */
+/** Every node's element, in world coordinates. The inner element zooms. The outer one pans and stretches, which repaints nothing. */
 export function World(): ReactNode {
   const layer = useRef<HTMLDivElement>(null)
   const world = useRef<HTMLDivElement>(null)
@@ -67,11 +68,15 @@ export function World(): ReactNode {
   const isMaximized = useView(({ maximized }) => maximized !== null)
 
   useLayoutEffect(() => {
+    let drawnAt = 1
     const follow = (): void => {
       const { camera, isMoving } = useCamera.getState()
       const { x, y, zoom } = isMaximized ? { x: 0, y: 0, zoom: 1 } : camera
-      layer.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px)`
-      world.current!.style.transform = `scale(${zoom})`
+      if (!isMoving || !mayStretch(drawnAt, zoom)) drawnAt = zoom
+      // Left on for good, this hint doubles the cost of compositing live terminals.
+      layer.current!.style.willChange = isMoving ? 'transform' : ''
+      layer.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px) scale(${zoom / drawnAt})`
+      world.current!.style.transform = `scale(${drawnAt})`
       // This restyles every node, so it waits for the camera.
       if (!isMoving) world.current!.style.setProperty('--zoom', String(zoom))
     }

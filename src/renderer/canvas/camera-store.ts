@@ -27,7 +27,11 @@ let flight: { frame: number; to: Camera } | null = null
 function show(camera: Camera): void {
   useCamera.setState({ camera, isMoving: true })
   clearTimeout(settleTimer)
-  settleTimer = window.setTimeout(() => flight || useCamera.setState({ isMoving: false }), SETTLE_MS)
+  const settle = (): void => {
+    if (!flight && useCamera.getState().camera === camera) useCamera.setState({ isMoving: false })
+  }
+  // Wheel events come with frames, so a slow frame must not pass for the end of a gesture.
+  settleTimer = window.setTimeout(() => requestAnimationFrame(settle), SETTLE_MS)
 }
 
 export function moveCamera(camera: Camera): void {

@@ -2,6 +2,7 @@ import { type Camera, MAX_ZOOM, MIN_ZOOM } from '../../shared/workspace'
 import { centerOf, clamp, type Point, type Rect, type Size } from './geometry'
 
 const MARGIN = 32
+const MOST_STRETCH = 1.25
 
 export const toWorld = ({ x, y, zoom }: Camera, point: Point): Point => ({
   x: (point.x - x) / zoom,
@@ -15,6 +16,10 @@ export function toScreen({ x, y, zoom }: Camera, rect: Rect): Rect {
 export function visibleWorld(camera: Camera, { width, height }: Size): Rect {
   return { ...toWorld(camera, { x: 0, y: 0 }), width: width / camera.zoom, height: height / camera.zoom }
 }
+
+/** Whether what was drawn at one zoom looks good enough at another, until the camera settles. */
+export const mayStretch = (drawnAt: number, zoom: number): boolean =>
+  Math.max(zoom / drawnAt, drawnAt / zoom) <= MOST_STRETCH
 
 /** Keeps the world point under `anchor` where it is on screen. */
 export function zoomedAt(camera: Camera, anchor: Point, wanted: number): Camera {

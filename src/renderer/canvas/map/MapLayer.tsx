@@ -1,18 +1,29 @@
 import type { ReactNode } from 'react'
+import type { Camera } from '../../../shared/workspace'
 import { useMemory } from '../../memory/memory-store'
 import { useSessions } from '../../sessions/session-store'
 import { useFont } from '../../terminal/metrics'
 import { useTheme } from '../../ui/theme'
 import { useLayout } from '../../workspace/layout-store'
+import { mayStretch, toScreen, visibleWorld } from '../camera'
 import { useCamera } from '../camera-store'
 import { useDetail } from '../detail'
+import { aligned } from '../device-pixels'
+import { contains, grow, type Rect } from '../geometry'
 import { useView } from '../view-store'
 import { drawMap } from './draw-map'
 import { usePreviews } from './previews'
 import { Sprites } from './sprites'
 import { type Drawing, useDrawing } from './use-drawing'
 
+/** While the camera moves, the map is drawn this far past the window, and only shifted until that runs out. */
+const MARGIN = 192
+/** Meanwhile, new previews and moved nodes are drawn at most this often. Other changes wait. */
+const STALE_MS = 300
+
 const sprites = new Sprites()
+let picture: { world: Rect; zoom: number; drawnAt: number; isStale: boolean } | null = null
+
 const lookSources: Drawing['sources'] = [
   useLayout,
   useSessions,
@@ -24,12 +35,37 @@ const lookSources: Drawing['sources'] = [
   useFont,
 ]
 for (const source of lookSources) source.subscribe(sprites.invalidate)
+for (const source of [useLayout, usePreviews]) source.subscribe(() => picture && (picture.isStale = true))
+
+function areaToDraw(): Rect {
+  const { viewport, isMoving } = useCamera.getState()
+  return grow({ ...viewport, x: 0, y: 0 }, isMoving ? MARGIN : 0)
+}
+
+function place({ style }: HTMLElement, camera: Camera, { world, zoom }: NonNullable<typeof picture>): void {
+  const { x, y } = toScreen(camera, world)
+  style.transform = `translate(${aligned(x)}px, ${aligned(y)}px) scale(${camera.zoom / zoom})`
+}
 
 const drawing: Drawing = {
-  size: () => useCamera.getState().viewport,
+  size: areaToDraw,
   sources: [useCamera, ...lookSources],
+  reuse(canvas) {
+    const { camera, viewport, isMoving } = useCamera.getState()
+    if (!isMoving || !picture || !mayStretch(picture.zoom, camera.zoom)) return false
+    if (picture.isStale && performance.now() - picture.drawnAt > STALE_MS) return false
+    if (!contains(picture.world, visibleWorld(camera, viewport))) return false
+    place(canvas, camera, picture)
+    return true
+  },
   draw(context) {
-    drawMap(context, sprites)
+    const { camera } = useCamera.getState()
+    const area = areaToDraw()
+    const shifted = { ...camera, x: camera.x - area.x, y: camera.y - area.y }
+    drawMap(context, sprites, shifted, area)
+    const world = visibleWorld(shifted, area)
+    picture = { world, zoom: camera.zoom, drawnAt: performance.now(), isStale: sprites.isBehind }
+    place(context.canvas, camera, picture)
     return sprites.isBehind
   },
 }

@@ -37,9 +37,12 @@ function paintNodes(camera: Camera, theme: Theme): Rect {
   easel.scale(devicePixelRatio, devicePixelRatio)
   for (const node of shownNodes()) {
     const { x, y, width, height } = toScreen(camera, node)
-    const tone = node.kind === 'terminal' ? statusOf(sessionOf(node.id)).tone : 'muted'
+    const status = node.kind === 'terminal' ? statusOf(sessionOf(node.id)) : null
+    const tone = status?.tone ?? 'muted'
+    // An editor waits for keys too, but only what cannot go on should catch the eye.
+    const isQuiet = tone === 'muted' || (tone === 'waiting' && !status?.isUrgent)
     easel.fillStyle = fillOf(theme, tone)
-    easel.globalAlpha = node.kind === 'group' ? 0.14 : tone === 'muted' ? 0.45 : 0.9
+    easel.globalAlpha = node.kind === 'group' ? 0.14 : isQuiet ? 0.45 : 0.9
     easel.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
   }
   return visibleWorld(camera, SIZE)
@@ -81,7 +84,6 @@ export function Minimap(): ReactNode {
     <canvas
       ref={useDrawing(drawing)}
       className="minimap surface"
-      style={SIZE}
       role="img"
       aria-label="Minimap"
       onPointerDown={startSteering}

@@ -7,7 +7,6 @@ import { type Theme, useTheme } from '../../ui/theme'
 import type { CanvasNode } from '../../workspace/layout'
 import { shownNodes } from '../../workspace/layout-store'
 import { toScreen, visibleWorld } from '../camera'
-import { useCamera } from '../camera-store'
 import { isHeldBack, useDetail } from '../detail'
 import { aligned, alignerNow } from '../device-pixels'
 import { overlaps, type Rect, type Size } from '../geometry'
@@ -84,17 +83,16 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
 }
 
 /** Draws the ground, the groups, and every terminal in view that no xterm is showing. */
-export function drawMap(context: Context, sprites: Sprites): void {
-  const { camera, viewport } = useCamera.getState()
+export function drawMap(context: Context, sprites: Sprites, camera: Camera, size: Size): void {
   const { detail, drawn } = useDetail.getState()
   const theme = useTheme.getState()
-  const view = visibleWorld(camera, viewport)
+  const view = visibleWorld(camera, size)
   const visible = useView.getState().maximized ? [] : shownNodes().filter((node) => overlaps(node, view))
   const terminals = visible.filter(
     ({ kind, id }) => kind === 'terminal' && (detail === 'card' || !drawn.has(id)),
   )
 
-  drawGround(context, camera, viewport, theme)
+  drawGround(context, camera, size, theme)
   for (const group of visible.filter(({ kind }) => kind === 'group')) {
     drawBox(
       context,

@@ -5,6 +5,8 @@ export interface Drawing {
   size(): Size
   /** Stores whose every change calls for a new frame. */
   sources: { subscribe(listener: () => void): () => void }[]
+  /** Returns true if it has made do with what is on the canvas already. */
+  reuse?(canvas: HTMLCanvasElement): boolean
   /** Returns true if it needs another frame to finish. */
   draw(context: CanvasRenderingContext2D): boolean
 }
@@ -18,12 +20,16 @@ export function useDrawing(drawing: Drawing): RefObject<HTMLCanvasElement | null
     let frame = 0
     const draw = (): void => {
       frame = 0
+      if (drawing.reuse?.(canvas)) return
       const size = drawing.size()
       const [width, height] = [
         Math.round(size.width * devicePixelRatio),
         Math.round(size.height * devicePixelRatio),
       ]
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height })
+      if (canvas.width !== width || canvas.height !== height) {
+        Object.assign(canvas, { width, height })
+        Object.assign(canvas.style, { width: `${size.width}px`, height: `${size.height}px` })
+      }
       context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0)
       if (drawing.draw(context)) request()
     }
