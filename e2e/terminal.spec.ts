@@ -271,3 +271,22 @@ test('hostile text stays text, and output can neither read the clipboard nor ope
   await expect(app.page.getByRole('alert')).toContainText('only http, https and mailto links open')
   expect(existsSync(inHome(app, 'pwned'))).toBe(false)
 })
+
+test('inserted text arrives in a terminal that a shortcut had left', async ({ app }) => {
+  const first = await app.open()
+  await app.page.keyboard.down('Shift')
+  await app.newTerminal()
+  await app.page.keyboard.up('Shift')
+  await first.node.locator('textarea').focus()
+  await first.run('echo 日本$((6*7))')
+  await first.expectText('日本42')
+})
+
+test('zoomed out, the terminal in use keeps a legible title and all of its rows', async ({ app }) => {
+  const terminal = await app.open()
+  await app.zoomTo(0.25)
+  const boxOf = async (selector: string) => (await terminal.node.locator(selector).boundingBox())!
+  await expect.poll(async () => (await boxOf('.terminal-name')).height).toBeGreaterThan(11)
+  const [bar, screen] = [await boxOf('.title-bar'), await boxOf('.xterm-screen')]
+  expect(screen.y).toBeGreaterThanOrEqual(bar.y + bar.height)
+})

@@ -23,7 +23,7 @@ import { pasteInto } from './typing'
 /** Narrower than this on screen, a card has room for an answer box only while it is pointed at. */
 const ANSWER_BOX_PX = 100
 
-function LiveContents({ id }: { id: string }): ReactNode {
+function LiveContents({ node: { id, height }, isSmall }: { node: CanvasNode; isSmall: boolean }): ReactNode {
   const session = useSession(id)
   const isFinding = useView(({ finding }) => finding === id)
   const showsHeat = useView((state) => state.showsHeat)
@@ -33,7 +33,8 @@ function LiveContents({ id }: { id: string }): ReactNode {
       className="terminal-frame"
       data-urgent={statusOf(session).isUrgent}
       data-resting={session && (isResting(session) || session.state === 'unknown')}
-      style={{ '--heat': heat } as CSSProperties}
+      data-small={isSmall || undefined}
+      style={{ '--heat': heat, '--height': height } as CSSProperties}
     >
       <TitleBar id={id} />
       <LiveTerminal id={id} />
@@ -82,7 +83,7 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
       onDragOver={(event) => event.preventDefault()}
       onDrop={onDrop}
     >
-      {isLive && <LiveContents id={id} />}
+      {isLive && <LiveContents node={node} isSmall={level !== 'live' && !isMaximized} />}
       {detail !== 'live' && session?.question && (hasRoom || isPointedAt) && (
         <AnswerBox id={id} name={session.name} question={session.question} />
       )}

@@ -12,13 +12,13 @@ import { attempt } from '../ui/notices'
 import { appearance } from './appearance'
 import { CommandMarks } from './command-marks'
 import { allowCopying, leaveQueriesToTmux } from './queries'
-import { correctForScale, shareCharacterWidths } from './xterm-internals'
+import { correctForScale, forgetKeysOnBlur, shareCharacterWidths } from './xterm-internals'
 import { pasteInto, typeInto } from './typing'
 
 /** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
 const START_OVER = '\x18\x1bc\x1b[?25h'
 const ACKNOWLEDGE_BYTES = 16 * 1024
-const HOLD_MS = 200
+const HOLD_MS = 300
 const IME_KEY_CODE = 229
 /** The line editing that Cmd gives in every other text field on macOS. */
 const MAC_KEYS: Record<string, string> = { Backspace: '\x15', ArrowLeft: '\x01', ArrowRight: '\x05' }
@@ -76,6 +76,7 @@ export class Viewer {
     if (!this.xterm.element) {
       this.xterm.open(this.element)
       correctForScale(this.xterm)
+      forgetKeysOnBlur(this.xterm)
       shareCharacterWidths(this.xterm)
     }
     setDrawn(this.id, this.hasContents)

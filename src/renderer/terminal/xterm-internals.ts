@@ -6,6 +6,7 @@ type TakesPointer = (event: Pointer, ...rest: unknown[]) => unknown
 /** The private parts of xterm that are corrected here. They are why its version is pinned. */
 interface XtermCore {
   screenElement: HTMLElement
+  _keyDownSeen: boolean
   _mouseService: Record<'getCoords' | 'getMouseReportCoords', TakesPointer>
   _selectionService: Record<'_getMouseEventScrollAmount', TakesPointer>
   _renderService: {
@@ -30,6 +31,14 @@ export function correctForScale(terminal: Terminal): void {
   correct(core._mouseService, 'getCoords')
   correct(core._mouseService, 'getMouseReportCoords')
   correct(core._selectionService, '_getMouseEventScrollAmount')
+}
+
+/**
+ * xterm ignores inserted text, as from dictation or an emoji picker, between a key's press and its release.
+ * After a shortcut that moves the focus it never sees the release. Call this after `open`.
+ */
+export function forgetKeysOnBlur(terminal: Terminal): void {
+  terminal.textarea!.addEventListener('blur', () => (coreOf(terminal)._keyDownSeen = false))
 }
 
 const widths = new Map<string, number>()
