@@ -15,6 +15,8 @@ const MOST_UNACKNOWLEDGED_BYTES = 512 * 1024
 /** How long a flood runs unwatched between two pictures of it. A key may end it, so then it is shorter for a while. */
 const PAUSE_MS = { usual: 250, afterKey: 25 }
 const AFTER_KEY_MS = 500
+/** A picture delays the keys typed in other terminals, so it waits this long for a break in them. */
+const LONGEST_PAUSE_MS = 2000
 /** Scrollback is slow to rebuild, so it follows the screen once output has been calm for this long. */
 const CALM_MS = 200
 
@@ -39,7 +41,9 @@ export class PaneStream {
   private unacknowledged = 0
   private flood = { since: 0, bytes: 0 }
   private pausedAt = -Infinity
+  private resumedAt = -Infinity
   private typedAt = -Infinity
+  private typedElsewhereAt = -Infinity
   private afterEscape = false
   private readonly carried = new CarriedState()
   private readonly hubWindow: string
@@ -68,7 +72,7 @@ export class PaneStream {
     const now = performance.now()
     if (now - this.flood.since > FLOOD_WINDOW_MS) this.flood = { since: now, bytes: 0 }
     this.flood.bytes += bytes.length
-    const most = now - this.pausedAt < PAUSE_MS.usual + CALM_MS ? STILL_FLOODING_BYTES : FLOOD_BYTES
+    const most = now - this.resumedAt < CALM_MS ? STILL_FLOODING_BYTES : FLOOD_BYTES
     if (this.flood.bytes > most || this.unacknowledged > MOST_UNACKNOWLEDGED_BYTES) return this.pause()
     this.unacknowledged += bytes.length
     this.sink.output(this.hideScreenTitles(bytes))
@@ -83,6 +87,11 @@ export class PaneStream {
     const wasHurried = performance.now() - this.typedAt < AFTER_KEY_MS
     this.typedAt = performance.now()
     if (this.state === 'paused' && !wasHurried) this.resumeOnceCaughtUp()
+  }
+
+  /** The user has typed into another pane. */
+  giveWay(): void {
+    this.typedElsewhereAt = performance.now()
   }
 
   pause(): void {
@@ -112,9 +121,14 @@ export class PaneStream {
 
   private resumeOnceCaughtUp(): void {
     const isHurried = performance.now() - this.typedAt < AFTER_KEY_MS
-    this.after(PAUSE_MS[isHurried ? 'afterKey' : 'usual'], () =>
-      this.unacknowledged > FLOOD_BYTES ? this.resumeOnceCaughtUp() : this.restart(0),
-    )
+    this.after(PAUSE_MS[isHurried ? 'afterKey' : 'usual'], () => {
+      const now = performance.now()
+      const isInTheWay = !isHurried && now - this.typedElsewhereAt < PAUSE_MS.usual
+      if (this.unacknowledged > FLOOD_BYTES || (isInTheWay && now - this.pausedAt < LONGEST_PAUSE_MS))
+        return this.resumeOnceCaughtUp()
+      this.resumedAt = now
+      this.restart(0)
+    })
   }
 
   private restart(historyLines: number, first: Command[] = []): void {

@@ -65,7 +65,7 @@ export class Viewers {
   }
 
   hurry(id: SessionId): void {
-    this.viewers.get(id)?.stream?.source.hurry()
+    for (const [other, { stream }] of this.viewers) stream?.source[other === id ? 'hurry' : 'giveWay']()
   }
 
   detach(id: SessionId): void {
