@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { measureOne } from '../measure-both'
 import { median } from '../median'
@@ -33,6 +34,20 @@ function fillSessions(home: string, env: Record<string, string>): void {
     writeFileSync(file, lines.toSpliced((lines.length * at) / sessions, 0, `${needle}\n`).join(''))
     execFileSync(node, [...cli, 'run', '--wait', '60000', 'cat', file], { env, stdio: 'ignore' })
   }
+}
+
+let filledFolder: string | undefined
+
+/** Filling takes minutes, so every run searches a copy of the same sessions. */
+async function filledSessions(): Promise<string> {
+  if (filledFolder) return filledFolder
+  const folder = mkdtempSync(join(tmpdir(), 'tundra-bench-'))
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
+  await inScratch(async ({ home, env }) => {
+    fillSessions(home, env)
+    cpSync(join(home, 'data/sessions'), folder, { recursive: true })
+  })
+  return (filledFolder = folder)
 }
 
 async function timeSearch(
@@ -74,6 +89,18 @@ async function commandRows(folder: string, env: Record<string, string>): Promise
   ]
 }
 
+/** The app's first search since it started. */
+function timeFirstHit({ page }: RunningTundra): Promise<number> {
+  return page.evaluate(async (text) => {
+    const start = performance.now()
+    let first = NaN
+    const stop = window.tundra.output.onHits(() => (first ||= performance.now() - start))
+    await window.tundra.output.search({ searchId: 0, text, regex: false, matchCase: false })
+    stop()
+    return first
+  }, needle)
+}
+
 /** Has the app search again and again. The returned function stops that. */
 async function keepSearching({ page }: RunningTundra): Promise<() => Promise<void>> {
   const loop = await page.evaluateHandle((text) => {
@@ -95,15 +122,23 @@ async function keepSearching({ page }: RunningTundra): Promise<() => Promise<voi
   }
 }
 
-async function typingRows(folder: string): Promise<Row[]> {
+async function appRows(folder: string): Promise<Row[]> {
   const empty = await launchTundra(grid({ count: 1, cols: 80, rows: 24, zoom: 1 }))
   cpSync(folder, join(empty.home.dataDir, 'sessions'), { recursive: true })
   return measureOne(empty.relaunch(), async (running) => {
     const quiet = median(await keyLatencies(running))
+    const firstHit = await timeFirstHit(running)
     const stop = await keepSearching(running)
     const latencies = (await keyLatencies(running)).sort((a, b) => a - b)
     await stop()
     return [
+      {
+        measure: `Search in the app ${what}: first hit, against a fixed budget`,
+        unit: 'ms',
+        tundra: firstHit,
+        baseline: firstHitBudgetMs,
+        target: { atMost: 1 },
+      },
       {
         measure: `Key to screen while the app searches ${what}, against no search`,
         unit: 'ms',
@@ -126,8 +161,8 @@ export const search: Scenario = {
   name: 'search',
   run: () =>
     inScratch(async ({ home, env }) => {
-      fillSessions(home, env)
       const folder = join(home, 'data/sessions')
-      return [...(await commandRows(folder, env)), ...(await typingRows(folder))]
+      cpSync(await filledSessions(), folder, { recursive: true })
+      return [...(await commandRows(folder, env)), ...(await appRows(folder))]
     }),
 }

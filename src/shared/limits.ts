@@ -14,12 +14,13 @@ export const MAX_WORKSPACE_BYTES = 16 * MIB
 /** More than a node takes in its file, apart from its text. */
 const NODE_BYTES = 400
 
+/** Only for a refusal: its first call loads the locale data, which would add 40 ms to every command. */
 const figure = (value: number): string => value.toLocaleString('en')
 /** Rounded up, so that what is over a limit never reads as equal to it. */
 const inMib = (bytes: number): string => `${figure(Math.ceil((bytes / MIB) * 10) / 10)} MiB`
 const bytesOf = (text: string): number => new TextEncoder().encode(text).length
 
-export const INPUT_LIMIT = `at most ${inMib(MAX_INPUT_BYTES)} can be sent at once`
+export const INPUT_LIMIT = `at most ${MAX_INPUT_BYTES / MIB} MiB can be sent at once`
 
 export function requireInputFits(text: string): void {
   // No unit of a string takes more than three bytes.

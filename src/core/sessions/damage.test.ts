@@ -1,5 +1,13 @@
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { logDir } from '../output/log-writer'
@@ -46,6 +54,15 @@ test('a truncated record is reported, outlasts a failed save, and is written bac
   await tidySessions(installation, 'local')
   const files = readdirSync(dir).filter((name) => /^record\.json($|\.kept-)/.test(name))
   expect(files.map((name) => readFileSync(join(dir, name), 'utf8'))).toEqual([whole, whole.slice(0, 40)])
+})
+
+test('a record that an editor has saved reads as before', async ({ installation }) => {
+  const { id, dir, record } = await createSession(installation, { name: 'a // b,}' })
+  const path = join(dir, 'record.json')
+  const edited = readFileSync(path, 'utf8').replace(/\n}/, ', // mine\n/* too */}').replaceAll('\n', '\r\n')
+  writeFileSync(path, `\ufeff${edited}`)
+  rmSync(`${path}.last-good`)
+  expect(readRecord(installation, id)).toEqual(record)
 })
 
 test('a truncated script is written again before a session needs it', async ({ installation }) => {

@@ -5,6 +5,7 @@ import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/se
 import type { Installation } from '../installation'
 import { mapInSlices } from '../slices'
 import { sessionDir } from '../storage/data-dir'
+import { parseJsonQuickly } from '../storage/json-text'
 import { type Format, loadStored, saveStored } from '../storage/stored-file'
 
 const recordSchema = z.object({
@@ -36,7 +37,7 @@ const recordSchema = z.object({
 export type SessionRecord = z.infer<typeof recordSchema>
 export type Ending = NonNullable<SessionRecord['ended']>
 
-const format: Format<SessionRecord> = { version: 1, schema: recordSchema }
+const format: Format<SessionRecord> = { version: 1, schema: recordSchema, parse: parseJsonQuickly }
 const recordPath = (dataDir: string, id: SessionId): string => join(sessionDir(dataDir, id), 'record.json')
 
 /** The app lists every record each second, and they rarely change. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser'
+import stripJsonComments from 'strip-json-comments'
 
 /** `null` when the file does not exist. The decoder drops a byte-order mark. */
 export function readText(path: string): string | null {
@@ -10,6 +11,10 @@ export function readText(path: string): string | null {
     throw error
   }
 }
+
+/** As tolerant as `parseJson` and several times faster, but its errors name no line. For files that are many. */
+export const parseJsonQuickly = (text: string): unknown =>
+  JSON.parse(stripJsonComments(text, { trailingCommas: true }))
 
 /** Reads JSON as people save it, with comments and trailing commas. Throws, naming the line, on anything else. */
 export function parseJson(text: string): unknown {

@@ -8,7 +8,7 @@ import { parseJson, readText } from './json-text'
 export interface Format<T> {
   version: number
   schema: z.ZodType<T>
-  /** For a large file that nobody edits: `JSON.parse` is twenty times faster than the tolerant parser. */
+  /** For files that are large or many: the usual parser takes twenty times as long as `JSON.parse`. */
   parse?: (text: string) => unknown
 }
 

@@ -1,3 +1,4 @@
+import { readRecords } from '../../core/sessions/record'
 import { checkTmux } from '../../core/tmux/version'
 import type { Readiness } from '../../shared/bridge/app'
 import { messageOf } from '../../shared/errors'
@@ -15,7 +16,8 @@ async function connectLocally({ installation, connections, monitor }: Services):
       if (!process.env.TERM || !(await checkTmux(local)).ok) await adoptLoginPath()
       const tmux = await checkTmux(local)
       if (!tmux.ok) return tmux
-      await connection.connect()
+      // Attaching is mostly waiting, and the records are cached for the refresh below.
+      await Promise.all([connection.connect(), readRecords(installation)])
     }
     await monitor.refresh(LOCAL_HOST)
     return { ok: true, home: (await local.info()).home }
