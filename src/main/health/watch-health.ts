@@ -2,7 +2,6 @@ import { existsSync, rmSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { incidents } from '../../core/incidents'
-import { tidySessions } from '../../core/sessions/tidy'
 import { LOCAL_HOST } from '../../shared/session'
 import { logProblem } from '../app/log'
 import type { Services } from '../services'
@@ -12,11 +11,10 @@ import { describeJump, diskProblem } from './surroundings'
 
 const LOOK_MS = 1000
 
-function relayIncidents({ installation, notify }: Services): void {
-  const mendRecords = coalesce(() => tidySessions(installation, LOCAL_HOST))
+function relayIncidents({ monitor, notify }: Services): void {
   incidents.on('incident', ({ kind, title, detail }) => {
     logProblem(`${title}: ${detail}`)
-    if (kind === 'file-damaged') mendRecords().catch(logProblem)
+    if (kind === 'file-damaged') monitor.tidy(LOCAL_HOST)
     // The user has noticed a pause, or has a kept file to look at. The other kinds cost them nothing.
     if (kind === 'server-stopped' || kind === 'file-damaged')
       notify({ key: kind, tone: 'warning', title, detail })

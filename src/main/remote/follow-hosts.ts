@@ -1,6 +1,5 @@
 import { hostsOf } from '../../core/sessions/every-host'
 import { isLive } from '../../core/sessions/session'
-import { tidySessions } from '../../core/sessions/tidy'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { logProblem } from '../app/log'
 import type { Services } from '../services'
@@ -8,14 +7,14 @@ import { keepGlimpses } from './glimpses'
 import { hostsInUse } from './hosts-in-use'
 
 /** Does on the host what the user did while it was away. */
-async function catchUp({ installation, monitor, viewers }: Services, host: HostId): Promise<void> {
+async function catchUp({ monitor, viewers }: Services, host: HostId): Promise<void> {
   await monitor.refresh(host)
   for (const { id, record, pane } of monitor.all().filter(isLive)) {
     const { cols, rows } = record.size
     if (record.host === host && pane && (pane.cols !== cols || pane.rows !== rows))
       await viewers.resize(id, record.size)
   }
-  await tidySessions(installation, host)
+  monitor.tidy(host)
 }
 
 /** Keeps the app connected to every host that has sessions, whoever started them. Nothing waits for that. */
