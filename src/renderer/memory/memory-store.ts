@@ -10,6 +10,8 @@ import { shownNodes } from '../workspace/layout-store'
 const KEPT_SAMPLES = 60
 /** Each change of the sparkline costs a frame, which an idle app should rarely draw. */
 const SPARK_MS = 10_000
+/** Nor is one drawn for a change smaller than this share of the machine's memory. */
+const JITTER = 0.001
 const SIZES_MS = 30_000
 const ON_ZOOM_MS = 3000
 
@@ -42,6 +44,13 @@ function showsSizes(): boolean {
   )
 }
 
+function isNews(sample: HostMemory | null): boolean {
+  const { latest } = useHostMemory.getState()
+  if (!sample || !latest || sample.pressure !== latest.pressure || sample.totalBytes !== latest.totalBytes)
+    return true
+  return Math.abs(sample.availableBytes - latest.availableBytes) > sample.totalBytes * JITTER
+}
+
 export function followMemory(): void {
   const measureIfOlder = (ms: number): void => {
     if (isRecent(measuredAt, ms) || !showsSizes()) return
@@ -49,7 +58,7 @@ export function followMemory(): void {
     void tundra.sessionMemory.sizes().then((sizes) => useMemory.setState({ sizes }))
   }
   tundra.sessionMemory.onSample((latest) => {
-    useHostMemory.setState({ latest })
+    if (isNews(latest)) useHostMemory.setState({ latest })
     if (latest && !isRecent(sparkedAt, SPARK_MS)) {
       sparkedAt = Date.now()
       const share = 1 - latest.availableBytes / latest.totalBytes
