@@ -1,9 +1,14 @@
-import { setImmediate as nextTurn } from 'node:timers/promises'
+import { setImmediate as afterInput } from 'node:timers/promises'
 
 const SLICE_MS = 3
 
 /** Shared, so that jobs which run at once or one after another do not each take a slice of the same turn. */
 let turnStartedAt: number | null = null
+
+let lastTurn = Promise.resolve()
+
+/** Waits for a turn of the event loop that no other long job has, so that keys and output come between any two. */
+export const nextTurn = (): Promise<void> => (lastTurn = lastTurn.then(() => afterInput()))
 
 function isTurnSpent(): boolean {
   if (turnStartedAt !== null) return performance.now() - turnStartedAt >= SLICE_MS
@@ -11,6 +16,9 @@ function isTurnSpent(): boolean {
   setImmediate(() => (turnStartedAt = null))
   return false
 }
+
+/** Ends the turn between two steps that each go through this many items. */
+export const turnAfter = (count: number): Promise<void> | null => (count > 100 ? nextTurn() : null)
 
 /** `map` for work that grows with the number of sessions. It lets keys and output through every few milliseconds. */
 export async function mapInSlices<Item, Result>(
@@ -22,7 +30,6 @@ export async function mapInSlices<Item, Result>(
     if (isTurnSpent()) await nextTurn()
     results.push(take(item, results.length))
   }
-  // What the caller does with many results takes time too.
-  if (items.length > 100) await nextTurn()
+  await turnAfter(items.length)
   return results
 }

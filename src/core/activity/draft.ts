@@ -1,5 +1,6 @@
 import stripAnsi from 'strip-ansi'
 import type { LiveSession } from '../sessions/session'
+import { mapInSlices } from '../slices'
 import { PROMPT_MARK } from './cues'
 import { type PaneText, readPaneTexts } from './pane-text'
 import { readShellInputs, type ShellInput } from './shell-state'
@@ -59,7 +60,7 @@ export async function readDrafts(sessions: LiveSession[]): Promise<(boolean | nu
     server,
     sessions.filter((_, at) => !isTold(inputs[at]!)).map(({ pane }) => pane),
   )
-  return inputs.map((input) => {
+  return mapInSlices(inputs, (input) => {
     if (isTold(input)) return input.kind === 'typed'
     const text = texts.shift()
     return text ? !showsBarePrompt(text, promptEnding(input)) : null

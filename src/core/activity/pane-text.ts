@@ -15,6 +15,8 @@ export interface PaneText {
   silentSeconds: number
 }
 
+/** Keys share the control client, and wait while tmux answers a line. */
+const MOST_AT_ONCE = 32
 const FORMAT = '#{cursor_x} #{cursor_y} #{pane_width} #{alternate_on} #{window_activity} %s'
 
 const commandsFor = ({ id }: Pane): Command[] => [
@@ -40,19 +42,24 @@ function parsePaneText([numbers = '', rows = '', lines = '']: string[]): PaneTex
   }
 }
 
-/** What each pane shows, in one tmux call; `null` for one that could not be read. */
+async function readHalves(server: TmuxServer, panes: Pane[]): Promise<(PaneText | null)[]> {
+  const half = panes.length >> 1
+  return [
+    ...(await readPaneTexts(server, panes.slice(0, half))),
+    ...(await readPaneTexts(server, panes.slice(half))),
+  ]
+}
+
+/** What each pane shows; `null` for one that could not be read. */
 export async function readPaneTexts(server: TmuxServer, panes: Pane[]): Promise<(PaneText | null)[]> {
   if (panes.length === 0) return []
+  if (panes.length > MOST_AT_ONCE && server.isAttached) return readHalves(server, panes)
   try {
     const replies = await server.run(panes.flatMap(commandsFor))
     return panes.map((_, at) => parsePaneText(replies.slice(3 * at, 3 * at + 3)))
   } catch (error) {
     // tmux stops at the first pane that has gone.
     if (panes.length === 1 || !String(error).includes("can't find")) return panes.map(() => null)
-    const half = panes.length >> 1
-    return [
-      ...(await readPaneTexts(server, panes.slice(0, half))),
-      ...(await readPaneTexts(server, panes.slice(half))),
-    ]
+    return readHalves(server, panes)
   }
 }

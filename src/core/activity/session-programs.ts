@@ -4,6 +4,7 @@ import { readListeningPorts } from '../processes/listening-ports'
 import { findOwnedProcesses } from '../processes/ownership'
 import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
 import { type LiveSession, pidOf } from '../sessions/session'
+import { mapInSlices } from '../slices'
 import { isPromptDaemon, isShell } from './programs'
 
 export interface Program extends ProcessInfo {
@@ -70,7 +71,7 @@ export async function readSessionPrograms(sessions: LiveSession[]): Promise<Sess
   if (!host) return []
   const owners = sessions.map(({ id, pane }) => ({ id, roots: [pane.pid] }))
   const owned = await findOwnedProcesses(host, await readProcesses(host), owners)
-  const found = sessions.map((session) => {
+  const found = await mapInSlices(sessions, (session) => {
     const pid = pidOf(session)
     const all = (owned.get(session.id) ?? []).filter(
       (entry) => entry.pid === pid || entry.pid !== session.pane.pid,

@@ -68,6 +68,8 @@ export interface Host {
   inTerminal(argv: string[]): Promise<string[]>
   /** Small text files, such as those in /proc. Unreadable ones are `null` too. */
   readFiles(paths: string[]): Promise<(string | null)[]>
+  /** The same for files of at most 4 KiB that the kernel is slow to make up, so that nothing else waits for them. */
+  readSlowFiles(paths: string[]): Promise<(string | null)[]>
   /** A host may read into `room`, if it is given. */
   readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null>
   readLinks(paths: string[]): Promise<(string | null)[]>

@@ -1,14 +1,5 @@
-import {
-  closeSync,
-  openSync,
-  read,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  readSync,
-  statSync,
-} from 'node:fs'
-import { rm } from 'node:fs/promises'
+import { closeSync, openSync, read, readFileSync, readlinkSync, readSync, statSync } from 'node:fs'
+import { readdir, rm } from 'node:fs/promises'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
@@ -25,6 +16,7 @@ import { isTtyBeingRead } from './local-tty'
 
 /** Up to this, a trip to the thread pool takes longer than the read. */
 const SMALL_READ_BYTES = 256 * 1024
+const SLOW_FILE_BYTES = 4096
 
 /** Small files are several times cheaper to read synchronously. */
 function forEachPath<T>(paths: string[], missing: T, take: (path: string) => T): Promise<T[]> {
@@ -46,22 +38,41 @@ function statOne(path: string): FileInfo | null {
 
 const readInBackground = promisify(read)
 
-async function readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null> {
+/** `null` if there is no such file. */
+async function withFile<T>(path: string, work: (fd: number) => Promise<T>): Promise<T | null> {
   let fd: number | undefined
   try {
     fd = openSync(path, 'r')
-    const buffer = room ?? Buffer.allocUnsafe(length)
-    const filled =
-      length <= SMALL_READ_BYTES
-        ? readSync(fd, buffer, 0, length, start)
-        : (await readInBackground(fd, buffer, 0, length, start)).bytesRead
-    return buffer.subarray(0, filled)
+    return await work(fd)
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return null
     throw error
   } finally {
     if (fd !== undefined) closeSync(fd)
   }
+}
+
+function readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null> {
+  return withFile(path, async (fd) => {
+    const buffer = room ?? Buffer.allocUnsafe(length)
+    const filled =
+      length <= SMALL_READ_BYTES
+        ? readSync(fd, buffer, 0, length, start)
+        : (await readInBackground(fd, buffer, 0, length, start)).bytesRead
+    return buffer.subarray(0, filled)
+  })
+}
+
+async function readSlowFiles(paths: string[]): Promise<(string | null)[]> {
+  const room = Buffer.allocUnsafe(SLOW_FILE_BYTES)
+  const texts: (string | null)[] = []
+  for (const path of paths) {
+    const bytes = await withFile(path, (fd) => readInBackground(fd, room, 0, room.length, 0)).catch(
+      () => null,
+    )
+    texts.push(bytes && room.toString('utf8', 0, bytes.bytesRead))
+  }
+  return texts
 }
 
 function signalOne(pid: number, signal: NodeJS.Signals): void {
@@ -91,9 +102,11 @@ export function createLocalHost(dataDir: string, source: NodeJS.ProcessEnv): Hos
     openPty: openLocalPty,
     inTerminal: async (argv) => argv,
     readFiles: (paths) => forEachPath<string | null>(paths, null, (path) => readFileSync(path, 'utf8')),
+    readSlowFiles,
     readBytes,
     readLinks: (paths) => forEachPath<string | null>(paths, null, (path) => readlinkSync(path)),
-    listFolders: (paths) => forEachPath<string[]>(paths, [], (path) => readdirSync(path)),
+    // Not synchronously: /proc takes 10 ms with a few thousand processes.
+    listFolders: (paths) => Promise.all(paths.map((path) => readdir(path).catch(() => []))),
     stat: (paths) => forEachPath(paths, null, statOne),
     async writeFile(path, content, mode = 0o600) {
       makeFolder(dirname(path))

@@ -4,7 +4,7 @@ import type { Host } from '../hosts/host'
 import { test } from '../testing/fixtures'
 import { parseMacMemory, readHostMemory } from './host-memory'
 import { decidePressure, parseStalls } from './pressure'
-import { measureProcesses, parseMacFootprints, parseRollups } from './process-memory'
+import { measureProcesses, parseMacFootprints, parseRollup } from './process-memory'
 
 const MIB = 2 ** 20
 const MEMINFO = 'MemTotal: 16777216 kB\nMemFree: 1024 kB\nMemAvailable: 8388608 kB\n'
@@ -113,13 +113,14 @@ describe('processes', () => {
 
   test('rollups add swap to PSS, whatever noise lies between them', () => {
     fc.assert(
-      fc.property(fc.nat(), fc.nat(), fc.nat(), fc.string(), (rss, pss, swap, noise) => {
+      fc.property(fc.integer({ min: 1 }), fc.nat(), fc.nat(), fc.string(), (rss, pss, swap, noise) => {
         const lines = Object.entries({ Rss: rss, Pss: pss, SwapPss: swap }).map(
-          ([name, size]) => `/proc/7/smaps_rollup:${name}:   ${size} kB\n${noise}\n`,
+          ([name, size]) => `${name}_Anon: 1 kB\n${name}:   ${size} kB\n ${noise}\n`,
         )
-        expect([...parseRollups(lines.join(''))]).toEqual([
-          [7, { memoryBytes: (pss + swap) * 1024, rssBytes: rss * 1024 }],
-        ])
+        expect(parseRollup(lines.join(''))).toEqual({
+          memoryBytes: (pss + swap) * 1024,
+          rssBytes: rss * 1024,
+        })
       }),
     )
   })

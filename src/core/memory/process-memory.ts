@@ -1,4 +1,5 @@
 import type { Host } from '../hosts/host'
+import { mapInSlices } from '../slices'
 import { counter } from './counters'
 
 export interface Footprint {
@@ -8,22 +9,20 @@ export interface Footprint {
 
 export type Footprints = Map<number, Footprint>
 
-/** Reads lines such as `/proc/12/smaps_rollup:Pss:  340 kB`. */
-export function parseRollups(text: string): Footprints {
-  const footprints: Footprints = new Map()
-  for (const [, pid, name, size] of text.matchAll(/^\/proc\/(\d+)\/smaps_rollup:(\w+): +(\d{1,15}) kB$/gm)) {
-    const footprint = footprints.get(Number(pid)) ?? { memoryBytes: 0, rssBytes: 0 }
-    footprint[name === 'Rss' ? 'rssBytes' : 'memoryBytes'] += Number(size) * 1024
-    footprints.set(Number(pid), footprint)
-  }
-  return footprints
+/** Reads /proc/PID/smaps_rollup; `null` if it holds no sizes. */
+export function parseRollup(text: string): Footprint | null {
+  const [rss, pss, swap] = ['Rss', 'Pss', 'SwapPss'].map((name) => counter(text, name) ?? 0)
+  return rss ? { memoryBytes: (pss! + swap!) * 1024, rssBytes: rss * 1024 } : null
 }
 
 async function measureOnLinux(host: Host, pids: number[]): Promise<Footprints> {
-  // The kernel walks a process's page tables for this file, up to 25 ms each, so another process reads it.
-  const input = pids.map((pid) => `/proc/${pid}/smaps_rollup\n`).join('')
-  const { stdout } = await host.run(['xargs', 'grep', '-sHE', '^(Rss|Pss|SwapPss):'], { input })
-  const footprints = parseRollups(stdout.toString())
+  // The kernel walks a process's page tables for this file, which takes up to 25 ms.
+  const rollups = await host.readSlowFiles(pids.map((pid) => `/proc/${pid}/smaps_rollup`))
+  const footprints: Footprints = new Map()
+  await mapInSlices(pids, (pid, at) => {
+    const footprint = parseRollup(rollups[at] ?? '')
+    if (footprint) footprints.set(pid, footprint)
+  })
 
   // Setuid programs and sandboxed renderers hide their maps, but not their status.
   const hidden = pids.filter((pid) => !footprints.has(pid))

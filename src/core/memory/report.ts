@@ -3,13 +3,15 @@ import type { MeasuredMemory, MemoryReport, MemoryUse, SessionMemory } from '../
 import type { HostId } from '../../shared/session'
 import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
-import { findOwnedProcesses, type Owner, treesOf } from '../processes/ownership'
-import { type ProcessInfo, type ProcessTable, readArguments, readProcesses } from '../processes/process-table'
+import { isTmux, type Owner } from '../processes/ownership'
+import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
 import { ownerOf } from '../sessions/end'
 import { listSessions } from '../sessions/session'
 import { describeSessions } from '../sessions/summary'
+import { mapInSlices } from '../slices'
 import type { Pane } from '../tmux/panes'
 import { NoServerError, type TmuxServer } from '../tmux/server'
+import { attributeProcesses } from './attribution'
 import { readHostMemory } from './host-memory'
 import { measureProcesses } from './process-memory'
 import { listUserTmuxSessions, userTmuxOwner } from './user-tmux'
@@ -21,6 +23,9 @@ interface Row {
   name: string
   owner: Owner
 }
+
+/** A server has let go of its terminal. */
+const isTmuxServer = (entry: ProcessInfo): boolean => isTmux(entry) && entry.tty === null
 
 const largestFirst = <T extends { memoryBytes: number }>(items: T[]): T[] =>
   items.toSorted((a, b) => b.memoryBytes - a.memoryBytes)
@@ -44,7 +49,9 @@ function orphanRows(panes: Pane[]): Row[] {
 async function measureAll(host: Host, all: ProcessInfo[]): Promise<(group: ProcessInfo[]) => MemoryUse> {
   const pids = all.map(({ pid }) => pid)
   const [footprints, commands] = await Promise.all([measureProcesses(host, pids), readArguments(host, pids)])
-  const commandOf = new Map(pids.map((pid, at) => [pid, commands[at]?.join(' ').slice(0, LONGEST_COMMAND)]))
+  const commandOf = new Map(
+    await mapInSlices(pids, (pid, at) => [pid, commands[at]?.join(' ').slice(0, LONGEST_COMMAND)] as const),
+  )
   return (group) => {
     const processes = group.flatMap(({ pid, name }) => {
       const footprint = footprints.get(pid)
@@ -58,17 +65,6 @@ async function measureAll(host: Host, all: ProcessInfo[]): Promise<(group: Proce
   }
 }
 
-/** The trees of `pids`, stopping at panes: what is left of our tmux server's is the hub and the log writers. */
-export function treesWithoutPanes(
-  table: ProcessTable,
-  pids: (number | null)[],
-  owners: Owner[],
-): Set<ProcessInfo> {
-  const roots = new Set(owners.flatMap((owner) => owner.roots))
-  const tree = treesOf(new Map([...table].filter(([pid]) => !roots.has(pid))))
-  return new Set(pids.flatMap((pid) => table.get(pid ?? 0) ?? []).flatMap(tree))
-}
-
 async function measure(
   installation: Installation,
   hostId: HostId,
@@ -78,38 +74,38 @@ async function measure(
   const { host } = server
   // Processes before panes: a pane started in between would otherwise pass for a log writer.
   const table = await readProcesses(host)
-  const [listed, serverPid, userSessions, hostMemory] = await Promise.all([
+  const [listed, serverPid, hostMemory] = await Promise.all([
     listSessions(installation, hostId),
     readServerPid(server),
-    listUserTmuxSessions(host),
     readHostMemory(host),
   ])
   const sessions = (await describeSessions(listed.sessions)).map(({ id, summary, pane }): Row => {
     return { id, name: summary.name, owner: ownerOf(id, [pane]) }
   })
   const orphans = orphanRows(listed.orphans)
+  // Asking starts a process, which is spared where the only tmux is ours.
+  const hasOtherTmux = [...table.values()].some((entry) => isTmuxServer(entry) && entry.pid !== serverPid)
+  const userSessions = hasOtherTmux ? await listUserTmuxSessions(host) : []
   const userTmux = userSessions.map((session): Row => {
     return { id: session.name, name: session.name, owner: userTmuxOwner(session) }
   })
 
   const owners = [...sessions, ...orphans, ...userTmux].map(({ owner }) => owner)
-  const owned = await findOwnedProcesses(host, table, owners)
-  const app = treesWithoutPanes(table, [appPid, serverPid], owners)
+  const { app, owned } = await attributeProcesses(host, table, owners, [appPid, serverPid])
   const total = await measureAll(host, [...app, ...[...owned.values()].flat()])
-  const list = (rows: Row[]): SessionMemory[] => {
-    const measured = rows.map(({ id, name, owner }) => {
-      // The app may have been started from one of these terminals.
-      return { id, name, ...total((owned.get(owner.id) ?? []).filter((entry) => !app.has(entry))) }
+  const list = async (rows: Row[]): Promise<SessionMemory[]> => {
+    const measured = await mapInSlices(rows, ({ id, name, owner }) => {
+      return { id, name, ...total(owned.get(owner.id) ?? []) }
     })
     return largestFirst(measured.filter(({ processes }) => processes.length > 0))
   }
   return {
     ok: true,
     host: hostMemory,
-    sessions: list(sessions),
-    orphans: list(orphans),
-    userTmux: list(userTmux),
-    app: total([...app]),
+    sessions: await list(sessions),
+    orphans: await list(orphans),
+    userTmux: await list(userTmux),
+    app: total(app),
   }
 }
 

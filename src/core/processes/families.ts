@@ -8,7 +8,9 @@ const CENSUS_MS = 30_000
 /** Who descends from whom changes little, so each process is read once and only new ones after that. */
 const censuses = new WeakMap<Host, { takenAt: number; seen: Map<number, ProcessInfo | null> }>()
 
-async function updateCensus(host: Host): Promise<ProcessTable> {
+/** Every process, though each as it was when first seen. Never a reason to signal one. */
+export async function readCensus(host: Host): Promise<ProcessTable> {
+  if ((await host.info()).platform !== 'linux') return readProcesses(host)
   const now = performance.now()
   const last = censuses.get(host)
   const { takenAt, seen } = last && now - last.takenAt < CENSUS_MS ? last : { takenAt: now, seen: null }
@@ -39,8 +41,8 @@ function familiesIn(table: ProcessTable, roots: number[]): ProcessInfo[][] {
 /** Each root, its descendants and whatever else is on its terminal, as they are now. Cheap enough to poll. */
 export async function readFamilies(host: Host, roots: number[]): Promise<ProcessInfo[][]> {
   if (roots.length === 0) return []
-  if ((await host.info()).platform !== 'linux') return familiesIn(await readProcesses(host), roots)
-  const families = familiesIn(await updateCensus(host), roots)
+  const families = familiesIn(await readCensus(host), roots)
+  if ((await host.info()).platform !== 'linux') return families
   const fresh = await readProcesses(
     host,
     families.flat().map(({ pid }) => pid),

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { parseWatched } from '../activity/kernel-waits'
 import { counter } from '../memory/counters'
 import { parseStalls } from '../memory/pressure'
-import { parseRollups } from '../memory/process-memory'
+import { parseRollup } from '../memory/process-memory'
 import { damagedText, longRuns } from '../testing/damage'
 import { parseListeningSockets } from './listening-ports'
 import { parseProcStat } from './process-table'
@@ -37,11 +37,10 @@ const FILES: Record<string, [string, string, number, (text: string) => (number |
     (text) => [...parseListeningSockets(text).values()],
   ],
   smaps_rollup: [
-    '/proc/4210/smaps_rollup:Rss:    5120 kB\n/proc/4210/smaps_rollup:Pss:    912 kB\n',
-    '/proc/77777/smaps_rollup:Pss:    2 kB\n',
+    '55d0-7ffd ---p 00000000 00:00 0    [rollup]\nPss:    912 kB\nPss_Anon:    40 kB\n',
+    'Rss:    2 kB\n',
     2048,
-    (text) =>
-      [...parseRollups(text).values()].flatMap(({ rssBytes, memoryBytes }) => [rssBytes, memoryBytes]),
+    (text) => Object.values(parseRollup(text) ?? {}),
   ],
   fdinfo: [
     'pos:\t0\ntfd:       20 events:       19 data:               14  pos:0 ino:41a sdev:e\n',

@@ -1,4 +1,5 @@
 import type { Host } from '../hosts/host'
+import { mapInSlices } from '../slices'
 import { type ProcessInfo, type ProcessTable, readArguments, readVariable } from './process-table'
 
 export interface Owner {
@@ -16,7 +17,7 @@ const SHARED_DAEMON =
 const DESKTOP_APP =
   /^(\S*\/)?((code|code-insiders|codium|cursor|windsurf|zed|zed-editor|sublime_text|idea|firefox|firefox-bin|firefox-esr|chrome|chromium|brave)( |$)(?!.*-(headless|remote-debugging))|emacs --daemon)/
 
-const isTmux = ({ name }: ProcessInfo): boolean => name.startsWith('tmux')
+export const isTmux = ({ name }: ProcessInfo): boolean => name.startsWith('tmux')
 const isShared = (command: string): boolean => SHARED_DAEMON.test(command) || DESKTOP_APP.test(command)
 
 /** Gives a function from a process to it and all its descendants. */
@@ -49,16 +50,17 @@ export async function findOwnedProcesses(
     for (const { pid } of tree(root)) if (!ownerOf.has(pid)) ownerOf.set(pid, id)
   }
 
-  for (const { id, roots: pids } of owners) {
-    for (const root of pids.flatMap((pid) => table.get(pid) ?? [])) {
+  const servers = new Set<ProcessInfo>()
+  await mapInSlices(owners, ({ id, roots }) => {
+    for (const root of roots.flatMap((pid) => table.get(pid) ?? [])) {
       claim(root, id)
       if (root.tty) ownerOfTty.set(root.tty, id)
+      const parent = table.get(root.parent)
+      if (parent && isTmux(parent)) servers.add(parent)
     }
-  }
-  const roots = owners.flatMap((owner) => owner.roots).flatMap((pid) => table.get(pid) ?? [])
+  })
   const owned = new Map(owners.map(({ id }): [string, ProcessInfo[]] => [id, []]))
   // The rest of a tmux server's tree is other panes and log writers, and there may be thousands.
-  const servers = new Set(roots.flatMap(({ parent }) => table.get(parent) ?? []).filter(isTmux))
   const accountedFor = new Set([...servers].flatMap(tree))
   const strangers = all.filter((entry) => !ownerOf.has(entry.pid) && !accountedFor.has(entry))
   const marks = await readVariable(
@@ -82,6 +84,6 @@ export async function findOwnedProcesses(
     for (const { pid } of tree(daemon)) if (ownerOf.get(pid) === starter) ownerOf.delete(pid)
   }
 
-  for (const entry of all) owned.get(ownerOf.get(entry.pid) ?? '')?.push(entry)
+  await mapInSlices(all, (entry) => owned.get(ownerOf.get(entry.pid) ?? '')?.push(entry))
   return owned
 }

@@ -1,5 +1,5 @@
 import type { Host } from '../hosts/host'
-import { mapInSlices } from '../slices'
+import { mapInSlices, turnAfter } from '../slices'
 
 export interface ProcessInfo {
   pid: number
@@ -69,7 +69,8 @@ const isLinux = async (host: Host): Promise<boolean> => (await host.info()).plat
 
 /** Linux only. */
 export async function listPids(host: Host): Promise<number[]> {
-  return (await host.listFolders(['/proc'])).flat().map(Number).filter(Number.isInteger)
+  const [names = []] = await host.listFolders(['/proc'])
+  return names.map(Number).filter(Number.isInteger)
 }
 
 /** The living processes among `pids`, or on the whole host. Rejects rather than report an empty host. */
@@ -85,7 +86,9 @@ export async function readProcesses(host: Host, pids?: number[]): Promise<Proces
   }
   const living = rows.filter((row) => row !== null).filter((row) => row.state !== 'Z')
   if (!pids && living.length === 0) throw new Error('The list of processes could not be read')
-  return new Map(living.map((row) => [row.pid, row]))
+  const table = new Map(living.map((row) => [row.pid, row]))
+  await turnAfter(table.size)
+  return table
 }
 
 async function readWords(

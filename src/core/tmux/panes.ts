@@ -1,4 +1,5 @@
 import type { SessionId, TerminalSize } from '../../shared/session'
+import { turnAfter } from '../slices'
 import { rowFormat } from './format'
 import { HUB, NoServerError, type TmuxServer } from './server'
 
@@ -89,6 +90,7 @@ export async function listPanes(server: TmuxServer, sessions?: SessionId | Sessi
   if (wanted?.length === 0) return []
   const filter = wanted ? `#{m:*/#{session_name}/*,/${wanted.join('/')}/}` : `#{!=:#{session_name},${HUB}}`
   const panes = parsePanes(await askAboutPanes(server, '-f', filter, '-F', paneFormat.text))
+  await turnAfter(panes.length)
   const ahead = server.host.clockAheadMs()
   // The filter takes a stranger's session name for a pattern.
   return panes

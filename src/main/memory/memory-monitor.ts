@@ -3,6 +3,7 @@ import type { Installation } from '../../core/installation'
 import { readHostMemory } from '../../core/memory/host-memory'
 import { measureMemory } from '../../core/memory/report'
 import { measureSessions } from '../../core/memory/session-sizes'
+import { nextTurn } from '../../core/slices'
 import type { HostMemory, MemoryReport } from '../../shared/memory'
 import { isRecent } from '../../shared/recency'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
@@ -63,6 +64,8 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null] }>
       at,
       new Map(report.ok ? report.sessions.map(({ id, memoryBytes }) => [id, memoryBytes]) : []),
     )
+    // Sending it to the page is a long step of its own.
+    await nextTurn()
     return report
   }
 

@@ -3,6 +3,7 @@ import { withDeadline } from '../../core/deadline'
 import { isLive, type Session } from '../../core/sessions/session'
 import type { DescribedSession } from '../../core/sessions/summary'
 import { lastMarkedTyped } from '../../core/sessions/typed-at'
+import { mapInSlices } from '../../core/slices'
 import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Services } from '../services'
 import type { ParkedViewer, SessionFacts } from './policy'
@@ -35,11 +36,11 @@ function parkedViewers({ monitor, viewers, presence, clock }: Services): Map<Ses
 }
 
 /** What is known without asking the host. Until `withLiveWork` has looked, every session counts as working. */
-export function knownFacts(services: Services, sessions: DescribedSession[]): SessionFacts[] {
+export function factsReader(services: Services): (session: DescribedSession) => SessionFacts {
   const { presence, input, installation, clock } = services
   const parked = parkedViewers(services)
   const shift = (moment: number | null): number | null => moment && clock.shift(moment)
-  return sessions.map(({ id, record, pane, summary, agent }) => ({
+  return ({ id, record, pane, summary, agent }) => ({
     id,
     name: summary.name,
     state: summary.state,
@@ -54,7 +55,7 @@ export function knownFacts(services: Services, sessions: DescribedSession[]): Se
     agentChangedAt: shift(agent?.changedAt ?? null),
     liveWork: NOT_CHECKED,
     memoryBytes: null,
-  }))
+  })
 }
 
 /** The live work of those sessions that are live, read in one batch for each host. */
@@ -82,13 +83,13 @@ export async function withLiveWork(facts: SessionFacts[], sessions: Session[]): 
 }
 
 /** Of every session. Looking for live work reads every process, so it is done only for those that `matters` picks. */
-export function gatherFacts(
+export async function gatherFacts(
   services: Services,
   matters: (facts: SessionFacts) => boolean,
 ): Promise<SessionFacts[]> {
   services.clock.tick(Date.now())
   const sessions = services.monitor.all()
-  const facts = knownFacts(services, sessions)
+  const facts = await mapInSlices(sessions, factsReader(services))
   return withLiveWork(
     facts,
     sessions.filter((_, at) => matters(facts[at]!)),

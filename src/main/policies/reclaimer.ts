@@ -5,7 +5,7 @@ import { messageOf } from '../../shared/errors'
 import type { LedgerEntry } from '../../shared/reclamation'
 import type { Services } from '../services'
 import { processActions } from './actions'
-import { knownFacts, withLiveWork } from './facts'
+import { factsReader, withLiveWork } from './facts'
 import { mayEnd } from './memory-pressure'
 import type { SessionFacts } from './policy'
 import { dueSteps, type Step, touchesOnlyViewer } from './timers'
@@ -31,8 +31,8 @@ const measureSession = async (session: Session): Promise<number | null> => {
 export class Reclaimer {
   constructor(private readonly services: Services) {}
 
-  /** Returns an entry for each step that was tried. */
-  async take(steps: Step[], recheck: Recheck): Promise<LedgerEntry[]> {
+  /** Returns an entry for each step that was tried. With no `recheck`, all are. */
+  async take(steps: Step[], recheck?: Recheck): Promise<LedgerEntry[]> {
     const entries = await this.dropViewers(
       steps.filter(({ action }) => touchesOnlyViewer(action)),
       recheck,
@@ -54,11 +54,11 @@ export class Reclaimer {
   }
 
   /** Viewers share one process, so they are released together and share what it gave back. */
-  private async dropViewers(planned: Step[], recheck: Recheck): Promise<LedgerEntry[]> {
+  private async dropViewers(planned: Step[], recheck: Recheck = () => true): Promise<LedgerEntry[]> {
     const { monitor, viewers, renderer } = this.services
     const before = planned.some(({ action }) => action === 'release') ? await renderer.measure() : null
     const sessions = planned.flatMap(({ session }) => monitor.get(session.id) ?? [])
-    const fresh = new Map(knownFacts(this.services, sessions).map((facts) => [facts.id, facts]))
+    const fresh = new Map(sessions.map(factsReader(this.services)).map((facts) => [facts.id, facts]))
     const steps = planned.filter(
       (step) => fresh.has(step.session.id) && recheck(step, fresh.get(step.session.id)!),
     )
@@ -73,18 +73,22 @@ export class Reclaimer {
     )
   }
 
-  private async endProcesses(step: Step, recheck: Recheck): Promise<Outcome | null> {
+  private async freshFacts(session: Session): Promise<SessionFacts> {
+    const described = await describeSessions([session])
+    const [looked] = await withLiveWork(described.map(factsReader(this.services)), described)
+    // Looking took time, in which the user may have come back or typed.
+    return { ...factsReader(this.services)(described[0]!), liveWork: looked!.liveWork }
+  }
+
+  private async endProcesses(step: Step, recheck?: Recheck): Promise<Outcome | null> {
     const { installation, input } = this.services
     const { id } = step.session
     return input.holdingKeys(id, () =>
       withSession(installation, id, async (session) => {
         if (!isLive(session)) return null
         const before = await measureSession(session)
-        const described = await describeSessions([session])
-        const [looked] = await withLiveWork(knownFacts(this.services, described), described)
-        // Looking took time, in which the user may have come back or typed.
-        const [known] = knownFacts(this.services, described)
-        if (!recheck(step, { ...known!, liveWork: looked!.liveWork, memoryBytes: before })) return null
+        if (recheck && !recheck(step, { ...(await this.freshFacts(session)), memoryBytes: before }))
+          return null
         await processActions[step.action]?.(this.services, session, before)
         const after = await measureSession(session)
         return {

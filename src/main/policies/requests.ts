@@ -2,7 +2,7 @@ import { mapInSlices } from '../../core/slices'
 import type { LedgerEntry, Outlook, PlannedStep, ReclaimAction } from '../../shared/reclamation'
 import type { SessionId } from '../../shared/session'
 import type { Services } from '../services'
-import { gatherFacts, knownFacts, withSizes } from './facts'
+import { factsReader, gatherFacts, withSizes } from './facts'
 import { gainOf, hurried, PRESSURE_HASTE } from './memory-pressure'
 import type { SessionFacts } from './policy'
 import { isStillDue, type Reclaimer } from './reclaimer'
@@ -62,11 +62,8 @@ export class PolicyRequests {
 
   /** Does what the user asked of one session, with no guard. */
   async force(id: SessionId, action: ReclaimAction): Promise<void> {
-    const [session] = knownFacts(this.services, [this.services.monitor.require(id)])
-    const [entry] = await this.reclaimer.take(
-      [{ session: session!, action, reason: 'you asked' }],
-      () => true,
-    )
+    const session = factsReader(this.services)(this.services.monitor.require(id))
+    const [entry] = await this.reclaimer.take([{ session, action, reason: 'you asked' }])
     if (entry?.failure) throw new Error(entry.failure)
   }
 

@@ -7,7 +7,7 @@ import { defaultSettings } from '../../shared/settings'
 import type { Services } from '../services'
 import { Presence } from '../sessions/presence'
 import { AwakeClock } from './awake-clock'
-import { knownFacts, withLiveWork } from './facts'
+import { factsReader, withLiveWork } from './facts'
 import { mayEnd } from './memory-pressure'
 import { minutes } from './policy'
 
@@ -25,7 +25,7 @@ test("a script's input keeps the pressure killer off a session for five minutes"
     settingsOf: () => defaultSettings,
   } as unknown as Services
   async function mayEndAfter(ms: number) {
-    const [facts] = await withLiveWork(knownFacts(services, sessions), sessions)
+    const [facts] = await withLiveWork(sessions.map(factsReader(services)), sessions)
     return mayEnd(facts!, Date.now() + ms)
   }
   expect(await mayEndAfter(0)).toBe(true)

@@ -14,7 +14,15 @@ const KIND_BITS = 0o170000
 
 type RemoteFiles = Pick<
   Host,
-  'readFiles' | 'readBytes' | 'readLinks' | 'listFolders' | 'stat' | 'writeFile' | 'makeFolder' | 'remove'
+  | 'readFiles'
+  | 'readSlowFiles'
+  | 'readBytes'
+  | 'readLinks'
+  | 'listFolders'
+  | 'stat'
+  | 'writeFile'
+  | 'makeFolder'
+  | 'remove'
 >
 
 /** The batches are all sent before the first is answered, so together they cost one round trip. */
@@ -84,8 +92,10 @@ export function remoteFiles(link: SshLink): RemoteFiles {
     const [problem, code] = await link.run(`(umask 077; ${script}) 2>&1; code=$?; field; printf $code`)
     if (String(code) !== '0') throw new Error(`On ${link.id}: ${String(problem).trim()}`)
   }
+  const readAll: Host['readFiles'] = (paths) => inBatches(paths, (batch) => readFiles(link, batch))
   return {
-    readFiles: (paths) => inBatches(paths, (batch) => readFiles(link, batch)),
+    readFiles: readAll,
+    readSlowFiles: readAll,
     readLinks: (paths) => inBatches(paths, (batch) => readLinks(link, batch)),
     listFolders: (paths) => inBatches(paths, (batch) => listFolders(link, batch)),
     stat: (paths) => inBatches(paths, (batch) => stat(link, batch)),
