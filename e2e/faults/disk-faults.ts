@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { copyFileSync, readdirSync, renameSync, statSync, truncateSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { type Action, checkList, moveShell, runByCli, sendByCli } from './actions'
 import type { Chance } from './chance'
 import { checkTyping } from './checks'
@@ -36,8 +36,15 @@ async function useWithoutDisk(rig: Rig, chance: Chance, cause: RegExp) {
 
 const TRUNCATIONS: Record<string, Action> = {
   async 'the workspace, under a running app'(rig, chance) {
-    truncate(rig.workspaceFile, chance)
-    await moveShell(rig, chance)
+    const kept = () =>
+      readdirSync(dirname(rig.workspaceFile)).filter((name) => name.includes('.kept-')).length
+    const before = kept()
+    // A save that is already under way replaces the cut file with a whole one, so that cut misses.
+    for (let cuts = 0; cuts < 3 && kept() === before; cuts++) {
+      truncate(rig.workspaceFile, chance)
+      await moveShell(rig, chance)
+      await rig.expectSaved()
+    }
     await rig.expectNotice(/damaged[^]*main\.json/)
   },
   async 'the workspace, as in a power cut'(rig, chance) {

@@ -137,8 +137,6 @@ export class Rig {
       await this.app.page.mouse.click(box!.x + 4, box!.y + box!.height / 2)
       assert.equal(await node.locator('textarea:focus').count(), 1, 'The shell does not take the keyboard')
     })
-    // xterm ignores inserted text until it has seen a key go up, and a shortcut's goes up elsewhere.
-    await this.app.page.keyboard.press('Shift')
   }
 
   async expectOnScreen(id: string, text: string) {
