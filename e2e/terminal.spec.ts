@@ -290,3 +290,13 @@ test('zoomed out, the terminal in use keeps a legible title and all of its rows'
   const [bar, screen] = [await boxOf('.title-bar'), await boxOf('.xterm-screen')]
   expect(screen.y).toBeGreaterThanOrEqual(bar.y + bar.height)
 })
+
+test('a badge in black on a colour can be read in both themes', async ({ app }) => {
+  const terminal = await app.open()
+  await terminal.run(String.raw`printf '\e[1;30;42m%s\e[0m\n' PASS`)
+  const badge = terminal.node.getByText('PASS', { exact: true })
+  app.sandbox.writeSettings({ theme: 'dark' })
+  await expect(badge).toHaveCSS('color', 'rgb(43, 47, 55)')
+  app.sandbox.writeSettings({ theme: 'light' })
+  await expect(badge).toHaveCSS('color', 'rgb(255, 255, 255)')
+})

@@ -17,6 +17,8 @@ export function appearance(): ITerminalOptions {
     scrollback: scrollbackLines,
     cursorStyle,
     cursorBlink,
+    // Otherwise bold black, as on a test runner's badges, is grey on a colour.
+    drawBoldTextInBrightColors: false,
     theme: {
       ...Object.fromEntries(ANSI_KEYS.map((key, at) => [key, theme.ansi[at]])),
       background: theme.terminal,
