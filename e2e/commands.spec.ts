@@ -87,6 +87,11 @@ test('one search covers sleeping and finished sessions, wakes none, and survives
   await expect(page.getByRole('group', { name: 'Terminal: finished' })).toContainText(
     'needle in the finished one',
   )
+  await app.shortcut('Alt+F')
+  await dialog.getByRole('textbox').fill('needle in the sleeper')
+  await expect(dialog.getByRole('option')).toHaveCount(1)
+  await page.keyboard.press('Enter')
+  await sleeper.expectText(/^needle in the sleeper$/m)
   await sleeper.expectState('asleep')
 })
 

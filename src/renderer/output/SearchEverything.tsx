@@ -5,6 +5,7 @@ import type { SearchHit } from '../../shared/output'
 import { sessionOf } from '../sessions/session-store'
 import { nameOf } from '../sessions/status'
 import { StatusBadge } from '../sessions/StatusBadge'
+import { obtainViewer } from '../terminal/registry'
 import { Dialog } from '../ui/Dialog'
 import { IconButton } from '../ui/IconButton'
 import type { OverlayProps } from '../ui/overlays'
@@ -76,6 +77,9 @@ export function SearchEverything({ close }: OverlayProps): ReactNode {
     if (!session) return
     close()
     showSession(session)
+    // A tab in the log is a run of spaces on the screen.
+    const [before, after] = [hit.text.slice(0, hit.start), hit.text.slice(hit.start)]
+    obtainViewer(session.id).seek(`${before.split('\t').at(-1)}${after.split('\t')[0]}`.trim())
   }
   return (
     <Dialog title="Search all output" className="wide tall" header="hidden" close={close}>

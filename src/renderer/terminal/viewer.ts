@@ -19,6 +19,8 @@ import { pasteInto, typeInto } from './typing'
 const START_OVER = '\x18\x1bc\x1b[?25h'
 const ACKNOWLEDGE_BYTES = 16 * 1024
 const HOLD_MS = 300
+/** Long enough for a terminal that comes into view to get its scrollback. */
+const SEEK_MS = 3000
 const IME_KEY_CODE = 229
 /** The line editing that Cmd gives in every other text field on macOS. */
 const MAC_KEYS: Record<string, string> = { Backspace: '\x15', ArrowLeft: '\x01', ArrowRight: '\x05' }
@@ -39,6 +41,7 @@ export class Viewer {
   private holdTimer: number | undefined
   /** Where the user was reading, kept until a snapshot has the scrollback to return to. */
   private scrolledUp: number | null = null
+  private sought: { text: string; until: number } | null = null
 
   constructor(private readonly id: SessionId) {
     const { cols, rows } = sessionOf(id) ?? { cols: 80, rows: 24 }
@@ -105,7 +108,20 @@ export class Viewer {
       xterm.scrollToLine(Math.max(0, xterm.buffer.active.baseY - (this.scrolledUp ?? 0)))
       this.scrolledUp = null
       this.marks.recover()
+      this.selectSought()
     })
+  }
+
+  /** Scrolls to the latest line with this text, if the scrollback has one, and selects it. */
+  seek(text: string): void {
+    this.sought = { text, until: performance.now() + SEEK_MS }
+    this.selectSought()
+  }
+
+  private selectSought(): void {
+    if (!this.hasContents || !this.sought || performance.now() > this.sought.until) return
+    this.xterm.clearSelection()
+    this.search.findPrevious(this.sought.text, { caseSensitive: true })
   }
 
   /** Redrawing text takes the frames that a moving camera needs, so meanwhile output is drawn in batches. */
