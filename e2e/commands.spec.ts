@@ -42,6 +42,17 @@ test('one registry feeds the palette, the menus and the shortcuts, which can be 
   await expect(page.getByRole('alert')).toContainText('is given to both “New note” and “Close”')
 })
 
+test('the palette finds a setting by its name, and switches the theme', async ({ app, sandbox }) => {
+  sandbox.writeSettings({ theme: 'light' })
+  await app.open()
+  for (const theme of ['dark', 'light']) {
+    await app.command(theme)
+    await expect(app.page.locator('html')).toHaveAttribute('data-theme', theme)
+  }
+  await app.command('font size')
+  await expect(app.page.getByRole('dialog', { name: 'Settings' })).toBeVisible()
+})
+
 test('one search covers sleeping and finished sessions, wakes none, and survives a bad pattern', async ({
   app,
 }) => {

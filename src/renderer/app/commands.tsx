@@ -10,7 +10,7 @@ import { MemoryPanel } from '../memory/MemoryPanel'
 import { FullOutput } from '../output/FullOutput'
 import { SearchEverything } from '../output/SearchEverything'
 import { remoteCommands } from '../remote/commands'
-import { SettingsDialog } from '../settings/SettingsDialog'
+import { openSettings, switchTheme } from '../settings/commands'
 import { terminalCommands } from '../terminal/commands'
 import { closeOverlay, isOverlayOpen, showOverlay } from '../ui/overlays'
 import { workspaceCommands } from '../workspace/commands'
@@ -45,17 +45,13 @@ const appCommands: Section[] = [
       { id: 'palette', title: 'Command palette…', keys: 'Mod+P', run: showPalette },
       { id: 'memory', title: 'Session memory', keys: 'Mod+I', run: toggleMemoryPanel },
       { id: 'freeMemory', title: 'Free memory now…', run: freeMemoryNow },
+      switchTheme,
     ],
   },
   {
     menu: 'File',
     commands: [
-      {
-        id: 'settings',
-        title: 'Settings…',
-        keys: 'Mod+,',
-        run: () => showOverlay('settings', (close) => <SettingsDialog close={close} />),
-      },
+      openSettings,
       {
         id: 'sleepAndQuit',
         title: 'Sleep idle terminals and quit',

@@ -59,10 +59,11 @@ function groupsAndNotes(): Entry[] {
 export async function showPalette(): Promise<void> {
   const commands = allCommands()
     .filter((command) => command.id !== 'palette' && applies(command))
-    .map(({ id, title }): Entry => ({
+    .map(({ id, title, keywords }): Entry => ({
       value: () => runCommand(id),
       group: 'Commands',
       title,
+      keywords,
       hint: <Shortcut id={id} />,
     }))
   const workspaces = otherWorkspaces().map(({ id, name }): Entry => ({

@@ -8,6 +8,8 @@ import { type Bindable, type Bindings, resolveBindings } from './bindings'
 import { chordOf, display, spell } from './keys'
 
 export interface Command extends Bindable {
+  /** Other words that find it in the palette. */
+  keywords?: string
   /** Whether it applies at the moment. */
   when?(): unknown
   /** `at` is where on the canvas it was asked for, if by pointer. */
