@@ -75,7 +75,7 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
     name: nameOf(session),
     color: node.color,
     bytes: isCard || showsHeat ? (bytes ?? null) : null,
-    heat: showsHeat ? heatOf(bytes) : 0,
+    heat: showsHeat ? heatOf(bytes) : null,
     rows: isCard ? null : (previewOf(node.id) ?? NOTHING_YET),
     font: useFont.getState(),
     theme,

@@ -14,7 +14,8 @@ export interface Look extends Size, Status {
   name: string
   color: Color | null
   bytes: number | null
-  heat: number
+  /** `null` outside the heat view. */
+  heat: number | null
   /** `null` for a card. */
   rows: string[] | null
   font: Font
@@ -95,7 +96,7 @@ function paintPreview(context: Context, look: Look): void {
   context.fillRect(0, bar, width, 1)
 
   context.font = uiFont(500, size)
-  const label = heat > 0 && bytes ? formatBytes(bytes) : width > 220 ? word : ''
+  const label = heat !== null && bytes ? formatBytes(bytes) : width > 220 ? word : ''
   const labelX = width - size * 0.6 - context.measureText(label).width
   const iconX = labelX - size * (label ? 1.3 : 1)
   context.fillStyle = theme[tone]
@@ -106,9 +107,11 @@ function paintPreview(context: Context, look: Look): void {
 }
 
 function paintCard(context: Context, look: Look): void {
-  const { width, height, theme, name, color, tone, isUrgent, word, bytes } = look
+  const { width, height, theme, name, color, tone, isUrgent, word, bytes, heat } = look
   tint(context, theme.surface, 1, width, height)
-  if (tone !== 'muted') tint(context, fillOf(theme, tone), isUrgent ? 0.28 : 0.11, width, height)
+  // In the heat view, a tint means memory alone.
+  if (tone !== 'muted' && heat === null)
+    tint(context, fillOf(theme, tone), isUrgent ? 0.28 : 0.11, width, height)
   if (color) tint(context, theme[color], 1, width, clamp(height / 16, 2, 4))
   if (width < 52 || height < 32) {
     const size = clamp(Math.min(width, height) * 0.55, 6, 16)
@@ -151,7 +154,7 @@ export function paintTerminal(context: Context, look: Look): void {
   tint(context, theme.terminal, 1, width, height)
   if (look.rows) paintPreview(context, look)
   else paintCard(context, look)
-  if (heat > 0) tint(context, theme.failed, heat * 0.45, width, height)
+  if (heat) tint(context, theme.failed, heat * 0.45, width, height)
   context.restore()
   context.strokeStyle = isUrgent ? theme['waiting-fill'] : theme.border
   context.stroke(outline)
