@@ -2,6 +2,8 @@ import { type Camera, MAX_ZOOM, MIN_ZOOM } from '../../shared/workspace'
 import { centerOf, clamp, type Point, type Rect, type Size } from './geometry'
 
 const MARGIN = 32
+/** Clear of the zoom controls, which would cover a terminal's last line. */
+const ABOVE_CONTROLS = 52
 const MOST_STRETCH = 1.25
 
 export const toWorld = ({ x, y, zoom }: Camera, point: Point): Point => ({
@@ -43,13 +45,13 @@ export function fitting(rect: Rect, viewport: Size, mostZoom = 1): Camera {
 /** The least pan that brings the rectangle into view, or its top left corner if it is too large. */
 export function revealing(camera: Camera, rect: Rect, viewport: Size): Camera {
   const shown = toScreen(camera, rect)
-  const shift = (start: number, length: number, room: number): number =>
+  const shift = (start: number, length: number, room: number, endMargin: number): number =>
     start >= 0 && start + length <= room
       ? 0
-      : Math.max(Math.min(0, room - MARGIN - start - length), MARGIN - start)
+      : Math.max(Math.min(0, room - endMargin - start - length), MARGIN - start)
   return {
     ...camera,
-    x: camera.x + shift(shown.x, shown.width, viewport.width),
-    y: camera.y + shift(shown.y, shown.height, viewport.height),
+    x: camera.x + shift(shown.x, shown.width, viewport.width, MARGIN),
+    y: camera.y + shift(shown.y, shown.height, viewport.height, ABOVE_CONTROLS),
   }
 }
