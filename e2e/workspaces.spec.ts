@@ -42,6 +42,7 @@ test('workspaces have their own camera, folder and settings, and terminals move 
   await first.focus()
   await app.command('Move to workspace')
   await page.getByRole('option', { name: 'Site' }).click()
+  await expect(page.getByText('Moved to “Site”')).toBeVisible()
   await expect(app.terminals).toHaveCount(0)
   await app.command('running')
   await expect(app.terminals).toHaveCount(2)

@@ -1,7 +1,7 @@
 import { workspaceSchema } from '../../shared/workspace'
 import { tundra } from '../bridge'
-import { goToWorkspace, switchWorkspace } from '../canvas/navigate'
-import { terminalsAmong } from '../canvas/view-store'
+import { goToItem, goToTerminal, goToWorkspace, switchWorkspace } from '../canvas/navigate'
+import { selectedNodes, terminalsAmong } from '../canvas/view-store'
 import { describeLiveWork } from '../sessions/session-actions'
 import { askText } from '../ui/ask-text'
 import { confirm } from '../ui/confirm'
@@ -73,7 +73,18 @@ export async function deleteWorkspace(): Promise<void> {
 export async function moveToWorkspace(): Promise<void> {
   const choices = otherWorkspaces().map(({ id, name }) => ({ value: id, title: name }))
   const id = await pick({ title: 'Move to workspace', placeholder: 'Move to…', choices })
-  if (id) moveSelectionTo(id)
+  if (!id) return
+  const [first] = selectedNodes()
+  moveSelectionTo(id)
+  showNotice({
+    key: 'moved',
+    tone: 'info',
+    title: `Moved to “${useLayout.getState().workspaces[id]!.name}”`,
+    action: first && {
+      label: 'Go there',
+      run: () => (first.kind === 'terminal' ? goToTerminal : goToItem)(first.id),
+    },
+  })
 }
 
 export async function exportWorkspace(): Promise<void> {
