@@ -1,3 +1,4 @@
+import { overlaps } from '../src/renderer/canvas/geometry'
 import { expect, test } from './support/app'
 
 test('select, snap, tidy, colour, group and annotate, and undo each in one step', async ({ app }) => {
@@ -65,6 +66,19 @@ test('select, snap, tidy, colour, group and annotate, and undo each in one step'
   expect((await label.boundingBox())!.height).toBeCloseTo(labelBox.height, 0)
   await label.getByRole('button', { name: 'Sleep group' }).click()
   await Promise.all([a.expectState('asleep'), b.expectState('asleep')])
+})
+
+test('tidying a selection covers none of the other terminals', async ({ app }) => {
+  const left = await app.open()
+  const middle = await app.newTerminal()
+  await app.zoomTo(0.5)
+  const last = await app.newTerminal()
+  await left.node.locator('.terminal-name').click({ modifiers: ['Shift'] })
+  await app.command('Tidy')
+  await expect.poll(async () => (await last.box()).y - (await left.box()).y).toBe(0)
+  await app.settled()
+  const other = await middle.box()
+  expect([await left.box(), await last.box()].filter((box) => overlaps(box, other))).toEqual([])
 })
 
 test('undoing a close brings the terminal back asleep, with its scrollback', async ({ app }) => {

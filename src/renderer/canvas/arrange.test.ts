@@ -42,6 +42,18 @@ test('tidying keeps every node and its size, and none overlap', () => {
   )
 })
 
+test.each([
+  [2, [2]],
+  [4, [2, 2]],
+  [6, [3, 3]],
+  [30, [6, 6, 6, 6, 6]],
+])('tidying %i terminals makes even rows', (count, rows) => {
+  const terminals = Array.from({ length: count }, (_, at) => ({ x: at + 0.1, y: 0, width: 650, height: 450 }))
+  const grid = tidied(terminals, { width: 1400, height: 820 })
+  const tops = [...new Set(grid.map(({ y }) => y))]
+  expect(tops.map((top) => grid.filter(({ y }) => y === top).length)).toEqual(rows)
+})
+
 test('the neighbour in a direction is the one in line, before a nearer diagonal one', () => {
   const [inLine, diagonal] = [box(300, 0), box(130, 130)]
   expect(neighbour(box(0, 0), [diagonal, inLine], { x: 1, y: 0 })).toBe(inLine)

@@ -13,6 +13,9 @@ import {
 
 export const GAP = 24
 
+/** A group's frame. It stays within the gap, so that the neighbours of its members do not hide it. */
+export const frameAround = (members: Rect[]): Rect => grow(boundsOf(members), GAP * 0.75)
+
 /** How much further a place counts for each window by which it makes the whole layout larger. */
 const SPRAWL_WINDOWS = 8
 
@@ -57,11 +60,13 @@ export function freePlace(wanted: Rect, taken: Rect[], view: Rect, groups: Rect[
   return { x, y }
 }
 
-/** Lays them out in reading order, in rows that together have about the shape of the window. */
+/** Lays them out in reading order, in even rows that together have about the shape of the window. */
 export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
   const origin = boundsOf(rects)
   const area = rects.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0)
-  const rowEnd = origin.x + Math.sqrt((area * window.width) / window.height)
+  const length = rects.reduce((sum, { width }) => sum + width + GAP, 0)
+  const rows = Math.max(1, Math.round(length / Math.sqrt((area * window.width) / window.height)))
+  const rowEnd = origin.x + length / rows - 1
   const shortest = Math.min(...rects.map(({ height }) => height))
   const band = (rect: Rect): number => Math.round((rect.y - origin.y) / shortest)
 

@@ -1,8 +1,8 @@
 import type { Color } from '../../shared/workspace'
-import { freePlace, GAP, tidied } from '../canvas/arrange'
-import { useCamera } from '../canvas/camera-store'
+import { frameAround, freePlace, GAP, tidied } from '../canvas/arrange'
+import { useCamera, worldInView } from '../canvas/camera-store'
 import { boundsOf, grow } from '../canvas/geometry'
-import { zoomToFit } from '../canvas/navigate'
+import { panTo, zoomToFit } from '../canvas/navigate'
 import { membersOf, select, selectedNodes, withMembers } from '../canvas/view-store'
 import { type CanvasNode, patchOf } from './layout'
 import { edit, nodesIn, shownNodes, useLayout } from './layout-store'
@@ -27,15 +27,29 @@ function tidyNodes(nodes: CanvasNode[]): CanvasNode[] {
   })
 }
 
+/** Moves the nodes as one, as little as it takes to be clear of the others. */
+function clearOf(others: CanvasNode[], nodes: CanvasNode[]): CanvasNode[] {
+  const bounds = boundsOf(nodes)
+  const taken = others.filter(({ kind }) => kind !== 'group')
+  const groups = others.filter(({ kind }) => kind === 'group')
+  const { x, y } = freePlace(bounds, taken, worldInView(), groups)
+  return nodes.map((node) => ({ ...node, x: node.x + x - bounds.x, y: node.y + y - bounds.y }))
+}
+
 /** Tidies the inside of one selected group, or several selected nodes, or else everything. */
 export function tidy(): void {
   const selected = selectedNodes()
   const group = selected.length === 1 && selected[0]?.kind === 'group' ? selected[0] : null
   const nodes = group ? membersOf(group) : selected.length > 1 ? selected : shownNodes()
   if (nodes.length === 0) return
-  const moved = tidyNodes(nodes)
-  edit(patchOf(group ? [...moved, { ...group, ...grow(boundsOf(moved), GAP) }] : moved))
+  const moving = new Set([group, ...withMembers(nodes)])
+  const moved = clearOf(
+    shownNodes().filter((node) => !moving.has(node)),
+    tidyNodes(nodes),
+  )
+  edit(patchOf(group ? [...moved, { ...group, ...frameAround(moved) }] : moved))
   if (selected.length < 2) zoomToFit(moved)
+  else panTo(boundsOf(moved))
 }
 
 export function moveSelectionTo(workspace: string): void {

@@ -4,9 +4,9 @@ import { requireNodesFit } from '../../shared/limits'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { tundra } from '../bridge'
-import { freePlace, GAP } from '../canvas/arrange'
+import { frameAround, freePlace, GAP } from '../canvas/arrange'
 import { worldInView } from '../canvas/camera-store'
-import { boundsOf, centerOf, grow, overlaps, type Point, type Rect, type Size } from '../canvas/geometry'
+import { centerOf, overlaps, type Point, type Rect, type Size } from '../canvas/geometry'
 import { goToTerminal, reveal } from '../canvas/navigate'
 import { focusTerminal, select, selectedNodes, useView, withMembers } from '../canvas/view-store'
 import { sessionOf } from '../sessions/session-store'
@@ -109,6 +109,6 @@ export function newNote(at?: Point): void {
 export function newGroup(at?: Point): void {
   const members = withMembers(selectedNodes())
   const box = newBox(EMPTY_GROUP, at ?? centerOf(worldInView()))
-  const around = members.length > 0 ? grow(boundsOf(members), GAP) : {}
+  const around = members.length > 0 ? frameAround(members) : {}
   addAndEdit({ ...box, ...around, kind: 'group', id: crypto.randomUUID(), name: 'Group' })
 }
