@@ -21,9 +21,18 @@ function segmentsOf({ sandbox }: Rig, id: string) {
   return names.toSorted().map((name) => join(folder, name))
 }
 
+/** A file that is being replaced as the disk fills gives its room back, and the layout may still fit there. */
+async function fillUntilUnsaved(rig: Rig, chance: Chance) {
+  const isRefused = async () => /could not be saved/.test((await rig.app.notices()).join())
+  for (let fills = 0; fills < 3 && !(await isRefused()); fills++) {
+    rig.machine.fillDisk()
+    await moveShell(rig, chance)
+    await eventually(async () => (await isRefused()) || rig.checkSaved())
+  }
+}
+
 /** Work goes on where it needs no disk, and is refused with the cause where it does. */
 async function useWithoutDisk(rig: Rig, chance: Chance, cause: RegExp) {
-  await moveShell(rig, chance)
   await rig.expectNotice(new RegExp(`layout could not be saved\\s+.*${cause.source}`, 'i'))
   const refused = () => assert.rejects(rig.app.cli('run', '--', 'true'), new RegExp(cause, 'i'))
   const reconnect = async () => rig.killControlClient(await rig.controlClientPid())
@@ -110,13 +119,14 @@ const TRUNCATIONS: Record<string, Action> = {
 
 export const DISK_FAULTS: Record<string, Action> = {
   async 'full-disk'(rig, chance) {
-    rig.machine.fillDisk()
+    await fillUntilUnsaved(rig, chance)
     await useWithoutDisk(rig, chance, /(no space left|disk is (not )?full)/)
     rig.machine.freeDisk()
     for (const printer of rig.printers) printer.excuseUnchecked()
   },
   async 'read-only'(rig, chance) {
     rig.machine.makeReadOnly()
+    await moveShell(rig, chance)
     await useWithoutDisk(rig, chance, /read-only/)
     rig.machine.makeWritable()
   },

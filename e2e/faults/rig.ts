@@ -100,13 +100,15 @@ export class Rig {
   }
 
   /** In the file and in its last good copy. */
+  checkSaved() {
+    for (const path of [this.workspaceFile, `${this.workspaceFile}.last-good`]) {
+      const { nodes, camera } = JSON.parse(readFileSync(path, 'utf8'))
+      assert.deepEqual([layoutOf(nodes), camera], [this.layout, this.camera])
+    }
+  }
+
   expectSaved() {
-    return eventually(() => {
-      for (const path of [this.workspaceFile, `${this.workspaceFile}.last-good`]) {
-        const { nodes, camera } = JSON.parse(readFileSync(path, 'utf8'))
-        assert.deepEqual([layoutOf(nodes), camera], [this.layout, this.camera])
-      }
-    })
+    return eventually(() => this.checkSaved())
   }
 
   serverPid() {
