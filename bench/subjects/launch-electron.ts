@@ -24,9 +24,13 @@ export interface LaunchOptions {
   prepare: (page: Page) => Promise<void>
 }
 
-export async function launchElectron(
-  options: LaunchOptions,
-): Promise<Omit<RunningSubject, 'terminal'> & { app: ElectronApplication }> {
+export interface RunningElectron extends Omit<RunningSubject, 'terminal'> {
+  app: ElectronApplication
+  /** Ends Electron alone, and leaves its home and daemons to the next launch. */
+  quit: () => Promise<void>
+}
+
+export async function launchElectron(options: LaunchOptions): Promise<RunningElectron> {
   const { entry, home, daemonIds, prepare } = options
   let app: ElectronApplication | undefined
   let electronId: number | undefined
@@ -48,11 +52,18 @@ export async function launchElectron(
     process.off('exit', destroy)
   }
 
+  async function quit(): Promise<void> {
+    await app?.close()
+    process.off('exit', destroy)
+  }
+
   process.once('exit', destroy)
   try {
     const args = [entry, ...(mustDisableSandbox() ? ['--no-sandbox'] : [])]
     app = await _electron.launch({ args, env: home.env, timeout: stepTimeoutMs })
     electronId = app.process().pid
+    // Its pid may go to another process.
+    app.process().once('exit', () => (electronId = undefined))
     const page = await app.firstWindow({ timeout: stepTimeoutMs })
     page.setDefaultTimeout(stepTimeoutMs)
     await app.evaluate(
@@ -62,7 +73,7 @@ export async function launchElectron(
     await page.waitForLoadState()
     await prepare(page)
     await page.evaluate(defineNameWrapper)
-    return { app, page, processIds, close }
+    return { app, page, processIds, close, quit }
   } catch (error) {
     await close()
     throw error

@@ -2,11 +2,11 @@ import { spawnSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import type { ElectronApplication, Page } from '@playwright/test'
+import type { Page } from '@playwright/test'
 import { inProject } from '../../scripts/setup/project.mjs'
 import type { Bridge } from '../../src/shared/bridge'
 import type { Settings } from '../../src/shared/settings'
-import { launchElectron } from './launch-electron'
+import { launchElectron, type RunningElectron } from './launch-electron'
 import { killProcesses } from './process-tree'
 import type { Scene } from './scene'
 import { createScratchHome, type ScratchHome } from './scratch-home'
@@ -20,8 +20,7 @@ declare global {
 
 export const MOD = process.platform === 'darwin' ? 'Meta' : 'Control+Shift'
 
-export interface RunningTundra extends RunningSubject {
-  app: ElectronApplication
+export interface RunningTundra extends RunningSubject, RunningElectron {
   home: ScratchHome
   /** The sessions, in the order of the scene's positions. */
   ids: string[]
@@ -87,7 +86,7 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
     terminal: (index) => running.page.locator(`[data-session-id=${ids[index]}]`),
     setSettings: (settings) => writeFileSync(join(home.dataDir, 'settings.json'), JSON.stringify(settings)),
     async relaunch(options) {
-      await running.app.close()
+      await running.quit()
       if (options?.freshTmux) killProcesses(tmuxServerIds(home))
       return start(home, ids)
     },
@@ -101,7 +100,7 @@ export async function launchTundra(scene: Scene): Promise<RunningTundra> {
   writeFileSync(join(home.dataDir, 'app-state.json'), JSON.stringify({ version: 1, quitExplained: true }))
   const first = await start(home, [])
   const ids = await createSessions(first.page, scene)
-  await first.app.close()
+  await first.quit()
   writeWorkspace(home, scene, ids)
   return start(home, ids)
 }
