@@ -36,6 +36,18 @@ const OPTIONS: Command[] = [
   ['set-hook', '-g', 'alert-bell', 'set -wF @bell "#{window_activity}"'],
 ]
 
+const IDENTITY: Command = ['display', '-p', '#{pid} #{start_time}']
+const CONTROL_PIDS: Command = [
+  'list-clients',
+  '-t',
+  `=${HUB}`,
+  '-F',
+  '#{?client_control_mode,#{client_pid},}',
+]
+const LINKED_WINDOWS: Command = ['list-windows', '-t', `=${HUB}`, '-F', '#{?window_linked,#{window_id},}']
+
+const linesOf = (reply = ''): string[] => reply.split('\n').filter(Boolean)
+
 export class NoServerError extends Error {}
 
 /** Our private tmux server on one host. */
@@ -104,8 +116,15 @@ export class TmuxServer {
   /** Attaches the one control client, after any earlier one has gone. */
   attach(listener: ControlListener): Promise<ControlClient> {
     return this.exclusively(async () => {
-      const identity = (await this.runStarted([...OPTIONS, ['display', '-p', '#{pid} #{start_time}']])).at(-1)
-      await this.removeControlClients()
+      // Until the client is attached, each run is a process, and a launch waits for it.
+      const [identity, pids, windows] = await this.runStarted([
+        IDENTITY,
+        CONTROL_PIDS,
+        LINKED_WINDOWS,
+        ...OPTIONS,
+      ])
+      await this.removeControlClients(linesOf(pids))
+      await this.emptyHub(linesOf(windows))
       const argv = this.argv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
       const client = new ControlClient(await this.host.openPty(argv, await this.serverEnvironment()), {
         ...listener,
@@ -140,20 +159,18 @@ export class TmuxServer {
     await this.check(await this.host.run(this.argv(...START), options))
   }
 
-  /** Also empties the hub, where an app that was killed leaves its viewed windows linked. */
-  private async removeControlClients(): Promise<void> {
-    const list = async (command: Command): Promise<string[]> =>
-      ((await this.run([command]))[0] ?? '').split('\n').filter(Boolean)
-    const controlPids = (): Promise<string[]> =>
-      list(['list-clients', '-t', `=${HUB}`, '-F', '#{?client_control_mode,#{client_pid},}'])
+  private async removeControlClients(pids: string[]): Promise<void> {
+    if (pids.length === 0) return
+    await this.host.signal(pids.map(Number), 'SIGKILL')
+    const isGone = async (): Promise<boolean> => linesOf((await this.run([CONTROL_PIDS]))[0]).length === 0
+    if (!(await poll(isGone, ATTACH_TIMEOUT_MS)))
+      throw new Error('An earlier connection to tmux is still attached')
+  }
 
-    await this.host.signal((await controlPids()).map(Number), 'SIGKILL')
-    const gone = await poll(async () => (await controlPids()).length === 0, ATTACH_TIMEOUT_MS)
-    if (!gone) throw new Error('An earlier connection to tmux is still attached')
-
-    const linked = await list(['list-windows', '-t', `=${HUB}`, '-F', '#{?window_linked,#{window_id},}'])
-    if (linked.length > 0)
-      await this.run(linked.map((window) => ['unlink-window', '-t', `=${HUB}:${window}`]))
+  /** An earlier app leaves its viewed windows linked. */
+  private async emptyHub(windows: string[]): Promise<void> {
+    if (windows.length > 0)
+      await this.run(windows.map((window) => ['unlink-window', '-t', `=${HUB}:${window}`]))
   }
 
   /** Every pane inherits this, so it holds only what tmux and the log writers need. */
