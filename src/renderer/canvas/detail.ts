@@ -14,7 +14,8 @@ const THRESHOLDS = { live: 0.48, preview: 0.22 }
 const HYSTERESIS = 0.88
 /** More xterms than this make panning slow, so the furthest from the centre stay previews. */
 const MOST_LIVE = 16
-const HEAD_START_MS = 130
+/** The first xterm of a launch takes longer to make. */
+const HEAD_START_MS = { launch: 350, later: 130 }
 
 export function detailAt(zoom: number, current: Detail): Detail {
   if (zoom >= THRESHOLDS.live * (current === 'live' ? HYSTERESIS : 1)) return 'live'
@@ -93,9 +94,9 @@ function update(): void {
   tundra.terminal.report(report)
 }
 
-function giveHeadStart(): void {
-  headStartUntil = performance.now() + HEAD_START_MS
-  setTimeout(update, HEAD_START_MS + 1)
+function giveHeadStart(ms: number): void {
+  headStartUntil = Math.max(headStartUntil, performance.now() + ms)
+  setTimeout(update, ms + 1)
 }
 
 /** Decides how much of each terminal is drawn, and tells main what the user can see. */
@@ -104,7 +105,7 @@ export function followDetail(): void {
   useLayout.subscribe(update)
   useView.subscribe((now, before) => {
     if (now.focused && now.focused !== before.focused && !useDetail.getState().live.has(now.focused))
-      giveHeadStart()
+      giveHeadStart(HEAD_START_MS.later)
     if (
       now.focused !== before.focused ||
       now.selected !== before.selected ||
@@ -116,6 +117,6 @@ export function followDetail(): void {
     useDetail.setState({ isWindowVisible })
     update()
   })
-  giveHeadStart()
+  giveHeadStart(HEAD_START_MS.launch)
   update()
 }
