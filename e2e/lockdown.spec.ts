@@ -90,3 +90,21 @@ test('the app listens on no port', async ({ app, sandbox }) => {
     sockets.stdout.split('\n').filter((line) => ours.some((pid) => line.includes(`pid=${pid},`))),
   ).toEqual([])
 })
+
+test("neither the tmux server nor its client holds a socket or a file of Chromium's", async ({
+  app,
+  sandbox,
+}) => {
+  test.skip(process.platform !== 'linux', 'It reads /proc')
+  await app.open()
+  const held = (pid: string | number) =>
+    spawnSync('find', [`/proc/${pid}/fd`, '-type', 'l', '-printf', '%l\n'], {
+      encoding: 'utf8',
+    }).stdout.split('\n')
+  const chromium = held(app.electron.process().pid!).filter((target) => /^socket:|\.pak$/.test(target))
+  expect(chromium).not.toEqual([])
+  for (const pid of sandbox.tmux('list-clients', '-F', '#{pid} #{client_pid}').trim().split(' ')) {
+    expect(held(pid)).toContainEqual(expect.stringMatching(/^socket:/))
+    expect(held(pid).filter((target) => chromium.includes(target))).toEqual([])
+  }
+})

@@ -1,12 +1,14 @@
+import { withoutDescriptors } from './descriptors'
 import type { Environment, Pty } from './host'
 
 const open = new Set<Pty>()
 let isExiting = false
 
-export async function openLocalPty([program = '', ...args]: string[], env: Environment): Promise<Pty> {
+export async function openLocalPty(argv: string[], env: Environment): Promise<Pty> {
   // Loaded on demand: the CLI never opens a pty.
   const { spawn } = await import('node-pty')
   if (isExiting) throw new Error('Tundra is quitting')
+  const [program = '', ...args] = withoutDescriptors(argv)
   const child = spawn(program, args, { name: 'xterm-256color', env, cwd: '/', encoding: null })
   const pty: Pty = {
     write: (text) => child.write(text),
