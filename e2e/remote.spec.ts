@@ -95,7 +95,8 @@ test('a host that stops answering blocks neither its programs nor a local termin
   const panel = await app.openMemoryPanel()
   await expect(panel.getByRole('region', { name: 'box' })).toContainText('Memory unknown')
   await app.page.keyboard.press('Escape')
-  await app.zoomTo(0.75)
+  await app.shortcut('Digit1')
+  await app.settled()
   for (const terminal of [doomed, remote]) {
     await terminal.node.getByRole('button', { name: 'Close terminal' }).click()
     const question = app.page.getByRole('alertdialog')
