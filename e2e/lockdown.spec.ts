@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process'
-import { statSync } from 'node:fs'
+import { appendFileSync, readFileSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { join } from 'node:path'
 import { APP_ARGUMENTS, DISPLAY, expect, test } from './support/app'
 
 test('the page is isolated, sandboxed, cannot navigate or load anything, and is not trusted', async ({
@@ -91,12 +92,18 @@ test('the app listens on no port', async ({ app, sandbox }) => {
   ).toEqual([])
 })
 
-test("neither the tmux server nor its client holds a socket or a file of Chromium's", async ({
+test("neither tmux nor a daemon from the user's profile holds a channel to a helper of Chromium's", async ({
   app,
   sandbox,
 }) => {
   test.skip(process.platform !== 'linux', 'It reads /proc')
-  await app.open()
+  appendFileSync(
+    join(sandbox.home, '.bash_profile'),
+    '[ -e ~/daemon ] || { sleep 600 </dev/null >/dev/null 2>&1 & echo $! >~/daemon; }\n',
+  )
+  // Without TERM, as from a launcher, the app runs a login shell.
+  const { TERM: _, ...env } = sandbox.env
+  await app.open({ env })
   const held = (pid: string | number) =>
     spawnSync('find', [`/proc/${pid}/fd`, '-type', 'l', '-printf', '%l\n'], {
       encoding: 'utf8',
@@ -107,4 +114,8 @@ test("neither the tmux server nor its client holds a socket or a file of Chromiu
     expect(held(pid)).toContainEqual(expect.stringMatching(/^socket:/))
     expect(held(pid).filter((target) => chromium.includes(target))).toEqual([])
   }
+  const daemon = held(readFileSync(join(sandbox.home, 'daemon'), 'utf8').trim())
+  expect(daemon).toContain('/dev/null')
+  // Chromium opens these before it starts a helper.
+  expect(daemon.filter((target) => target.endsWith('.pak'))).toEqual([])
 })

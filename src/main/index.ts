@@ -6,7 +6,9 @@ import { installCommand } from '../core/sessions/runtime'
 import { isLive } from '../core/sessions/session'
 import { messageOf } from '../shared/errors'
 import { AppState } from './app/app-state'
+import { startConnecting } from './app/connect'
 import { logProblem, startLog } from './app/log'
+import { adoptLoginPath } from './app/login-path'
 import { handleQuit } from './app/quit'
 import { relayChanges } from './app/relay'
 import { bringToFront, createWindow, loadPage } from './app/window'
@@ -30,7 +32,7 @@ import { followHosts } from './remote/follow-hosts'
 import { createServices } from './services'
 import { trackPlacement } from './workspace/placement'
 
-function openApp(installation: Installation): void {
+function openApp(installation: Installation, pathReady: Promise<void>): void {
   const state = new AppState(installation.dataDir)
   const window = createWindow(state)
   const services = createServices(installation, window, state)
@@ -49,7 +51,7 @@ function openApp(installation: Installation): void {
     finish: () => Promise.all([workspaces.saved, ledger.saved]).finally(() => connections.close()),
   })
   serveBridge(window, {
-    app: appHandlers(services, policies, cancelQuit),
+    app: appHandlers(services, policies, { connect: startConnecting(services, pathReady), cancelQuit }),
     settings: settingsHandlers(services),
     sessions: sessionHandlers(services, policies),
     terminal: terminalHandlers(services),
@@ -98,8 +100,11 @@ async function main(): Promise<void> {
   app.commandLine.appendSwitch('js-flags', '--expose-gc')
   // The app makes no request, so a process for the network is 10 MB for nothing.
   app.commandLine.appendSwitch('enable-features', 'NetworkServiceInProcess2')
+  // TERM is set when a terminal started us, with the user's own PATH. The shell starts before Chromium's helpers
+  // do, or a daemon from the user's profile would inherit their channels (see `withoutDescriptors`).
+  const pathReady = process.env.TERM ? Promise.resolve() : adoptLoginPath()
   await app.whenReady()
-  openApp(installation)
+  openApp(installation, pathReady)
 }
 
 main().catch((error: unknown) => {

@@ -12,8 +12,7 @@ async function connectLocally({ installation, connections, monitor }: Services):
   const connection = connections.get(LOCAL_HOST)
   try {
     if (!connection.isConnected) {
-      // TERM is set when a terminal started us, with the user's own PATH.
-      if (!process.env.TERM || !(await checkTmux(local)).ok) await adoptLoginPath()
+      if (!(await checkTmux(local)).ok) await adoptLoginPath()
       const tmux = await checkTmux(local)
       if (!tmux.ok) return tmux
       // Attaching is mostly waiting, and the records are cached for the refresh below.
@@ -27,8 +26,8 @@ async function connectLocally({ installation, connections, monitor }: Services):
 }
 
 /** Starts at once, while the page is still loading. Its first call gets that attempt, and later calls try again. */
-export function startConnecting(services: Services): () => Promise<Readiness> {
-  // Not before everything that listens for a new connection is in place.
-  const early = [Promise.resolve(services).then(connectLocally)]
+export function startConnecting(services: Services, pathReady: Promise<void>): () => Promise<Readiness> {
+  // Never in this tick, so that everything that listens for a new connection is in place.
+  const early = [pathReady.then(() => connectLocally(services))]
   return () => early.pop() ?? connectLocally(services)
 }

@@ -1,6 +1,5 @@
 import { app, clipboard, Menu, shell } from 'electron'
 import type { Handlers } from '../../shared/bridge'
-import { startConnecting } from '../app/connect'
 import { installMenu } from '../app/menu'
 import type { PolicyRequests } from '../policies/requests'
 import type { Services } from '../services'
@@ -8,11 +7,11 @@ import type { Services } from '../services'
 export function appHandlers(
   services: Services,
   policies: PolicyRequests,
-  cancelQuit: () => void,
+  { connect, cancelQuit }: Pick<Handlers['app'], 'connect' | 'cancelQuit'>,
 ): Handlers['app'] {
   const { window, events, outbox, memory, state } = services
   return {
-    connect: startConnecting(services),
+    connect,
     ready() {
       outbox.open()
       events.app.onWindowVisible(window.isVisible() && !window.isMinimized())
