@@ -1,4 +1,5 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { getPriority } from 'node:os'
 import { join } from 'node:path'
 import { type App, expect, test } from './support/app'
 
@@ -207,6 +208,12 @@ test('started by a launcher, with no LANG and a bare PATH, everything works', as
   await terminal.run('cd dossier*; printf é日 | wc -m; tundra ls | grep -c "$TUNDRA_SESSION"')
   await terminal.expectText(/^2\n1$/m)
   await expect(app.page.getByRole('group', { name: 'Terminal: bash · dossier é日' })).toBeVisible()
+})
+
+test("programs run at normal priority, whatever the app's own", async ({ app }) => {
+  const terminal = await app.open()
+  await terminal.run('echo nice=$(($(ps -o nice= -p $$)))')
+  await terminal.expectText(new RegExp(`^nice=${Math.max(0, getPriority())}$`, 'm'))
 })
 
 test("less, htop and the user's own tmux work, and kill-server stays theirs", async ({ app }) => {

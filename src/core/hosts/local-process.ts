@@ -1,12 +1,19 @@
 import { spawn } from 'node:child_process'
+import { getPriority } from 'node:os'
 import { withoutDescriptors } from './descriptors'
 import type { RunOptions, RunResult } from './host'
 
 const DEFAULT_TIMEOUT_MS = 20_000
 
+/** Chromium raises its own priority where it may, and every build in every terminal would inherit that. */
+function atNormalPriority(argv: string[]): string[] {
+  const raisedBy = -getPriority()
+  return raisedBy > 0 ? ['nice', '-n', String(raisedBy), ...argv] : argv
+}
+
 export function runLocally(argv: string[], options: RunOptions): Promise<RunResult> {
   const { env, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options
-  const [program = '', ...args] = options.startsDaemon ? withoutDescriptors(argv) : argv
+  const [program = '', ...args] = options.startsDaemon ? atNormalPriority(withoutDescriptors(argv)) : argv
   const child = spawn(program, args, { env, cwd: '/' })
 
   return new Promise((resolve, reject) => {
