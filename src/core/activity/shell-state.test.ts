@@ -7,6 +7,7 @@ import type { Installation } from '../installation'
 import { isLive, type LiveSession, loadSession, type Session, withSession } from '../sessions/session'
 import { putToSleep, wake } from '../sessions/sleep'
 import { screenOf, test } from '../testing/fixtures'
+import { isAlive } from '../testing/sandbox'
 import {
   BASH,
   enter,
@@ -56,6 +57,21 @@ describe.each([BASH, OLD_BASH, ZSH, FISH])('$name', (shell) => {
     await type(session, '\r')
     await enter(session, 'true')
     expect(await stateOf(session)).toMatchObject({ command: 'true', exitCode: 0, commandCount: 2 })
+  })
+
+  test('a command that ends because its terminal has gone counts as interrupted', async ({
+    installation,
+    sandbox,
+  }) => {
+    const session = await startShell(installation, sandbox, shell)
+    const shellPid = session.record.pids[0]!
+    // The command sees the end of its input before the shell hears of the hang-up.
+    await type(session, `trap '' HUP\r`)
+    await type(session, 'cat\r')
+    await expect.poll(async () => (await loadSession(installation, session.id)).pane?.program).toBe('cat')
+    sandbox.tmux('kill-server')
+    await expect.poll(() => isAlive(shellPid)).toBe(false)
+    expect(await stateOf(session)).toMatchObject({ command: 'cat', exitCode: null })
   })
 
   test('marks prompts and commands for the viewer', async ({ installation, sandbox }) => {

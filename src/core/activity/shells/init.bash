@@ -74,6 +74,8 @@ __tundra_prompt() {
   local status=$? report
   [[ ! $__tundra_legacy ]] || status=$__tundra_status
   if ((__tundra_finished != __tundra_started)); then
+    # A command that lost its terminal was interrupted, and is offered again.
+    [[ -t 0 ]] || return 0
     builtin printf '\033]133;D;%s\007' "$status"
     __tundra_finished=$__tundra_started __tundra_exit=$status
     # bash itself saves history only when it exits, which a power cut does not allow.

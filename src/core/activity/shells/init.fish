@@ -70,6 +70,8 @@ function __tundra_wrap_agents
 end
 
 function __tundra_prompt --on-event fish_prompt
+    # A command that lost its terminal was interrupted, and is offered again.
+    test -t 0; or return
     __tundra_wrap_agents
     __tundra_wrap_prompt
     __tundra_check_environment

@@ -70,6 +70,8 @@ __tundra_prompt() {
   local -i code=$?
   emulate -L zsh
   if (( __tundra_finished != __tundra_started )); then
+    # A command that lost its terminal was interrupted, and is offered again.
+    [[ -t 0 ]] || return 0
     __tundra_mark "D;$code"
     __tundra_finished=$__tundra_started __tundra_exit=$code
   fi
