@@ -85,6 +85,14 @@ test('a pane that has gone does not hide the others', async ({ installation }) =
   expect(texts.map((text) => text?.cols)).toEqual([pane.cols, undefined, pane.cols])
 })
 
+test("a pager's prompt under half of a wrapped line asks nothing", async ({ installation }) => {
+  const command = ['sh', '-c', 'seq -f %0100g 500 | less -FRX']
+  const session = await createSession(installation, { command, size: { cols: 80, rows: 24 } })
+  await expect
+    .poll(() => activityOf(session))
+    .toEqual({ state: 'waiting', question: { text: ':', secret: false }, needsAnswer: false })
+})
+
 function paneShowing(text: string): PaneText {
   const typed = text.split('\n')
   const rows = typed.map((row) => row.trimEnd())

@@ -68,6 +68,8 @@ export function findCue({ rows, lines, cursorX, cursorY, alternateScreen }: Pane
     return { kind, text: text.trim().slice(-LONGEST_TEXT), saysServing }
   }
 
+  // Under the first part of a wrapped line, a pager's prompt seems to be the rest of it.
+  if (cursorX === row.length && PAGER.test(row)) return cue('prompt', row)
   if (cursorX > 0 && row) {
     const line = written.findLast((candidate) => candidate.endsWith(row)) ?? row
     // Wide characters make this reach a little past the cursor, which the patterns allow for.
