@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { colorRuns } from './color-runs'
+import { colorRuns, isBadge } from './color-runs'
 
 test('colours carry across rows, and wide characters take two columns', () => {
   expect(colorRuns(['\x1b[1;31m日本\x1b[38;5;196;48;2;1;2;3mb', 'c\x1b[0;7;94md'])).toMatchObject([
@@ -9,6 +9,11 @@ test('colours carry across rows, and wide characters take two columns', () => {
     { row: 1, column: 0, text: 'c', foreground: 'rgb(255 0 0)' },
     { row: 1, column: 1, text: 'd', foreground: 12, background: null, isInverse: true },
   ])
+})
+
+test('only black or plain text on a colour is a badge', () => {
+  const rows = ['30;42', '41', '33;41', '40', '47', '7;41'].map((codes) => `\x1b[0;${codes}mx`)
+  expect(colorRuns(rows).map(isBadge)).toEqual([true, true, false, false, false, false])
 })
 
 test('no colour sequence, however odd, changes the text', () => {

@@ -42,6 +42,10 @@ function changePen(from: Pen, parameters: string): Pen {
   return pen
 }
 
+/** Black or plain text on a colour. It is drawn in the terminal's background colour, as in a live terminal. */
+export const isBadge = ({ foreground, background, isInverse }: Pen): boolean =>
+  !isInverse && !foreground && typeof background === 'number' && background >= 1 && background <= 6
+
 /** Splits captured rows into stretches of one colour. Close enough for a picture: other styles are dropped. */
 export function colorRuns(rows: string[]): Run[] {
   const runs: Run[] = []

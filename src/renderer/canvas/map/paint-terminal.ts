@@ -4,7 +4,7 @@ import { ICONS, type Status } from '../../sessions/status'
 import { type Font, FRAME } from '../../terminal/metrics'
 import { fillOf, type Theme } from '../../ui/theme'
 import { clamp, type Size } from '../geometry'
-import { colorRuns, type Ink } from './color-runs'
+import { colorRuns, type Ink, isBadge } from './color-runs'
 
 type Context = OffscreenCanvasRenderingContext2D
 
@@ -76,7 +76,7 @@ function paintScreen(
     context.fillStyle = background
     if (run.isInverse || run.background !== null)
       context.fillRect(x, y, run.columns * cell.width, cell.height + 0.5)
-    context.fillStyle = foreground
+    context.fillStyle = isBadge(run) ? theme.terminal : foreground
     if (run.text.trim()) context.fillText(run.text, x, y + cell.height / 2, run.columns * cell.width)
   }
   Object.assign(context, { globalAlpha: 1, textRendering: 'auto' })
