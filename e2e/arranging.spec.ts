@@ -126,6 +126,21 @@ test('the minimap shows states and steers, and the heat view tints by memory', a
   expect((await app.camera()).x).toBeGreaterThan(400)
 })
 
+test('the minimap fades over a terminal only when everything is in view', async ({ app }) => {
+  await app.open()
+  const { page } = app
+  const minimap = page.getByRole('img', { name: 'Minimap' })
+  const second = await app.newTerminal()
+  await app.zoomTo(0.5)
+  const { x, y, width, height } = await second.box()
+  const map = (await minimap.boundingBox())!
+  await app.pan(x + width - map.x - 40, y + height - map.y - 40)
+  await expect(minimap).toHaveCSS('opacity', '0.15')
+
+  await app.pan(-200, 0)
+  await expect(minimap).toHaveCSS('opacity', '1')
+})
+
 test('focus moves by keys, a terminal maximises with a real resize, and typing is broadcast', async ({
   app,
 }) => {

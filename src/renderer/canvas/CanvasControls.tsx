@@ -3,24 +3,32 @@ import type { ReactNode } from 'react'
 import { CommandButton, Shortcut } from '../commands/CommandButton'
 import { runCommand } from '../commands/registry'
 import { shownNodes, useLayout } from '../workspace/layout-store'
-import { toScreen } from './camera'
+import { toScreen, visibleWorld } from './camera'
 import { useCamera } from './camera-store'
-import { overlaps } from './geometry'
+import { contains, overlaps, type Rect } from './geometry'
 import { Minimap } from './map/Minimap'
 import { useView } from './view-store'
 
 /** From the canvas's bottom right corner to the minimap's top left. */
 const CORNER_PX = { width: 180, height: 158 }
 
+/** The minimap gives way to the terminal in use, and to any item when it has nothing to add to the view. */
 function Corner({ children }: { children: ReactNode }): ReactNode {
   const focused = useView((state) => state.focused)
   const node = useLayout(({ nodes }) => nodes[focused ?? ''])
-  const coversFocused = useCamera(({ camera, viewport: { width, height } }) => {
-    const corner = { x: width - CORNER_PX.width, y: height - CORNER_PX.height, ...CORNER_PX }
-    return node !== undefined && overlaps(toScreen(camera, node), corner)
+  const items = useLayout(shownNodes)
+  const isInTheWay = useCamera(({ camera, viewport }) => {
+    const corner = {
+      x: viewport.width - CORNER_PX.width,
+      y: viewport.height - CORNER_PX.height,
+      ...CORNER_PX,
+    }
+    const isCovered = (rect: Rect): boolean => overlaps(toScreen(camera, rect), corner)
+    const view = visibleWorld(camera, viewport)
+    return (node && isCovered(node)) || (items.every((item) => contains(view, item)) && items.some(isCovered))
   })
   return (
-    <div className="canvas-corner" data-covers-focused={coversFocused || undefined}>
+    <div className="canvas-corner" data-in-the-way={isInTheWay || undefined}>
       {children}
     </div>
   )
