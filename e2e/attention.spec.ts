@@ -63,3 +63,19 @@ test('what happens out of sight is listed, announced, and one shortcut away', as
   await expect.poll(listed).toEqual(['program-asks', 'agent-done'])
   expect(await announced()).toHaveLength(3)
 })
+
+test('a long command that finishes on an answer is no news', async ({ app, sandbox }) => {
+  const asking = await app.open()
+  await asking.run("read -p 'Go on? '")
+  const other = await app.newTerminal()
+  await app.shortcut('L')
+  await app.zoomTo(0.35)
+  const longAgo = new Date(Date.now() - 120_000)
+  utimesSync(join(sandbox.dataDir, 'sessions', asking.id, 'shell-command'), longAgo, longAgo)
+  await app.page.getByPlaceholder('Go on?').press('Enter')
+  await asking.expectState('idle')
+
+  await app.cli('send', other.id, String.raw`printf '\a'`)
+  const listed = () => app.page.evaluate(() => window.tundra.attention.list())
+  await expect.poll(listed).toMatchObject([{ id: other.id, kind: 'bell' }])
+})

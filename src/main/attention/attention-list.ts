@@ -7,7 +7,7 @@ import { logProblem } from '../app/log'
 import type { Services } from '../services'
 import { commandEnding, type Need, newsOf, questionOf } from './attention-rules'
 
-/** Sessions are looked at once a second, so a bell this soon after a key is the answer to that key. */
+/** Sessions are looked at once a second, so what comes this soon after a key is the answer to that key. */
 const ECHO_MS = 2500
 
 /** Whatever needs the user: at most one question and one piece of news for each session. */
@@ -50,6 +50,12 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     return this.services.presence.current.focused === id && this.isInSight(id)
   }
 
+  /** A bell or a clean finish that the user's own key brought about. */
+  private isEcho(id: SessionId, { kind }: Need, at: number): boolean {
+    const sinceKey = at - (this.services.input.lastTypedAt(id) ?? 0)
+    return (kind === 'bell' || kind === 'finished') && Math.abs(sinceKey) < ECHO_MS
+  }
+
   private look(view: SessionView): void {
     const { id } = view
     const before = this.views.get(id)
@@ -61,10 +67,9 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
 
     if (view.agent?.status === 'working' && before.agent?.status !== 'working') this.drop(this.news, id)
     const news = newsOf(before, view)
-    const isEcho = Date.now() - (this.services.input.lastTypedAt(id) ?? 0) < ECHO_MS
     // A bell says less than whatever else is listed.
-    const isRedundant = news?.kind === 'bell' && (isEcho || question !== null || this.news.has(id))
-    if (news && !isRedundant) this.add(id, news)
+    const isRedundant = news?.kind === 'bell' && (question !== null || this.news.has(id))
+    if (news && !isRedundant && !this.isEcho(id, news, Date.now())) this.add(id, news)
     if (view.state === 'idle' && ['running', 'waiting'].includes(before.state))
       this.addEnding(id).catch(logProblem)
   }
@@ -72,7 +77,7 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
   private async addEnding(id: SessionId): Promise<void> {
     const [shell] = await readShellStates([this.services.monitor.require(id)])
     const ending = shell && commandEnding(shell)
-    if (ending) this.add(id, ending)
+    if (ending && !this.isEcho(id, ending, shell.commandEndedAt ?? 0)) this.add(id, ending)
   }
 
   private add(id: SessionId, need: Need, isNew = true): void {
