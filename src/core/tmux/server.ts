@@ -18,7 +18,9 @@ const ATTACH_TIMEOUT_MS = 15_000
 const SLOW_MS = 500
 const START = ['start-server', ';', 'source-file', '-']
 const NO_SOCKET = /^error connecting to .*No such file/
-const NO_SERVER = /^no server running|^error connecting to .*(No such file|Connection refused)/
+/** A server has no target only while it has no session, not even the hub: as it starts, and as it ends. */
+const NO_SERVER =
+  /^no server running|^no current target|^error connecting to .*(No such file|Connection refused)/
 
 const OPTIONS: Command[] = [
   ['set', '-s', 'default-terminal', 'xterm-256color'],
