@@ -2,7 +2,7 @@ import { pauseBeforeEnter } from '../../core/agents/enter'
 import type { Installation } from '../../core/installation'
 import { KeyedQueue } from '../../core/keyed-queue'
 import { sendInput } from '../../core/sessions/input'
-import { isLive } from '../../core/sessions/session'
+import { isLive, type Session } from '../../core/sessions/session'
 import type { Command } from '../../core/tmux/command'
 import { pasteText, sendBytes, sendText } from '../../core/tmux/input'
 import type { SessionId } from '../../shared/session'
@@ -83,22 +83,36 @@ export class InputRouter {
     if (isLive(session)) await session.server.run(delivery(session.pane.id))
   }
 
+  /** The pane may have gone unnoticed: another process has put it to sleep, or its server has died. */
+  private async deliverAgain(aimedAt: Session, delivery: Delivery, error: unknown): Promise<void> {
+    const { id, record } = aimedAt
+    await this.monitor.refresh(record.host)
+    const { pane, outage, ended } = this.monitor.require(id)
+    // A pane that may still be there may also have had the keys.
+    if (outage || pane?.pid === aimedAt.pane?.pid) throw error
+    if (ended) return
+    await this.wakeNow(id)
+    await this.deliver(id, delivery)
+  }
+
   private async type(id: SessionId, delivery: Delivery, isEnter = false): Promise<void> {
     this.typedAt.set(id, Date.now())
-    if (this.queue.isBusy(id) || !this.isReady(id) || !this.monitor.require(id).server.isAttached) {
-      const failures = this.failedWakes.get(id)
-      return this.queue.run(id, async () => {
-        if (this.monitor.require(id).ended || this.failedWakes.get(id) !== failures) return
-        if (!this.isReady(id)) await this.wakeNow(id)
-        const session = this.monitor.require(id)
-        if (isEnter && session.agent && isLive(session)) await pauseBeforeEnter(session, session.agent)
-        await this.deliver(id, delivery)
+    const failures = this.failedWakes.get(id)
+    const inTurn = (work: () => Promise<void>): Promise<void> =>
+      this.queue.run(id, async () => {
+        if (!this.monitor.require(id).ended && this.failedWakes.get(id) === failures) await work()
       })
-    }
-    await this.deliver(id, delivery).catch((error: Error) => {
-      if (!error.message.includes("can't find pane")) throw error
-      // Another process has just put it to sleep.
-      return this.queue.run(id, () => this.wakeNow(id).then(() => this.deliver(id, delivery)))
+
+    const known = this.monitor.require(id)
+    if (!this.queue.isBusy(id) && this.isReady(id) && known.server.isAttached)
+      return this.deliver(id, delivery).catch((error: unknown) =>
+        inTurn(() => this.deliverAgain(known, delivery, error)),
+      )
+    return inTurn(async () => {
+      if (!this.isReady(id)) await this.wakeNow(id)
+      const session = this.monitor.require(id)
+      if (isEnter && session.agent && isLive(session)) await pauseBeforeEnter(session, session.agent)
+      await this.deliver(id, delivery).catch((error: unknown) => this.deliverAgain(session, delivery, error))
     })
   }
 }
