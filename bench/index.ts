@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util'
+import { messageOf } from '../src/shared/errors'
 import { median } from './median'
 import { describeMachine, formatTable } from './report'
 import type { Row, Scenario } from './scenario'
@@ -33,11 +34,26 @@ const scenarios: Scenario[] = [
   search,
   soak,
 ]
-const { values, positionals: asked } = parseArgs({
-  allowPositionals: true,
-  options: { runs: { type: 'string', default: '3' } },
-})
-const runs = Number(values.runs)
+
+function readOptions(): { asked: string[]; runs: number } {
+  const known = scenarios.map(({ name }) => name)
+  try {
+    const { values, positionals: asked } = parseArgs({
+      allowPositionals: true,
+      options: { runs: { type: 'string', default: '3' } },
+    })
+    const unknown = asked.filter((name) => !known.includes(name))
+    if (unknown.length > 0) throw new Error(`No such scenario: ${unknown.join(', ')}`)
+    if (!/^[1-9]\d*$/.test(values.runs)) throw new Error('--runs must be a whole number above 0')
+    return { asked, runs: Number(values.runs) }
+  } catch (error) {
+    console.error(messageOf(error))
+    console.error(`usage: npm run bench -- [SCENARIO]... [--runs N]\nScenarios: ${known.join(', ')}`)
+    process.exit(2)
+  }
+}
+
+const { asked, runs } = readOptions()
 
 async function medianRows(scenario: Scenario): Promise<Row[]> {
   const samples: Row[][] = []
@@ -54,13 +70,6 @@ async function medianRows(scenario: Scenario): Promise<Row[]> {
       baseline: median(repeats.map((repeat) => repeat.baseline)),
     }
   })
-}
-
-const known = scenarios.map(({ name }) => name)
-const unknown = asked.filter((name) => !known.includes(name))
-if (unknown.length > 0) {
-  console.error(`No such scenario: ${unknown.join(', ')}. Choose from: ${known.join(', ')}`)
-  process.exit(2)
 }
 
 // Subjects clean up on exit, which a signal's default action skips.
