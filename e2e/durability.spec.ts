@@ -134,6 +134,19 @@ test('a second launch focuses the first, and only the first quit explains itself
   expect(said).toEqual([])
 })
 
+test('a launch during the first quit calls it off', async ({ app }) => {
+  const terminal = await app.open()
+  const explanation = app.page.getByRole('alertdialog', { name: 'Your terminals keep running' })
+  await app.shortcut('Q')
+  await expect(explanation).toBeVisible()
+  // A real launch could take longer than the explanation shows.
+  await app.electron.evaluate(({ app: electron }) => electron.emit('second-instance', {}, []))
+  await expect(explanation).toBeHidden()
+
+  await terminal.run('sleep 6; echo still$((1+1))')
+  await terminal.expectText('still2')
+})
+
 test('a damaged workspace file is kept, and so is a node that cannot be read', async ({ app }) => {
   const terminal = await app.open()
   const box = await terminal.box()

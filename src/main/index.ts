@@ -72,6 +72,8 @@ function openApp(installation: Installation, pathReady: Promise<void>): void {
   }
   app.on('activate', () => bringToFront(window))
   app.on('second-instance', (_event, argv) => {
+    cancelQuit()
+    events.app.onQuitCalledOff()
     bringToFront(window)
     openFolderIn(argv)
   })

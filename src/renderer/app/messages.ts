@@ -5,6 +5,7 @@ import { runCommand } from '../commands/registry'
 import { sessionOf } from '../sessions/session-store'
 import { confirm } from '../ui/confirm'
 import { attempt, type ShownNotice, showNotice } from '../ui/notices'
+import { closeOverlay } from '../ui/overlays'
 import { newTerminal, showSession } from '../workspace/new-nodes'
 
 function actionFor(offer: Notice['offer']): ShownNotice['action'] {
@@ -24,7 +25,7 @@ async function explainQuit(): Promise<void> {
   const title = 'Your terminals keep running'
   const detail =
     'Quitting ends nothing: open Tundra again and everything is where you left it. Quitting in a moment…'
-  if (await confirm({ title, detail, action: 'Quit now', isSafe: true }))
+  if (await confirm({ title, detail, action: 'Quit now', isSafe: true, key: 'quit' }))
     await tundra.app.quit({ sleepIdle: false })
   else tundra.app.cancelQuit()
 }
@@ -36,4 +37,5 @@ export function listenToMain(): void {
     attempt('The terminal was not opened', () => newTerminal({ cwd, host: LOCAL_HOST })),
   )
   tundra.app.onFirstQuit(() => void explainQuit())
+  tundra.app.onQuitCalledOff(() => closeOverlay('quit'))
 }

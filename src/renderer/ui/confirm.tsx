@@ -10,6 +10,8 @@ interface Confirmation {
   items?: string[]
   action: string
   isSafe?: boolean
+  /** For `closeOverlay`, which takes the question back unanswered. */
+  key?: string
 }
 
 export function confirm({
@@ -18,29 +20,33 @@ export function confirm({
   items = [],
   action,
   isSafe = false,
+  key,
 }: Confirmation): Promise<boolean> {
-  return askOverlay<boolean>((answer): ReactNode => (
-    <AlertDialog.Root open onOpenChange={() => answer(false)}>
-      <AlertDialog.Portal>
-        <AlertDialog.Overlay className="backdrop" />
-        <AlertDialog.Content className="surface dialog question" onCloseAutoFocus={leaveFocus}>
-          <AlertDialog.Title>{title}</AlertDialog.Title>
-          <AlertDialog.Description>{detail}</AlertDialog.Description>
-          {items.length > 0 && (
-            <ul tabIndex={0}>
-              {items.map((item, at) => (
-                <li key={at}>{item}</li>
-              ))}
-            </ul>
-          )}
-          <div className="dialog-buttons">
-            <AlertDialog.Cancel className="button">Cancel</AlertDialog.Cancel>
-            <button className={`button ${isSafe ? 'primary' : 'danger'}`} onClick={() => answer(true)}>
-              {action}
-            </button>
-          </div>
-        </AlertDialog.Content>
-      </AlertDialog.Portal>
-    </AlertDialog.Root>
-  ))
+  return askOverlay<boolean>(
+    (answer): ReactNode => (
+      <AlertDialog.Root open onOpenChange={() => answer(false)}>
+        <AlertDialog.Portal>
+          <AlertDialog.Overlay className="backdrop" />
+          <AlertDialog.Content className="surface dialog question" onCloseAutoFocus={leaveFocus}>
+            <AlertDialog.Title>{title}</AlertDialog.Title>
+            <AlertDialog.Description>{detail}</AlertDialog.Description>
+            {items.length > 0 && (
+              <ul tabIndex={0}>
+                {items.map((item, at) => (
+                  <li key={at}>{item}</li>
+                ))}
+              </ul>
+            )}
+            <div className="dialog-buttons">
+              <AlertDialog.Cancel className="button">Cancel</AlertDialog.Cancel>
+              <button className={`button ${isSafe ? 'primary' : 'danger'}`} onClick={() => answer(true)}>
+                {action}
+              </button>
+            </div>
+          </AlertDialog.Content>
+        </AlertDialog.Portal>
+      </AlertDialog.Root>
+    ),
+    key,
+  )
 }

@@ -26,9 +26,12 @@ export function showOverlay(key: string, render: (close: () => void) => ReactNod
 }
 
 /** Shows an overlay that closes with an answer. */
-export function askOverlay<T>(render: (answer: (value: T) => void) => ReactNode): Promise<T> {
+export function askOverlay<T>(
+  render: (answer: (value: T) => void) => ReactNode,
+  key: string = crypto.randomUUID(),
+): Promise<T> {
   return new Promise((resolve) => {
-    showOverlay(crypto.randomUUID(), (close) =>
+    showOverlay(key, (close) =>
       render((value) => {
         close()
         resolve(value)

@@ -38,6 +38,8 @@ export const app = {
   onNotice: event<Notice>(),
   onOpenFolder: event<string>(),
   onFirstQuit: event(),
+  /** The app was launched again, which ends a first quit that is still explaining itself. */
+  onQuitCalledOff: event(),
   onWindowVisible: event<boolean>(),
 }
 
