@@ -17,13 +17,16 @@ async function nextNode(rig: Rig) {
   })
 }
 
-/** With the wheel, over bare ground, to where the rig wants the camera. */
+/** With the wheel, clear of the focused terminal, to where the rig wants the camera. */
 async function pan({ app, camera }: Rig) {
   await eventually(async () => {
     await app.settled()
     const now = await app.camera()
     if (now.x === camera.x && now.y === camera.y) return
-    await app.page.mouse.move(3, 45)
+    const x = await app.page.evaluate(() =>
+      document.elementFromPoint(3, 45)?.closest('[data-session-id]') ? innerWidth - 3 : 3,
+    )
+    await app.page.mouse.move(x, 45)
     await app.page.mouse.wheel(now.x - camera.x, now.y - camera.y)
     assert.fail('The camera does not follow the wheel')
   })
