@@ -49,13 +49,16 @@ test("a container's process on a terminal of the same number does not keep a fin
 
 test('the check of numbered lines finds what is lost, doubled or passed over in silence', () => {
   const [here, earlier] = ['[Tundra: output is missing here]', '[Tundra: earlier output is missing]']
-  const check = (log: string, excused = [{ from: 2, to: 2 }]) => {
-    const lines = log.split(' ').map((word) => ({ here, earlier })[word] ?? `<7:${word}>`)
-    return problemsIn(lines, { pid: 7, printed: 3, excused })
+  const cut = '[Tundra: output is missing here, because its file was cut short]'
+  const check = (log: string, excused = [{ from: 2, to: 2 }], wasCut = false) => {
+    const lines = log.split(' ').map((word) => ({ here, earlier, cut })[word] ?? `<7:${word}>`)
+    return problemsIn(lines, { pid: 7, printed: 3, excused, wasCut })
   }
   expect(['1 2 3', '1 here 3', '1 3 earlier'].flatMap((log) => check(log))).toEqual([])
   expect(check('1 2 2 3')).toEqual(['2 of 7 comes after 2'])
   expect(check('1 2')).toEqual(['3 to 3 of 7 are missing'])
   expect(check('1 here 3', [])).toEqual(['2 to 2 of 7 are missing'])
   expect(check('here 1 3')).toEqual(['2 to 2 of 7 are missing, and nothing says so'])
+  expect(check('1 3 cut')).toEqual(['2 to 2 of 7 are missing, and nothing says so'])
+  expect(check('1 3 cut', undefined, true)).toEqual([])
 })

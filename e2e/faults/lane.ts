@@ -86,11 +86,15 @@ async function torture() {
 async function reportFailure(error: unknown) {
   const evidence = `test-results/faults-${plan.seed}`
   console.error(error)
-  say(`FAILED at ${rig.story.join(', ')}. The app's log and a screenshot are in ${evidence}`)
+  say(`FAILED at ${rig.story.join(', ')}. The logs and a screenshot are in ${evidence}`)
   const options = [`--seed ${plan.seed} --faults ${plan.faults} --tmux ${plan.tmuxDir ? 'new' : 'system'}`]
   say(`repeat with: npm run test:faults -- ${[...options, ...plan.only].join(' --only ')}`)
   mkdirSync(evidence, { recursive: true })
   writeFileSync(`${evidence}/app.log`, rig.appLog())
+  for (const printer of rig.printers ?? []) {
+    const lines = await withDeadline(printer.recentLines(), 5000, 'No answer').catch(() => [])
+    writeFileSync(`${evidence}/${printer.id}.txt`, lines.join('\n'))
+  }
   await rig.app.page?.screenshot({ path: `${evidence}/window.png`, timeout: 5000 }).catch(() => {})
 }
 

@@ -5,16 +5,19 @@ export interface Run {
   printed: number
   /** The numbers that a fault made it impossible to keep. */
   excused: { from: number; to: number }[]
+  /** Its file was cut while it was written. The note of that comes later, where a second cut can take it. */
+  wasCut?: boolean
 }
 
 /** What the log says where output is missing, and what it says once it finds that it was cut short. */
 const GAP_HERE = /\[Tundra: output is missing here/
 const GAP_EARLIER = /\[Tundra: earlier output is missing/
+const ANY_CUT = /\[Tundra: .* its file was cut short/
 
 /** Whatever keeps these lines from holding each number once, in order, or owning up to a gap. */
-export function problemsIn(lines: string[], { pid, printed, excused }: Run): string[] {
+export function problemsIn(lines: string[], { pid, printed, excused, wasCut }: Run): string[] {
   const pattern = new RegExp(`<${pid}:(\\d+)>`, 'g')
-  const lastApology = lines.findLastIndex((line) => GAP_EARLIER.test(line))
+  const lastApology = lines.findLastIndex((line) => GAP_EARLIER.test(line) || (wasCut && ANY_CUT.test(line)))
   const problems: string[] = []
   let [last, isMarked] = [0, false]
 

@@ -70,8 +70,9 @@ export class Printer {
 
   /** Lets the log lack any line so far of the run before this one, or of this one. */
   excuseRun(which: 'previous' | 'current') {
-    if (which === 'current') this.run.excused.push({ from: 1, to: this.count() })
-    else this.runs.at(-2)!.excused.push({ from: 1, to: Infinity })
+    if (which === 'previous') return void this.runs.at(-2)!.excused.push({ from: 1, to: Infinity })
+    this.run.excused.push({ from: 1, to: this.count() })
+    this.run.wasCut = true
   }
 
   private page(firstLine: number, length: number) {
