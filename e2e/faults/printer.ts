@@ -71,7 +71,8 @@ export class Printer {
   /** Lets the log lack any line so far of the run before this one, or of this one. */
   excuseRun(which: 'previous' | 'current') {
     if (which === 'previous') return void this.runs.at(-2)!.excused.push({ from: 1, to: Infinity })
-    this.run.excused.push({ from: 1, to: this.count() })
+    // An escape sequence that the cut leaves open takes in the start of the next line.
+    this.run.excused.push({ from: 1, to: this.count() + 1 })
     this.run.wasCut = true
   }
 
