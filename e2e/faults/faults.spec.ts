@@ -1,5 +1,9 @@
-import { spawn } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { mkdirSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
 import { laneArguments, whyNoLanes } from '../../scripts/setup/fault-lane.mjs'
 import { expect, test } from '../support/app'
 import { problemsIn } from './numbered-lines'
@@ -45,6 +49,25 @@ test("a container's process on a terminal of the same number does not keep a fin
   expect(String(await once(container.stdout, 'data')).trim()).toBe(lines[0])
   await app.cli('send', id, '')
   await expect.poll(() => sandbox.tmux('display', '-p', '-t', `=${id}:`, '#{pane_dead}')).toBe('1\n')
+})
+
+test('a lock left behind on a read-only disk does not keep input out', async ({ app, sandbox }) => {
+  skipWithoutLanes()
+  const { id } = await app.cli('run', '--wait', '0', '--', 'cat')
+  mkdirSync(join(sandbox.dataDir, 'locks', `${id}.lock`))
+  const readOnly = [
+    '--mount',
+    'sh',
+    '-c',
+    'mount --no-mtab --bind -o ro "$0" "$0" && exec "$@"',
+    sandbox.dataDir,
+  ]
+  // On the app's own Node, whose errors differ from older ones'.
+  const cli = [createRequire(import.meta.url)('electron'), 'bin/tundra.js', 'send', id, 'arrived']
+  await promisify(execFile)('unshare', [...readOnly, ...cli], {
+    env: { ...sandbox.env, ELECTRON_RUN_AS_NODE: '1' },
+  })
+  await expect.poll(() => sandbox.tmux('capture-pane', '-p', '-t', `=${id}:`)).toContain('arrived')
 })
 
 test('the check of numbered lines finds what is lost, doubled or passed over in silence', () => {

@@ -1,4 +1,4 @@
-import { rmSync, statSync } from 'node:fs'
+import { rmdirSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { lock } from 'proper-lockfile'
 import { KeyedQueue } from '../keyed-queue'
@@ -26,6 +26,15 @@ function tryLock(path: string): Promise<Release | null> {
   })
 }
 
+/** Not with `rmSync`, whose error for a read-only disk has no code. */
+function removeLock(folder: string): void {
+  try {
+    rmdirSync(folder)
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
+  }
+}
+
 /** Gives a function that removes the lock once it has been seen unrenewed for long enough. */
 function staleLockRemover(folder: string): () => void {
   let seen = { stamp: '', at: 0 }
@@ -33,7 +42,7 @@ function staleLockRemover(folder: string): () => void {
     const stats = statSync(folder, { throwIfNoEntry: false })
     const stamp = `${stats?.ino} ${stats?.mtimeMs}`
     if (stamp !== seen.stamp) seen = { stamp, at: performance.now() }
-    else if (stats && performance.now() - seen.at > STALE_MS) rmSync(folder, { recursive: true, force: true })
+    else if (stats && performance.now() - seen.at > STALE_MS) removeLock(folder)
   }
 }
 
