@@ -25,6 +25,8 @@ export const settingsSchema = z.object({
   /** Keys by command id, such as "Mod+Alt+T"; `null` leaves a command with none. */
   shortcuts: z.record(z.string(), z.string().nullable()).default({}),
   shell: z.string().min(1).nullable().default(null),
+  /** A tmux for new and woken local terminals, in place of the bundled one. Read at launch. */
+  tmuxPath: z.string().min(1).nullable().default(null),
   defaultFolder: z.string().min(1).nullable().default(null),
   scrollbackLines: z.int().min(0).max(100_000).default(5000),
   outputLogEnabled: z.boolean().default(true),

@@ -59,6 +59,13 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       control: { kind: 'number', unit: 'MiB' },
       isGlobal: true,
     },
+    {
+      key: 'tmuxPath',
+      label: 'Path of tmux',
+      help: 'For new and woken local terminals, from the next launch on.',
+      control: { kind: 'text', empty: 'The bundled one' },
+      isGlobal: true,
+    },
   ],
   Memory: [
     {
