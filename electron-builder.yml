@@ -21,6 +21,7 @@ files:
   - out/**
   - assets/icon.png
   - LICENSE
+  - vendor/tmux/${platform}-${arch}/**
   - '!node_modules/**'
   - node_modules/node-pty/{package.json,LICENSE}
   - node_modules/node-pty/lib/{index,utils,terminal,unixTerminal,eventEmitter2}.js
@@ -53,7 +54,6 @@ appImage:
 deb:
   appArmorProfile: assets/linux/apparmor-profile
   depends:
-    - tmux (>= 3.3)
     - procps
     - libgtk-3-0 | libgtk-3-0t64
     - libnss3

@@ -5,10 +5,12 @@ import { ensureBuild } from './setup/build.mjs'
 import { ensureNpmPackages } from './setup/npm-packages.mjs'
 import { packageBin } from './setup/project.mjs'
 import { runScript } from './setup/script.mjs'
+import { provideTmux } from './setup/tmux.mjs'
 
 await runScript(async () => {
   undoTemporaryLink()
   if (!existsSync(packageBin('electron-vite'))) await ensureNpmPackages()
+  provideTmux()
   await ensureBuild()
   return 0
 })

@@ -7,9 +7,9 @@ import { ensureBuild } from './setup/build.mjs'
 import { run } from './setup/commands.mjs'
 import { ensureDependencies } from './setup/dependencies.mjs'
 import { laneArguments, whyNoLanes } from './setup/fault-lane.mjs'
-import { provideNewTmux } from './setup/new-tmux.mjs'
 import { testRequirements } from './setup/requirements.mjs'
 import { runScript, say, ScriptFailure } from './setup/script.mjs'
+import { tmuxForTests } from './setup/tmux.mjs'
 import { withVirtualDisplay } from './setup/virtual-display.mjs'
 
 const usage =
@@ -36,9 +36,9 @@ function readOptions() {
 }
 
 /** @param {string | undefined} wanted */
-async function tmuxFolders(wanted) {
+function tmuxFolders(wanted) {
   if (wanted === 'system') return ['']
-  const folder = (await provideNewTmux()).TUNDRA_TEST_NEW_TMUX_DIR
+  const folder = tmuxForTests().TUNDRA_TEST_NEW_TMUX_DIR
   if (!folder) throw new ScriptFailure('there is no newer tmux. Pass --tmux system to go without it')
   return wanted === 'new' ? [folder] : ['', folder]
 }
@@ -50,7 +50,7 @@ await runScript(async () => {
   await ensureDependencies(testRequirements)
   await ensureBuild()
 
-  const folders = await tmuxFolders(tmux)
+  const folders = tmuxFolders(tmux)
   const codes = await Promise.all(
     folders.map((tmuxDir, lane) => {
       const plan = {

@@ -2,14 +2,14 @@ import { ensureBuild } from './setup/build.mjs'
 import { runOrFail } from './setup/commands.mjs'
 import { ensureDependencies } from './setup/dependencies.mjs'
 import { withAnyDisplay } from './setup/display.mjs'
-import { provideNewTmux } from './setup/new-tmux.mjs'
 import { packageBin } from './setup/project.mjs'
 import { testRequirements } from './setup/requirements.mjs'
 import { runScript, say } from './setup/script.mjs'
+import { tmuxForTests } from './setup/tmux.mjs'
 
 await runScript(async () => {
   await ensureDependencies(testRequirements)
-  const newTmux = await provideNewTmux()
+  const newTmux = tmuxForTests()
 
   say('checking format, lint and types')
   await runOrFail(packageBin('oxfmt'), ['--check'])

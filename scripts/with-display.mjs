@@ -1,10 +1,10 @@
 // Runs one command as `npm test` runs the tests, but always on a virtual display of its own:
 //   node scripts/with-display.mjs npx playwright test e2e/canvas.spec.ts
 import { run } from './setup/commands.mjs'
-import { provideNewTmux } from './setup/new-tmux.mjs'
 import { displayRequirements } from './setup/requirements.mjs'
 import { runScript, ScriptFailure } from './setup/script.mjs'
 import { ensureSystemPackages } from './setup/system-packages.mjs'
+import { provideTmux, tmuxForTests } from './setup/tmux.mjs'
 import { withVirtualDisplay } from './setup/virtual-display.mjs'
 
 await runScript(async () => {
@@ -13,6 +13,7 @@ await runScript(async () => {
   if (process.platform !== 'linux') throw new ScriptFailure('a virtual display needs Linux')
 
   await ensureSystemPackages(displayRequirements)
-  const newTmux = await provideNewTmux()
+  provideTmux()
+  const newTmux = tmuxForTests()
   return withVirtualDisplay((env) => run(command, args, { cwd: process.cwd(), env: { ...env, ...newTmux } }))
 })

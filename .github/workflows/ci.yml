@@ -23,7 +23,7 @@ jobs:
         with:
           node-version: 22
           cache: npm
-      # The tests also run on a newer tmux, from conda-forge.
+      # Set-up fetches Tundra's own tmux with it.
       - uses: mamba-org/setup-micromamba@v2
       - name: Install the system packages (Linux)
         if: runner.os == 'Linux'
@@ -57,8 +57,9 @@ jobs:
         with:
           node-version: 22
           cache: npm
+      - uses: mamba-org/setup-micromamba@v2
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y tmux p7zip-full libgtk-3-0 libnss3 libasound2 libgbm1
+        run: sudo apt-get update && sudo apt-get install -y p7zip-full libgtk-3-0 libnss3 libasound2 libgbm1
       - if: runner.os == 'macOS'
         run: brew install tmux
       - run: npm run package

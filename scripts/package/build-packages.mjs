@@ -2,12 +2,15 @@ import { findOnPath, runOrFail } from '../setup/commands.mjs'
 import { electronRuntime } from '../setup/electron.mjs'
 import { packageBin } from '../setup/project.mjs'
 import { say } from '../setup/script.mjs'
+import { requireTmux } from '../setup/tmux.mjs'
 
 /**
  * Packages what is in out/, with the Electron that the tests run on.
  * @param {string[]} args for electron-builder: targets first, if any, then options
  */
 export async function buildPackages(args) {
+  // Set-up has warned of a missing tmux. Only a Mac package, whose tmux is untested, may go without it.
+  if (process.platform === 'linux') requireTmux()
   const { folder, version, isOfficial } = electronRuntime()
   const namesTargets = args[0] !== undefined && !args[0].startsWith('-')
   // The tools for deb and AppImage come from where the official Electron could not be downloaded.

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { isOnPath, outputOf } from './commands.mjs'
+import { hasOwnTmux } from './tmux.mjs'
 
 /**
  * @typedef {object} Requirement
@@ -8,9 +9,11 @@ import { isOnPath, outputOf } from './commands.mjs'
  * @property {() => boolean} isPresent
  */
 
+const systemTmux = program('tmux', { apt: 'tmux', brew: 'tmux' })
+
 /** @type {Requirement[]} */
 export const appRequirements = [
-  program('tmux', { apt: 'tmux', brew: 'tmux' }),
+  { ...systemTmux, isPresent: () => hasOwnTmux() || systemTmux.isPresent() },
   // node-pty is compiled at install on Linux.
   program('python3', { apt: 'python3' }),
   program('make', { apt: 'make' }),
@@ -44,6 +47,8 @@ export const benchRequirements = [
 /** @type {Requirement[]} */
 export const testRequirements = [
   ...benchRequirements,
+  // The second version to test on, and the one that an older release's sessions run on.
+  systemTmux,
   sevenZip,
   program('gio', { apt: 'libglib2.0-bin' }),
   program('desktop-file-validate', { apt: 'desktop-file-utils' }),

@@ -42,12 +42,13 @@ function applies(requirement) {
  * @param {'apt' | 'brew'} installer
  */
 function names(requirements, installer) {
-  return requirements.map((requirement) => requirement[installer]).join(' ')
+  return [...new Set(requirements.map((requirement) => requirement[installer]))].join(' ')
 }
 
 /** @param {Requirement[]} requirements */
 function aptInstallArguments(requirements) {
-  return ['install', '-y', '--no-install-recommends', ...requirements.map(({ apt }) => currentAptName(apt))]
+  const packages = new Set(requirements.map(({ apt }) => currentAptName(apt)))
+  return ['install', '-y', '--no-install-recommends', ...packages]
 }
 
 /**
