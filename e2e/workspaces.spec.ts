@@ -103,9 +103,9 @@ test('settings apply at once, from the screen or from the file', async ({ app, s
   const file = join(sandbox.dataDir, 'settings.json')
   writeFileSync(
     file,
-    '\ufeff{\r\n  // mine\r\n  "cursorStyle": "bar",\r\n  "idleReapMinutes": "10",\r\n}\r\n',
+    '\ufeff{\r\n  // mine\r\n  "cursorStyle": "Bar",\r\n  "idleReapMinutes": "soon",\r\n}\r\n',
   )
-  await expect(page.getByRole('alert')).toContainText('"idleReapMinutes" cannot be "10"')
+  await expect(page.getByRole('alert')).toContainText('"idleReapMinutes" cannot be "soon"')
   await expect(terminal.node.locator('.xterm-cursor-bar')).toBeVisible()
 
   await page.getByRole('button', { name: 'Settings', exact: true }).click()
@@ -138,4 +138,19 @@ test('settings apply at once, from the screen or from the file', async ({ app, s
   await expect.poll(async () => (await terminal.session()).cols).toBeLessThan(55)
   writeFileSync(join(sandbox.home, '.zshrc'), '')
   await expect((await app.newTerminal()).node).toHaveAccessibleName('Terminal: zsh · ~')
+})
+
+test('the warnings about a settings file go when it is mended', async ({ app, sandbox }) => {
+  await app.open()
+  const alerts = app.page.getByRole('alert')
+  sandbox.writeSettings({ shortcuts: { newTerminal: 'T' } })
+  await expect(alerts).toContainText('Check your shortcuts')
+  writeFileSync(join(sandbox.dataDir, 'settings.json'), '{ "outputLogEnabled": false "fontSize": 14 }')
+  await expect(alerts.last()).toContainText('comma expected on line 1')
+  sandbox.writeSettings({ fontSize: '14' })
+  await expect(alerts).toHaveCount(0)
+  expect(await app.page.evaluate('tundra.settings.get()')).toMatchObject({
+    fontSize: 14,
+    outputLogEnabled: true,
+  })
 })

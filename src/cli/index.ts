@@ -4,6 +4,7 @@ import { version } from '../../package.json'
 import { incidents } from '../core/incidents'
 import { type Installation, openInstallation } from '../core/installation'
 import { cliCommand } from '../core/own-command'
+import { loadSettings, settingsPath } from '../core/storage/settings-file'
 import { messageOf } from '../shared/errors'
 import { addAskpass } from './commands/askpass'
 import { addAttach } from './commands/attach'
@@ -43,12 +44,19 @@ const COMMANDS = [
   addOpen,
 ]
 
+function warnOfSettings(installation: Installation): Installation {
+  const { dataDir } = installation
+  for (const problem of loadSettings(dataDir).problems)
+    console.error(`tundra: ${settingsPath(dataDir)}: ${problem}`)
+  return installation
+}
+
 function createContext(script: string): Context {
   let installation: Installation | undefined
   return {
     appDir: dirname(dirname(script)),
     finish: () => installation?.disconnect(),
-    installation: () => (installation ??= openInstallation(cliCommand(script))),
+    installation: () => (installation ??= warnOfSettings(openInstallation(cliCommand(script)))),
   }
 }
 

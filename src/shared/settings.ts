@@ -16,6 +16,8 @@ const customAgent = z
   )
 export type CustomAgent = z.infer<typeof customAgent>
 
+export const MAX_LOG_TOTAL_MIB = 1_048_576
+
 export const settingsSchema = z.object({
   theme: z.enum(['system', 'dark', 'light']).default('system'),
   fontFamily: z.string().trim().min(1).max(200).default('JetBrains Mono'),
@@ -30,7 +32,7 @@ export const settingsSchema = z.object({
   defaultFolder: z.string().min(1).nullable().default(null),
   scrollbackLines: z.int().min(0).max(100_000).default(5000),
   outputLogEnabled: z.boolean().default(true),
-  outputLogTotalMiB: z.number().min(1).max(1_048_576).default(2048),
+  outputLogTotalMiB: z.number().min(1).max(MAX_LOG_TOTAL_MIB).default(2048),
   terminalParkMinutes: minutes.default(5),
   terminalParkMax: z.int().min(0).max(500).default(12),
   offscreenTerminalMinutes: minutes.default(10),
@@ -52,26 +54,86 @@ export function isSettingKey(key: string): key is SettingKey {
   return Object.hasOwn(settingsSchema.shape, key)
 }
 
-/** Keeps the values that are right and names each one that is not. */
-export function checkSettings(raw: Record<string, unknown>): {
-  values: Partial<Settings>
-  problems: string[]
-} {
+/** The value that turns off each setting that records, ends or announces something without being asked. */
+export const OFF_VALUES: Partial<Settings> = {
+  outputLogEnabled: false,
+  terminalParkMinutes: null,
+  offscreenTerminalMinutes: null,
+  agentHibernationEnabled: false,
+  agentHibernationIdleMinutes: null,
+  desktopNotifications: false,
+  idleReapMinutes: null,
+  idleReapRunningPrograms: false,
+  memoryPressureKillEnabled: false,
+  memoryBudgetMiB: null,
+}
+
+const lettersOf = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '')
+const KEYS_BY_LETTERS = new Map(settingsSchema.keyof().options.map((key) => [lettersOf(key), key]))
+
+/** The setting that a name means, whatever its case and its separators. */
+export const settingNamed = (name: string): SettingKey | undefined => KEYS_BY_LETTERS.get(lettersOf(name))
+
+function unitOf(key: SettingKey): RegExp {
+  if (key.endsWith('Minutes')) return /min(ute)?s?$/
+  if (key.endsWith('MiB')) return /mib$/
+  return key === 'fontSize' ? /px$/ : /lines$/
+}
+
+/** What someone who typed this value may have meant: "Dark", "14px", "no" or "never". */
+function possibleMeanings(key: SettingKey, value: unknown): unknown[] {
+  if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') return []
+  const word = String(value).trim().toLowerCase()
+  const figure = word.replace(unitOf(key), '').trim()
+  return [
+    ...(typeof value === 'string' ? [word] : []),
+    ...(/^\d*\.?\d+$/.test(figure) ? [Number(figure)] : []),
+    ...(/^(true|yes|on|enabled|1)$/.test(word) ? [true] : []),
+    ...(/^(false|no|off|never|disabled|0)$/.test(word) ? [false] : []),
+    ...(/^(null|false|no|off|never|disabled|none|)$/.test(word) ? [null] : []),
+  ]
+}
+
+/** The valid value that was typed or plainly meant, or `undefined` if there is none. */
+export function readSetting(key: SettingKey, value: unknown): unknown {
+  const schema = settingsSchema.shape[key]
+  const exact = schema.safeParse(value)
+  if (exact.success) return exact.data
+  return possibleMeanings(key, value).find((meaning) => schema.safeParse(meaning).success)
+}
+
+/** Says why a setting cannot have exactly this value, or gives `null` if it can. */
+export function problemWith(key: string, value: unknown): string | null {
+  if (!isSettingKey(key)) return `"${key}" is not a setting.`
+  const issue = settingsSchema.shape[key].safeParse(value).error?.issues[0]
+  return issue ? `"${key}" cannot be ${JSON.stringify(value)} (${issue.message}).` : null
+}
+
+/** A wrong value never turns anything on: a switch is off, and so is a timer that has no last good value. */
+function replacementFor(key: SettingKey, lastGood: Partial<Settings>): unknown {
+  return OFF_VALUES[key] === false || !(key in lastGood) ? OFF_VALUES[key] : lastGood[key]
+}
+
+/** Keeps the values that are right, and names and replaces each one that is not. */
+export function checkSettings(
+  raw: Record<string, unknown>,
+  lastGood: Partial<Settings> = {},
+): { values: Partial<Settings>; problems: string[] } {
   const values: Record<string, unknown> = {}
   const problems: string[] = []
-  for (const [key, value] of Object.entries(raw)) {
-    if (!isSettingKey(key)) {
-      problems.push(`"${key}" is not a setting.`)
+  for (const [name, typed] of Object.entries(raw)) {
+    const key = settingNamed(name)
+    if (!key) {
+      problems.push(`"${name}" is not a setting.`)
       continue
     }
-    const result = settingsSchema.shape[key].safeParse(value)
-    if (result.success) values[key] = result.data
-    else {
-      const fallback = JSON.stringify(defaultSettings[key])
-      problems.push(
-        `"${key}" cannot be ${JSON.stringify(value)} (${result.error.issues[0]?.message}). Using ${fallback}.`,
-      )
+    let value = readSetting(key, typed)
+    if (value === undefined) {
+      value = replacementFor(key, lastGood)
+      const used = value === undefined ? defaultSettings[key] : value
+      problems.push(`${problemWith(key, typed)} Using ${JSON.stringify(used)}.`)
     }
+    if (value !== undefined) values[key] = value
   }
   return { values, problems }
 }

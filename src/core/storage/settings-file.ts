@@ -1,8 +1,19 @@
 import { join } from 'node:path'
-import { applyEdits, modify } from 'jsonc-parser'
+import { isDeepStrictEqual } from 'node:util'
+import { writeFileSync } from 'atomically'
+import { applyEdits, modify, stripComments } from 'jsonc-parser'
 import { z } from 'zod'
 import { messageOf } from '../../shared/errors'
-import { checkSettings, defaultSettings, type SettingKey, type Settings } from '../../shared/settings'
+import {
+  checkSettings,
+  defaultSettings,
+  MAX_LOG_TOTAL_MIB,
+  OFF_VALUES,
+  readSetting,
+  settingNamed,
+  type SettingKey,
+  type Settings,
+} from '../../shared/settings'
 import { writeAtomically } from './atomic-write'
 import { parseJson, readText } from './json-text'
 
@@ -15,6 +26,7 @@ export interface LoadedSettings {
 }
 
 export const settingsPath = (dataDir: string): string => join(dataDir, 'settings.json')
+const lastGoodPath = (dataDir: string): string => `${settingsPath(dataDir)}.last-good`
 
 function parseSettings(text: string): { isNewer: boolean; raw: Record<string, unknown> } {
   const parsed = z.record(z.string(), z.unknown()).safeParse(parseJson(text) ?? {})
@@ -23,13 +35,62 @@ function parseSettings(text: string): { isNewer: boolean; raw: Record<string, un
   return { isNewer: typeof version === 'number' && version > VERSION, raw }
 }
 
-/** A file that cannot be parsed, as in the middle of an edit, leaves `fallback` in force. */
-export function loadSettings(dataDir: string, fallback: Settings = defaultSettings): LoadedSettings {
+/** The values that the file had when any process last understood it, or `null` if none ever has. */
+function readLastGood(dataDir: string): Partial<Settings> | null {
   try {
-    const { values, problems } = checkSettings(parseSettings(readText(settingsPath(dataDir)) ?? '').raw)
+    const text = readText(lastGoodPath(dataDir))
+    return text ? checkSettings(parseSettings(text).raw).values : null
+  } catch {
+    // A damaged copy is no copy, and the next good read replaces it.
+    return null
+  }
+}
+
+function keepAsLastGood(dataDir: string, values: Partial<Settings>): void {
+  try {
+    writeFileSync(lastGoodPath(dataDir), `${JSON.stringify({ version: VERSION, ...values })}\n`, {
+      mode: 0o600,
+    })
+  } catch {
+    // Settings must load on a full or read-only disk too. The next load tries again.
+  }
+}
+
+/** The settings that a text which is not JSON seems to turn off, or names with a value that makes no sense. */
+function turnedOffIn(text: string): Partial<Settings> {
+  const off: Record<string, unknown> = {}
+  for (const [, name = '', word] of stripComments(text).matchAll(/([\w-]+)(?=[^\w,]{0,20}([\w.]*))/g)) {
+    const key = settingNamed(name)
+    if (key && key in OFF_VALUES && !readSetting(key, word)) off[key] = OFF_VALUES[key]
+  }
+  return off
+}
+
+/**
+ * A file that cannot be read never turns on what the user had turned off. Its last good values stay in force:
+ * those kept on disk, else `fallback`, which is what this process last loaded.
+ */
+export function loadSettings(dataDir: string, fallback: Settings = defaultSettings): LoadedSettings {
+  const lastGood = readLastGood(dataDir)
+  let text = ''
+  try {
+    text = readText(settingsPath(dataDir)) ?? ''
+    const { values, problems } = checkSettings(parseSettings(text).raw, lastGood ?? {})
+    // While an editor saves, the file can be missing or empty for a moment. That must not cost the copy.
+    if (text.trim() && JSON.stringify(values) !== JSON.stringify(lastGood)) keepAsLastGood(dataDir, values)
     return { settings: { ...defaultSettings, ...values }, problems }
   } catch (error) {
-    return { settings: fallback, problems: [`The file cannot be read: ${messageOf(error)}.`] }
+    const problem = `The file cannot be read: ${messageOf(error)}.`
+    const known = lastGood ?? (isDeepStrictEqual(fallback, defaultSettings) ? null : fallback)
+    if (known)
+      return { settings: { ...defaultSettings, ...known, ...turnedOffIn(text) }, problems: [problem] }
+    // Nobody knows what the file asks for, so nothing is logged, ended or trimmed.
+    return {
+      settings: { ...defaultSettings, ...OFF_VALUES, outputLogTotalMiB: MAX_LOG_TOTAL_MIB },
+      problems: [
+        `${problem} Until it is mended, no output is logged and no session is put to sleep or ended.`,
+      ],
+    }
   }
 }
 
@@ -37,11 +98,14 @@ export function loadSettings(dataDir: string, fallback: Settings = defaultSettin
 export async function saveSetting(dataDir: string, key: SettingKey, value: unknown): Promise<void> {
   const path = settingsPath(dataDir)
   const text = readText(path) ?? EMPTY_FILE
+  let name: string
   try {
-    if (parseSettings(text).isNewer) throw new Error('it was written by a newer release of Tundra')
+    const { isNewer, raw } = parseSettings(text)
+    if (isNewer) throw new Error('it was written by a newer release of Tundra')
+    name = Object.keys(raw).findLast((written) => settingNamed(written) === key) ?? key
   } catch (error) {
     throw new Error(`${path} was left as it is: ${messageOf(error)}.`, { cause: error })
   }
-  const edits = modify(text, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } })
+  const edits = modify(text, [name], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } })
   await writeAtomically(path, applyEdits(text, edits))
 }

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events'
 import { watch } from 'node:fs'
 import { loadSettings, saveSetting, settingsPath } from '../../core/storage/settings-file'
 import type { Notice } from '../../shared/notice'
-import { checkSettings, defaultSettings, isSettingKey, type Settings } from '../../shared/settings'
+import { defaultSettings, isSettingKey, problemWith, type Settings } from '../../shared/settings'
 
 /** Editors save in several steps. */
 const SETTLE_MS = 80
@@ -28,8 +28,8 @@ export class SettingsStore extends EventEmitter<{ changed: [Settings] }> {
   }
 
   async set(key: string, value: unknown): Promise<void> {
-    const [problem] = checkSettings({ [key]: value }).problems
-    if (problem || !isSettingKey(key)) throw new Error(problem)
+    const problem = problemWith(key, value)
+    if (problem || !isSettingKey(key)) throw new Error(problem!)
     await saveSetting(this.dataDir, key, value)
     this.reload()
   }
@@ -45,6 +45,9 @@ export class SettingsStore extends EventEmitter<{ changed: [Settings] }> {
         detail: `${detail}\n${settingsPath(this.dataDir)}`,
       })
     }
+    // A notice with the same key takes the warning's place, and goes by itself.
+    if (!detail && this.reported)
+      this.notify({ key: 'settings', tone: 'info', title: 'settings.json is in order again' })
     this.reported = detail
     if (JSON.stringify(settings) === JSON.stringify(this.value)) return
     this.value = settings

@@ -3,7 +3,7 @@ import type { MenuItem } from '../../shared/bridge/app'
 import { isMac, tundra } from '../bridge'
 import type { Point } from '../canvas/geometry'
 import { useGlobalSettings } from '../settings/settings-store'
-import { attempt, showNotice } from '../ui/notices'
+import { attempt, showNotice, withdrawNotice } from '../ui/notices'
 import { type Bindable, type Bindings, resolveBindings } from './bindings'
 import { chordOf, display, spell } from './keys'
 
@@ -49,6 +49,7 @@ function rebind(): void {
   if (detail && detail !== useBindings.getState().problems.join('\n')) {
     showNotice({ key: 'shortcuts', tone: 'warning', title: 'Check your shortcuts', detail })
   }
+  if (!detail) withdrawNotice('shortcuts')
   useBindings.setState(bindings)
   const accelerator = (id: string): string | undefined =>
     bindings.chords.get(id) && spell(bindings.chords.get(id)!)

@@ -15,6 +15,11 @@ export function dismissNotice(notice: ShownNotice): void {
   useNotices.setState(({ notices }) => ({ notices: notices.filter((shown) => shown !== notice) }))
 }
 
+/** Takes back the notice with this key, once its cause has gone. */
+export function withdrawNotice(key: string): void {
+  useNotices.setState(({ notices }) => ({ notices: notices.filter((shown) => shown.key !== key) }))
+}
+
 /** Warnings and errors stay until they are dismissed. */
 export function showNotice(notice: Omit<ShownNotice, 'key'> & { key?: string }): void {
   const shown = { ...notice, key: notice.key ?? notice.title + notice.detail }
