@@ -24,6 +24,8 @@ export const settingsSchema = z.object({
   fontSize: z.number().min(8).max(32).default(13),
   cursorStyle: z.enum(['block', 'bar', 'underline']).default('block'),
   cursorBlink: z.boolean().default(false),
+  /** On macOS, Option with a letter sends Meta, in place of the character that the keyboard layout has there. */
+  macOptionIsMeta: z.boolean().default(false),
   /** Keys by command id, such as "Mod+Alt+T"; `null` leaves a command with none. */
   shortcuts: z.record(z.string(), z.string().nullable()).default({}),
   shell: z.string().min(1).nullable().default(null),

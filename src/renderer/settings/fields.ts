@@ -34,6 +34,12 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
     { key: 'shell', label: 'Shell', control: { kind: 'text', empty: 'Your login shell' }, isGlobal: true },
     { key: 'defaultFolder', label: 'Default folder', control: { kind: 'text', empty: '~' } },
     {
+      key: 'macOptionIsMeta',
+      label: 'Use Option as Meta',
+      help: 'On macOS. Option then no longer types characters such as @ or é.',
+      control: { kind: 'switch' },
+    },
+    {
       key: 'desktopNotifications',
       label: 'Desktop notifications',
       help: 'When a terminal that is out of sight needs you.',

@@ -8,7 +8,7 @@ const ANSI_KEYS = [...NAMES.map((name) => name.toLowerCase()), ...NAMES.map((nam
 
 /** The xterm options that follow the settings and the theme. */
 export function appearance(): ITerminalOptions {
-  const { scrollbackLines, cursorStyle, cursorBlink } = useSettings.getState()
+  const { scrollbackLines, cursorStyle, cursorBlink, macOptionIsMeta } = useSettings.getState()
   const theme = useTheme.getState()
   const font = useFont.getState()
   return {
@@ -17,6 +17,7 @@ export function appearance(): ITerminalOptions {
     scrollback: scrollbackLines,
     cursorStyle,
     cursorBlink,
+    macOptionIsMeta,
     // Otherwise bold black, as on a test runner's badges, is grey on a colour.
     drawBoldTextInBrightColors: false,
     theme: {

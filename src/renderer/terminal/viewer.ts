@@ -12,6 +12,7 @@ import { attempt } from '../ui/notices'
 import { appearance } from './appearance'
 import { CommandMarks } from './command-marks'
 import { allowCopying, leaveQueriesToTmux } from './queries'
+import { specialKeyText } from './special-keys'
 import { correctForScale, forgetKeysOnBlur, shareCharacterWidths } from './xterm-internals'
 import { pasteInto, typeInto } from './typing'
 
@@ -22,8 +23,6 @@ const HOLD_MS = 300
 /** Long enough for a terminal that comes into view to get its scrollback. */
 const SEEK_MS = 3000
 const IME_KEY_CODE = 229
-/** The line editing that Cmd gives in every other text field on macOS. */
-const MAC_KEYS: Record<string, string> = { Backspace: '\x15', ArrowLeft: '\x01', ArrowRight: '\x05' }
 
 function openLink(_event: MouseEvent, url: string): void {
   attempt('The link was not opened', () => tundra.app.openLink(url))
@@ -167,9 +166,8 @@ export class Viewer {
   }
 
   private leavesToXterm(event: KeyboardEvent): boolean {
-    if (event.isComposing || event.keyCode === IME_KEY_CODE || event.ctrlKey || event.altKey) return true
-    const isShiftEnter = event.key === 'Enter' && event.shiftKey && !event.metaKey
-    const keys = isShiftEnter ? '\x1b\r' : isMac && event.metaKey ? MAC_KEYS[event.key] : undefined
+    if (event.isComposing || event.keyCode === IME_KEY_CODE) return true
+    const keys = specialKeyText(event, isMac)
     if (!keys) return true
     event.preventDefault()
     if (event.type === 'keydown') this.xterm.input(keys)
