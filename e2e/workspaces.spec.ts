@@ -154,3 +154,14 @@ test('the warnings about a settings file go when it is mended', async ({ app, sa
     outputLogEnabled: true,
   })
 })
+
+test('a layout that is refused is reported, and the saved one stays', async ({ app }) => {
+  const terminal = await app.open()
+  const saved = await app.page.evaluate(async () => {
+    const [workspace] = (await window.tundra.workspaces.load()).workspaces
+    window.tundra.workspaces.save({ ...workspace!, nodes: [{ ...workspace!.nodes[0]!, width: 0 }] })
+    return (await window.tundra.workspaces.load()).workspaces[0]!.nodes
+  })
+  await expect(app.page.getByRole('alert')).toContainText(/The layout could not be saved.*nodes\.0\.width/)
+  expect(saved).toMatchObject([{ id: terminal.id, width: (await terminal.box()).width }])
+})

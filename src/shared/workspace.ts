@@ -5,7 +5,9 @@ import { hostId, sessionId } from './session'
 export const MIN_ZOOM = 0.05
 export const MAX_ZOOM = 2
 
-const coordinate = z.number().min(-1e8).max(1e8)
+export const MAX_COORDINATE = 1e8
+
+const coordinate = z.number().min(-MAX_COORDINATE).max(MAX_COORDINATE)
 const length = z.number().min(1).max(1e6)
 const name = z.string().max(200)
 export const workspaceId = z.string().regex(/^[a-z0-9-]{1,40}$/)

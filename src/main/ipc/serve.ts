@@ -6,8 +6,17 @@ import { logProblem } from '../app/log'
 
 type UntypedHandlers = Record<string, Record<string, (...args: unknown[]) => unknown>>
 
+/** How the user is told that a one-way message failed. */
+const FAILURE_TITLES: Record<string, string> = {
+  'workspaces.save': 'The layout could not be saved',
+  'terminal.write': 'What you typed was not sent',
+  'terminal.view': 'The terminal could not be shown',
+  'remote.answer': 'Your answer was not sent',
+}
+
 /** Answers the bridge. A handler runs only for our own page, and only with arguments that the contract accepts. */
 export function serveBridge(window: BrowserWindow, handlers: Handlers): void {
+  const events = bridgeEvents(window)
   mapContract((member, area, name) => {
     if (member.kind === 'event') return
     const channel = `${area}.${name}`
@@ -17,15 +26,24 @@ export function serveBridge(window: BrowserWindow, handlers: Handlers): void {
       try {
         if (!window.isDestroyed() && sender !== window.webContents) throw new Error('Unknown sender')
         const parsed = member.arguments.safeParse(args)
-        if (!parsed.success) throw new Error(`Bad argument to ${channel}: ${parsed.error.issues[0]?.message}`)
+        if (!parsed.success) {
+          const { message, path } = parsed.error.issues[0]!
+          const where = path.length > 1 ? ` (at ${path.slice(1).join('.')})` : ''
+          throw new Error(`Bad argument to ${channel}: ${message}${where}`)
+        }
         return { ok: true, value: await handler(...(parsed.data as unknown[])) }
       } catch (error) {
         logProblem(channel, messageOf(error))
         return { ok: false, message: messageOf(error) }
       }
     }
-    if (member.kind === 'call') ipcMain.handle(channel, answer)
-    else ipcMain.on(channel, (event, args) => void answer(event, args))
+    if (member.kind === 'call') return ipcMain.handle(channel, answer)
+    // Nobody waits for the outcome of a message, so a failure has to be shown from here.
+    ipcMain.on(channel, async (event, args) => {
+      const outcome = await answer(event, args)
+      const title = FAILURE_TITLES[channel] ?? 'Something did not work'
+      if (!outcome.ok) events.app.onNotice({ key: channel, tone: 'error', title, detail: outcome.message })
+    })
   })
 }
 

@@ -84,3 +84,17 @@ test('nothing more goes into a full workspace, which can still be arranged', () 
   edit({ 7: { ...note('7', 'a'), x: 50 } })
   expect(nodes()[7]?.x).toBe(50)
 })
+
+test.each([{ x: 1e8 + 1 }, { y: NaN }, { width: 2e6 }])(
+  'an edit to %o, which could not be saved, is refused',
+  (to) => {
+    const box = { x: 0, y: 0, width: 9, height: 9, z: 0, color: null }
+    const note: CanvasNode = { ...box, kind: 'note', id: 'n', workspace: 'a', text: '' }
+    startWith([note])
+    edit({ n: { ...note, ...to } })
+    expect(nodes()).toEqual({ n: note })
+    expect(useNotices.getState().notices).toMatchObject([
+      { detail: expect.stringContaining(`(${Object.keys(to)[0]}: `) },
+    ])
+  },
+)

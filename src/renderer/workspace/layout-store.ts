@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors'
 import { requireNodesFit } from '../../shared/limits'
-import type { Workspace } from '../../shared/workspace'
+import { nodeSchema, type Workspace } from '../../shared/workspace'
 import { showNotice } from '../ui/notices'
 import {
   applyPatch,
@@ -71,6 +71,12 @@ export function keepNodes(ids: string[]): void {
   if (touched.length > 0) change(patchOf(touched))
 }
 
+/** One node that cannot be stored would make every later save of its workspace fail. */
+function requireStorable(node: CanvasNode): void {
+  const issue = nodeSchema.safeParse(node).error?.issues[0]
+  if (issue) throw new Error(`It could not be saved that way (${issue.path.join('.')}: ${issue.message}).`)
+}
+
 /** Only a workspace that grows is checked, so that a full one can still be arranged and emptied. */
 function fits(patch: Patch): boolean {
   const { nodes } = useLayout.getState()
@@ -79,6 +85,7 @@ function fits(patch: Patch): boolean {
   )
   try {
     for (const workspace of new Set(grown)) requireNodesFit(nodesIn(applyPatch(nodes, patch), workspace))
+    for (const node of Object.values(patch)) if (node) requireStorable(node)
     return true
   } catch (error) {
     showNotice({ key: 'limit', tone: 'error', title: 'That does not fit', detail: messageOf(error) })

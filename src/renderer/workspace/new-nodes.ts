@@ -3,10 +3,11 @@ import type { NewSession } from '../../shared/bridge/sessions'
 import { requireNodesFit } from '../../shared/limits'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
+import { MAX_COORDINATE } from '../../shared/workspace'
 import { tundra } from '../bridge'
 import { frameAround, freePlace, GAP } from '../canvas/arrange'
 import { worldInView } from '../canvas/camera-store'
-import { centerOf, overlaps, type Point, type Rect, type Size } from '../canvas/geometry'
+import { centerOf, clamp, overlaps, type Point, type Rect, type Size } from '../canvas/geometry'
 import { goToTerminal, reveal } from '../canvas/navigate'
 import { focusTerminal, select, selectedNodes, useView, withMembers } from '../canvas/view-store'
 import { sessionOf } from '../sessions/session-store'
@@ -31,8 +32,10 @@ function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
   const taken = shownNodes().filter(({ kind }) => kind !== 'group')
   const groups = shownNodes().filter(({ kind }) => kind === 'group')
   const { x, y } = at ?? defaultPlace(view)
+  const place = freePlace({ x, y, ...size }, taken, view, groups)
   return {
-    ...freePlace({ x, y, ...size }, taken, view, groups),
+    x: clamp(place.x, -MAX_COORDINATE, MAX_COORDINATE),
+    y: clamp(place.y, -MAX_COORDINATE, MAX_COORDINATE),
     ...size,
     z: frontZ(),
     color: null,
