@@ -7,5 +7,9 @@ export interface Notice {
   tone: 'info' | 'warning' | 'error'
   title: string
   detail?: string
-  offer?: { kind: 'start-again'; session: SessionId; line: string | null } | { kind: 'show-memory' }
+  offer?:
+    | { kind: 'start-again'; session: SessionId; line: string | null }
+    | { kind: 'show-memory' }
+    | { kind: 'copy'; text: string }
+    | { kind: 'show-session'; session: SessionId }
 }

@@ -1,5 +1,5 @@
 import type { Notice } from '../../shared/notice'
-import { LOCAL_HOST } from '../../shared/session'
+import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import { tundra } from '../bridge'
 import { runCommand } from '../commands/registry'
 import { sessionOf } from '../sessions/session-store'
@@ -8,16 +8,29 @@ import { attempt, type ShownNotice, showNotice } from '../ui/notices'
 import { closeOverlay } from '../ui/overlays'
 import { newTerminal, showSession } from '../workspace/new-nodes'
 
+function goToSession(id: SessionId): void {
+  const session = sessionOf(id)
+  if (session) showSession(session)
+}
+
 function actionFor(offer: Notice['offer']): ShownNotice['action'] {
-  if (offer?.kind !== 'start-again')
-    return offer && { label: 'Choose a session', run: () => runCommand('memory') }
-  return {
-    label: 'Start again',
-    run() {
-      const session = sessionOf(offer.session)
-      if (session) showSession(session)
-      return tundra.sessions.startAgain(offer.session, offer.line)
-    },
+  switch (offer?.kind) {
+    case undefined:
+      return undefined
+    case 'show-memory':
+      return { label: 'Choose a session', run: () => runCommand('memory') }
+    case 'copy':
+      return { label: 'Copy my text', run: () => tundra.app.writeClipboard(offer.text) }
+    case 'show-session':
+      return { label: 'Go to it', run: () => goToSession(offer.session) }
+    case 'start-again':
+      return {
+        label: 'Start again',
+        run() {
+          goToSession(offer.session)
+          return tundra.sessions.startAgain(offer.session, offer.line)
+        },
+      }
   }
 }
 
