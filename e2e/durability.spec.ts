@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { isAlive } from '../src/core/testing/sandbox'
 import { type App, APP_ARGUMENTS, DISPLAY, expect, test } from './support/app'
 
@@ -105,6 +105,7 @@ test('a second launch focuses the first, and only the first quit explains itself
   await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.minimize())
   await expect.poll(windowState).toMatchObject([{ minimized: true }])
   const second = spawn(createRequire(import.meta.url)('electron'), APP_ARGUMENTS, {
+    cwd: sandbox.home,
     env: { ...sandbox.env, ...DISPLAY },
     stdio: 'ignore',
   })
@@ -112,7 +113,8 @@ test('a second launch focuses the first, and only the first quit explains itself
   await expect.poll(windowState).toEqual([{ minimized: false, focused: true }])
 
   mkdirSync(join(sandbox.home, 'project'))
-  spawnSync(process.execPath, ['bin/tundra.js', join(sandbox.home, 'project')], {
+  spawnSync(process.execPath, [resolve('bin/tundra.js'), join(sandbox.home, 'project')], {
+    cwd: sandbox.home,
     env: { ...sandbox.env, ...DISPLAY },
   })
   await expect(app.page.getByRole('group', { name: 'Terminal: bash · project' })).toBeVisible()

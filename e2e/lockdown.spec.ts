@@ -79,6 +79,7 @@ test('the page is isolated, sandboxed, cannot navigate or load anything, and is 
 // Not through Playwright, which opens debugging ports of its own.
 test('the app listens on no port', async ({ app, sandbox }) => {
   spawn(createRequire(import.meta.url)('electron'), APP_ARGUMENTS, {
+    cwd: sandbox.home,
     env: { ...sandbox.env, ...DISPLAY },
     stdio: 'ignore',
   })

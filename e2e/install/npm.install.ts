@@ -1,9 +1,10 @@
-// These install what is committed, not the working tree.
+// The installs take what is committed, not the working tree.
+import { spawn } from 'node:child_process'
 import { readdirSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Sandbox } from '../../src/core/testing/sandbox'
 import { DISPLAY, expect, test } from '../support/app'
-import { expectAppOpens, expectCliAndMcp, run } from '../support/installed'
+import { expectAppOpens, expectCliAndMcp, expectWorkingTerminal, run } from '../support/installed'
 import { serveElectron } from './electron-mirror'
 
 test.skip(process.platform !== 'linux', 'They type through the X server')
@@ -23,6 +24,13 @@ async function expectInstallWorks(source: string, sandbox: Sandbox) {
     mirror.close()
   }
 }
+
+test('npm start, typed in the home folder, opens the app', async ({ sandbox }) => {
+  const env = { ...sandbox.env, ...DISPLAY }
+  const args = ['--prefix', resolve('.'), '--no-update-notifier', 'start']
+  spawn('npm', args, { env, cwd: sandbox.home, stdio: 'ignore' })
+  await expectWorkingTerminal([process.execPath, resolve('bin/tundra.js')], env, sandbox, sandbox.home)
+})
 
 test('the tarball of npm pack, from a fresh clone, installs a tundra that works', async ({ sandbox }) => {
   const clone = join(sandbox.root, 'clone')

@@ -1,6 +1,7 @@
 import { type ChildProcess, execFile } from 'node:child_process'
 import { once } from 'node:events'
-import { resolve } from 'node:path'
+import { existsSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { _electron, type ElectronApplication, expect, type Page, test as base } from '@playwright/test'
 import { withVirtualDisplay } from '../../scripts/setup/virtual-display.mjs'
@@ -35,6 +36,7 @@ export class App {
     this.electron = await _electron.launch({
       args: APP_ARGUMENTS,
       env: { ...env, ...DISPLAY },
+      cwd: this.sandbox.home,
       executablePath,
       colorScheme: null,
     })
@@ -190,6 +192,12 @@ export class App {
   }
 }
 
+/** The app starts in a sandbox's home folder, and a project above that would hide a need for one. */
+function expectNoProjectAbove(folder: string) {
+  expect(existsSync(join(folder, 'package.json')), `a package.json in ${folder}`).toBe(false)
+  if (folder !== '/') expectNoProjectAbove(dirname(folder))
+}
+
 export const test = base.extend<{ sandbox: Sandbox; app: App }, { display: void }>({
   display: [
     async ({}, use) => {
@@ -204,6 +212,7 @@ export const test = base.extend<{ sandbox: Sandbox; app: App }, { display: void 
   ],
   sandbox: async ({}, use) => {
     const sandbox = createSandbox()
+    expectNoProjectAbove(sandbox.home)
     await use(sandbox)
     await sandbox.dispose()
   },

@@ -74,10 +74,15 @@ export async function expectCliAndMcp(tundra: string[], env: Env) {
   }
 }
 
-/** Opens the app with `tundra FOLDER`, and types into its terminal through the X server. */
+/** Opens the app with `tundra FOLDER`, typed in the home folder. */
 export async function expectAppOpens(tundra: string[], env: Env, sandbox: Sandbox) {
   const folder = sandbox.root
-  expect(JSON.parse(await run([...tundra, '--json', folder], env))).toEqual({ folder })
+  expect(JSON.parse(await run([...tundra, '--json', folder], env, sandbox.home))).toEqual({ folder })
+  await expectWorkingTerminal(tundra, env, sandbox, folder)
+}
+
+/** Waits for the app's terminal in `folder`, and types into it through the X server. */
+export async function expectWorkingTerminal(tundra: string[], env: Env, sandbox: Sandbox, folder: string) {
   await expect
     .poll(async () => JSON.parse(await run([...tundra, 'ls', '--json'], env)), { timeout: 60_000 })
     .toContainEqual(expect.objectContaining({ state: 'idle', cwd: folder }))

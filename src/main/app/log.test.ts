@@ -4,12 +4,26 @@ import { expect, onTestFinished, vi } from 'vitest'
 import { test } from '../../core/testing/fixtures'
 import { logProblem, startLog } from './log'
 
-test('the log goes on after its first line could not be written', ({ sandbox }) => {
+function startLogIn(home: string) {
   const listening = vi.spyOn(process, 'on').mockReturnThis()
   onTestFinished(() => listening.mockRestore())
-  const folder = join(sandbox.home, 'logs')
+  const folder = join(home, 'logs')
   mkdirSync(folder)
   startLog(folder)
+  return folder
+}
+
+test('a log past 1 MiB takes the place of the one before it', ({ sandbox }) => {
+  const folder = startLogIn(sandbox.home)
+  for (const letter of ['x', 'y']) logProblem(letter.repeat(1024 ** 2))
+  logProblem('after', new Error('the cause'))
+
+  expect(readFileSync(join(folder, 'app.old.log'), 'utf8')).toMatch(/^\[\S+\] \[warn\] y+\n$/)
+  expect(readFileSync(join(folder, 'app.log'), 'utf8')).toMatch(/^\S+ \[warn\] after Error: the cause\n +at /)
+})
+
+test('the log goes on after its first line could not be written', ({ sandbox }) => {
+  const folder = startLogIn(sandbox.home)
 
   renameSync(folder, `${folder}.away`)
   writeFileSync(folder, '')
