@@ -10,7 +10,7 @@ publish: null
 
 # The `tundra` command runs bin/tundra.js as a plain file.
 asar: false
-# node-pty uses N-API, so the binary that npm installed loads in Electron too.
+# node-pty uses N-API, so its prebuilt binary loads in Electron too.
 npmRebuild: false
 afterPack: scripts/package/after-pack.mjs
 electronLanguages: [en-US, en]
@@ -25,7 +25,6 @@ files:
   - '!node_modules/**'
   - node_modules/node-pty/{package.json,LICENSE}
   - node_modules/node-pty/lib/{index,utils,terminal,unixTerminal,eventEmitter2}.js
-  - node_modules/node-pty/build/Release/{pty.node,spawn-helper}
   - node_modules/node-pty/prebuilds/${platform}-${arch}/**
 
 mac:

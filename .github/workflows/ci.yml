@@ -48,7 +48,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-22.04, macos-15, macos-15-intel]
-    # On Linux node-pty is compiled here, so the oldest runner gives the packages the widest reach.
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:

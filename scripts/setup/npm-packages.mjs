@@ -1,6 +1,6 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { runOrFail } from './commands.mjs'
-import { inPackage, inProject } from './project.mjs'
+import { inProject } from './project.mjs'
 import { say } from './script.mjs'
 
 /** @typedef {Record<string, { version?: string, integrity?: string, optional?: boolean }>} LockedPackages */
@@ -11,13 +11,6 @@ export async function ensureNpmPackages() {
     // Under `npm install -g`, the environment would make this one global too.
     await runOrFail('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', '--global=false'])
   }
-  allowSpawnHelper()
-}
-
-/** node-pty ships its macOS helper without the run bit. */
-export function allowSpawnHelper() {
-  const spawnHelper = inPackage('node-pty', `prebuilds/darwin-${process.arch}/spawn-helper`)
-  if (process.platform === 'darwin' && existsSync(spawnHelper)) chmodSync(spawnHelper, 0o755)
 }
 
 function matchesLockfile() {

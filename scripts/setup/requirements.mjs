@@ -14,10 +14,6 @@ const systemTmux = program('tmux', { apt: 'tmux', brew: 'tmux' })
 /** @type {Requirement[]} */
 export const appRequirements = [
   { ...systemTmux, isPresent: () => hasOwnTmux() || systemTmux.isPresent() },
-  // node-pty is compiled at install on Linux.
-  program('python3', { apt: 'python3' }),
-  program('make', { apt: 'make' }),
-  program('g++', { apt: 'g++' }),
   // These pull in the rest of what Electron links against.
   library('libgtk-3.so.0', 'libgtk-3-0'),
   library('libnss3.so', 'libnss3'),
@@ -63,6 +59,9 @@ export const testRequirements = [
   program('sqlite3', { apt: 'sqlite3' }),
   program('man', { apt: 'man-db' }),
   program('perl', { apt: 'perl' }),
+  program('python3', { apt: 'python3' }),
+  program('make', { apt: 'make' }),
+  program('g++', { apt: 'g++' }),
   program('gdb', { apt: 'gdb' }),
   program('git', { apt: 'git' }),
   program('ss', { apt: 'iproute2' }),
