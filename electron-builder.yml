@@ -33,7 +33,32 @@ mac:
   icon: assets/icon.png
   # Signed ad hoc, which is the least that Apple silicon runs. The hardened runtime needs a real identity.
   identity: '-'
+  # The bundled tmux and its libraries are signed with the rest.
   hardenedRuntime: false
+  # What Electron 44 and later need.
+  minimumSystemVersion: '13.0'
+  # macOS asks in Tundra's name for whatever a program in a terminal does, and shows these as the reason.
+  # Where one is missing, it may refuse or end the program without asking.
+  extendInfo:
+    NSDesktopFolderUsageDescription: A program in one of your terminals wants to use files on your Desktop.
+    NSDocumentsFolderUsageDescription: A program in one of your terminals wants to use files in your Documents folder.
+    NSDownloadsFolderUsageDescription: A program in one of your terminals wants to use files in your Downloads folder.
+    NSRemovableVolumesUsageDescription: A program in one of your terminals wants to use files on a removable disk.
+    NSNetworkVolumesUsageDescription: A program in one of your terminals wants to use files on a network disk.
+    NSFileProviderDomainUsageDescription: A program in one of your terminals wants to use files in your cloud storage.
+    NSAppleEventsUsageDescription: A program in one of your terminals wants to control another app.
+    NSSystemAdministrationUsageDescription: A program in one of your terminals wants to change system settings.
+    NSCameraUsageDescription: A program in one of your terminals wants to use the camera.
+    NSMicrophoneUsageDescription: A program in one of your terminals wants to use the microphone.
+    NSBluetoothAlwaysUsageDescription: A program in one of your terminals wants to use Bluetooth.
+    NSLocationUsageDescription: A program in one of your terminals wants to know your location.
+    NSContactsUsageDescription: A program in one of your terminals wants to use your contacts.
+    NSCalendarsUsageDescription: A program in one of your terminals wants to use your calendars.
+    NSCalendarsFullAccessUsageDescription: A program in one of your terminals wants to use your calendars.
+    NSRemindersUsageDescription: A program in one of your terminals wants to use your reminders.
+    NSRemindersFullAccessUsageDescription: A program in one of your terminals wants to use your reminders.
+    NSPhotoLibraryUsageDescription: A program in one of your terminals wants to use your photos.
+    NSLocalNetworkUsageDescription: A remote terminal, or a program in one of your terminals, wants to reach a device on your local network.
 
 linux:
   target: [deb, AppImage, tar.gz]

@@ -12,6 +12,7 @@ import {
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { chromium } from '@playwright/test'
+import { hasOwnTmux } from '../scripts/setup/tmux.mjs'
 import { isAlive, type Sandbox } from '../src/core/testing/sandbox'
 import { type App, expect, test } from './support/app'
 import {
@@ -26,6 +27,8 @@ import {
 } from './support/installed'
 
 test.skip(process.platform !== 'linux', 'The tar.gz and its desktop entry are for Linux')
+// `npm test` warns of this, and fails in CI.
+test.skip(!hasOwnTmux(), 'A package cannot be built, because set-up could not fetch its tmux')
 
 let output: string
 let archive: string
@@ -74,6 +77,7 @@ test('the package holds no test, source map or dependency but node-pty', async (
 })
 
 test('the package holds the licences of all that it bundles', () => {
+  const tmux = `resources/app/vendor/tmux/linux-${process.arch}/licenses`
   const notices = {
     'LICENSE.electron.txt': 'Electron contributors',
     'LICENSES.chromium.html': 'Chromium',
@@ -85,6 +89,9 @@ test('the package holds the licences of all that it bundles', () => {
     'resources/app/out/renderer/LICENSE-Inter.txt': 'SIL Open Font License',
     'resources/app/out/renderer/LICENSE-JetBrains-Mono.txt': 'SIL Open Font License',
     'resources/app/out/renderer/LICENSE-xterm.txt': 'The xterm.js authors',
+    [`${tmux}/tmux/COPYING`]: 'Permission to use',
+    [`${tmux}/libevent/LICENSE`]: 'Niels Provos',
+    [`${tmux}/ncurses/COPYING`]: 'Thomas E. Dickey',
   }
   for (const [path, text] of Object.entries(notices))
     expect(readFileSync(join(output, 'linux-unpacked', path), 'utf8').includes(text), path).toBe(true)

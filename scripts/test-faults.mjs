@@ -61,7 +61,9 @@ await runScript(async () => {
         only,
         races: true,
       }
-      return withVirtualDisplay((env) => run('unshare', laneArguments(plan), { env }))
+      // unshare ignores SIGINT and SIGTERM, so they go to a process group. If this script is killed, so is the lane.
+      const command = ['--pdeathsig', 'KILL', 'unshare', ...laneArguments(plan)]
+      return withVirtualDisplay((env) => run('setpriv', command, { env, detached: true }))
     }),
   )
   if (codes.some(Boolean)) throw new ScriptFailure(`a lane failed, with --seed ${seed}`)

@@ -7,8 +7,6 @@ import { DISPLAY, expect, test } from '../support/app'
 import { expectAppOpens, expectCliAndMcp, expectWorkingTerminal, run } from '../support/installed'
 import { serveElectron } from './electron-mirror'
 
-test.skip(process.platform !== 'linux', 'They type through the X server')
-
 async function expectInstallWorks(source: string, sandbox: Sandbox) {
   const prefix = join(sandbox.root, 'npm prefix')
   await run(['npm', 'install', '-g', '--prefix', prefix, source])

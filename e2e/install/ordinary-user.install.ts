@@ -11,8 +11,6 @@ import {
   unpack,
 } from '../support/installed'
 
-test.skip(process.platform !== 'linux', 'The tar.gz is for Linux')
-
 const NOBODY = 65534
 
 test("the tar.gz runs as an ordinary user, inside Chromium's sandbox", async ({ sandbox }) => {

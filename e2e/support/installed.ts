@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
@@ -15,12 +15,24 @@ export async function run([program, ...args]: string[], env: NodeJS.ProcessEnv =
   return (await promisify(execFile)(program!, args, { env, cwd, maxBuffer: 1 << 26 })).stdout
 }
 
+/** Runs the text of an ES module, whose imports start from `cwd`. */
+export function runScript(script: string, env: NodeJS.ProcessEnv, cwd: string) {
+  return promisify(execFile)(process.execPath, ['--input-type=module', '--eval', script], { env, cwd })
+}
+
+/** A project that holds nothing but the set-up scripts. */
+export function copyScripts({ root }: Sandbox) {
+  const project = join(root, 'project')
+  cpSync('scripts', join(project, 'scripts'), { recursive: true })
+  return project
+}
+
 /** Builds the tar.gz from out/, compressed lightly, into `folder`. */
 export async function buildArchive(folder: string) {
   const script = `import { buildPackages } from './scripts/package/build-packages.mjs'
-    await buildPackages(['tar.gz', '--config.directories.output=' + process.argv[1]])`
+    await buildPackages(['tar.gz', ${JSON.stringify(`--config.directories.output=${folder}`)}])`
   const env = { ...process.env, ELECTRON_BUILDER_COMPRESSION_LEVEL: '1' }
-  await run([process.execPath, '--input-type=module', '--eval', script, folder], env, process.cwd())
+  await runScript(script, env, process.cwd())
   return join(
     folder,
     readdirSync(folder).find((name) => name.endsWith('.tar.gz'))!,

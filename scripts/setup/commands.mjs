@@ -6,11 +6,12 @@ import { projectRoot } from './project.mjs'
 import { ScriptFailure } from './script.mjs'
 
 /** @type {NodeJS.Signals[]} */
-const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP']
+export const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP']
 
 /**
  * Runs a command on this terminal, by default in the project's root. A signal that would end this
- * process goes to the command instead, so that the caller still gets to clean up.
+ * process goes to the command instead, so that the caller still gets to clean up. With `detached`, it
+ * goes to the command's whole process group.
  * @param {string} command
  * @param {string[]} args
  * @param {import('node:child_process').SpawnOptions} [options]
@@ -19,7 +20,8 @@ const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP']
 export async function run(command, args, options = {}) {
   const child = spawn(command, args, { cwd: projectRoot, stdio: 'inherit', ...options })
   /** @param {NodeJS.Signals} signal */
-  const forward = (signal) => child.kill(signal)
+  const forward = (signal) =>
+    options.detached && child.pid ? process.kill(-child.pid, signal) : child.kill(signal)
   for (const signal of stopSignals) process.on(signal, forward)
   try {
     return await new Promise((resolve, reject) => {
