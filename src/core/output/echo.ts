@@ -3,13 +3,20 @@ import type { Page } from '../../shared/output'
 /** What a program prints before each further line that it reads. */
 const PROMPT = /^(\S*([>$#%:]|\.\.\.) ?)?$/
 
+/** A line editor draws a tab as spaces or as `^I`, so text with tabs is compared without its blanks. */
+const withoutBlanks = (text: string): string => text.replace(/\s|\^I/g, '')
+
 /** `prompt` was on the screen already. A line editor draws it again, or only the last row of a long line. */
 function isFirstEcho(line: string, typed: string, prompt: string, cols: number): boolean {
+  if (typed.includes('\t'))
+    return isFirstEcho(withoutBlanks(line), withoutBlanks(typed), withoutBlanks(prompt), cols)
   if (line === typed.trimEnd() || line === (prompt + typed).trimEnd()) return true
   return prompt.length + typed.length >= cols && line !== '' && typed.trimEnd().endsWith(line)
 }
 
 function isLaterEcho(line: string, typed: string, prompt: string): boolean {
+  if (typed.includes('\t'))
+    return isLaterEcho(withoutBlanks(line), withoutBlanks(typed), withoutBlanks(prompt))
   const text = typed.trimEnd()
   if (!line.endsWith(text)) return false
   const before = line.slice(0, line.length - text.length)

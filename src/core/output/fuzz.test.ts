@@ -64,8 +64,11 @@ test('a log gives the same lines under the same numbers wherever its segments en
   )
 })
 
-test('a huge line of unfinished sequences is still read and searched', () => {
-  const match = createMatcher({ text: 'needle', regex: false, matchCase: false })
+test('a huge line of unfinished sequences is still read and searched', async () => {
+  const match = createMatcher(
+    { text: 'needle', regex: false, matchCase: false },
+    new AbortController().signal,
+  )
   const units = [
     '\x1b]',
     '\x1b[',
@@ -86,7 +89,7 @@ test('a huge line of unfinished sequences is still read and searched', () => {
   for (const run of longRuns(...units)) {
     for (const lead of ['n', 'n\x1b[', 'n\x1b]']) {
       const bytes = Buffer.from(`${lead}${run}\0\nneedle\n`)
-      expect(match(bytes)).toMatchObject([{ index: 1 }])
+      expect(await match(bytes)).toMatchObject([{ index: 1 }])
       expect(plainLines(wholePart(bytes).toString())[1]).toBe('needle')
     }
   }

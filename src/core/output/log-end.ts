@@ -43,7 +43,10 @@ export function readLogEnd(session: Session): Promise<LogEnd> {
   })
 }
 
-async function endsWithExit(log: Log): Promise<boolean> {
+/** What the wrapper prints after a command's last output. */
+export const exitMark = (code: number | null): string => `${MARK}exit;${code}\x07`
+
+export async function endsWithExit(log: Log): Promise<boolean> {
   const tail = (await readTail(log, TAIL_BYTES)).toString('latin1')
   return tail.lastIndexOf(`${MARK}exit;`) > tail.lastIndexOf(`${MARK}start`)
 }

@@ -14,7 +14,6 @@ tries=100
 while [ -s writer ] && read -r previous <writer && kill -0 "$previous" && [ $((tries -= 1)) -gt 0 ]; do
   sleep 0.02
 done
-echo $$ >writer
 
 parse() {
   number=${1%%-*} lines=${1##*-} bytes=${1#*-}
@@ -42,6 +41,7 @@ close_segment() {
 # CAN ends an escape sequence that the gap has cut in two.
 gap='\030\r\n[Tundra: output is missing here, because the disk was full or could not be written]\r\n'
 cut='\030\r\n[Tundra: earlier output is missing, because its file was cut short]\r\n'
+killed='\030\r\n[Tundra: output may be missing here, because the process that writes this log was killed]\r\n'
 
 # Drops input until some can be written again. Fails at the end of the input.
 skip_gap() {
@@ -62,12 +62,19 @@ for name in *.log; do
   [ -s "$name" ] && last=$name
 done
 [ -f gap ] && printf "$gap" >>"$segment" && rm -f gap && last=$segment
-if [ -n "$last" ]; then
+if [ -f killed ]; then
+  # The same program goes on, so its screen and modes stay as they are.
+  printf "$killed" >>"$segment" && rm -f killed
+  measure
+elif [ -n "$last" ]; then
   # A new process starts on a line of its own, on the normal screen, with default modes.
   [ -z "$(tail -c 1 "$last")" ] || printf '\r\n' >>"$segment"
   printf '\033[?1047l\033[!p\033]7770;start\007' >>"$segment"
   measure
 fi
+
+# Last, so that whoever waits for this writer finds its notes in the log.
+echo $$ >writer
 
 while :; do
   [ "$size" -ge "$round" ] && close_segment && /bin/sh "$scripts/trim-logs.sh" ../../.. </dev/null

@@ -11,6 +11,9 @@ export const MOST_LOG_BYTES = 50 * 2 ** 20
 /** As much as a terminal delivers at once. It makes segments of 1 to 2 MiB. */
 const BLOCK_BYTES = 4096
 
+/** What follows the log's folder on a writer's command line. */
+export const writerArguments = [String(BLOCK_BYTES), String(MOST_LOG_BYTES)]
+
 /** The name carries the format's version, so no release touches a log that it cannot read. */
 const LOG_FOLDER = 'output-v1'
 
@@ -25,7 +28,7 @@ export function startLogCommands(id: SessionId, runtimeDir: string, settings: Se
   // tmux would expand `#` and `%` in the data dir's path, so it comes from the server's environment.
   const script = `"$TUNDRA_HOME/runtime/${basename(runtimeDir)}/log-writer.sh"`
   const folder = `"$TUNDRA_HOME/sessions/${id}/${LOG_FOLDER}"`
-  return [['pipe-pane', '-t', `=${id}:`, `exec /bin/sh ${script} ${folder} ${BLOCK_BYTES} ${MOST_LOG_BYTES}`]]
+  return [['pipe-pane', '-t', `=${id}:`, `exec /bin/sh ${script} ${folder} ${writerArguments.join(' ')}`]]
 }
 
 /** Log writers outlive changes to the settings and cannot parse them, so they read the budget from a file. */

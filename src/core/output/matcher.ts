@@ -1,7 +1,7 @@
-import { createContext, Script } from 'node:vm'
 import { messageOf } from '../../shared/errors'
 import type { SearchQuery } from '../../shared/output'
 import { plainLine, plainLines } from './plain-text'
+import { createRegexRunner } from './regex-runner'
 import { requiredTexts } from './required-texts'
 import { createSieve, escapeRegex } from './sieve'
 
@@ -17,10 +17,7 @@ export interface LineMatch extends Line {
 }
 
 /** Gives the first match in each line of a block of raw output, as plain text. */
-export type Matcher = (bytes: Buffer) => LineMatch[]
-
-/** An ordinary expression gets through a block in about a millisecond. */
-const REGEX_TIMEOUT_MS = 500
+export type Matcher = (bytes: Buffer) => Promise<LineMatch[]>
 
 function compile(source: string, flags: string): RegExp {
   try {
@@ -67,32 +64,24 @@ function siftedLines(alternatives: string[][], flags: string): (bytes: Buffer) =
 function textMatcher(text: string, flags: string): Matcher {
   const pattern = compile(escapeRegex(text), flags)
   const linesOf = siftedLines([[text]], flags)
-  return (bytes) => matchLines(pattern, linesOf(bytes))
+  return async (bytes) => matchLines(pattern, linesOf(bytes))
 }
 
-/** Only a script's timeout can interrupt an expression that backtracks without end. */
-function regexMatcher(source: string, flags: string): Matcher {
-  const pattern = compile(source, flags)
+function regexMatcher(source: string, flags: string, signal: AbortSignal): Matcher {
+  const findSpans = createRegexRunner(compile(source, flags), signal)
   const required = requiredTexts(source)
   const linesOf = required ? siftedLines(required, flags) : everyLine
-  const script = new Script('work()')
-  const context = createContext({})
-  return (bytes) => {
+  return async (bytes) => {
     const lines = linesOf(bytes)
     if (lines.length === 0) return []
-    context.work = () => matchLines(pattern, lines)
-    try {
-      return script.runInContext(context, { timeout: REGEX_TIMEOUT_MS }) as LineMatch[]
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
-      throw new Error(`The regular expression "${source}" takes too long to match. Simplify it.`, {
-        cause: error,
-      })
-    }
+    const spans = await findSpans(lines.map(({ text }) => text))
+    return Array.from(spans, ([at, start, end]) => ({ ...lines[at]!, start, end }))
   }
 }
 
-export function createMatcher({ text, regex, matchCase }: SearchQuery): Matcher {
+/** Abort `signal` when done: that stops a slow regular expression, and frees the thread that it has taken. */
+export function createMatcher({ text, regex, matchCase }: SearchQuery, signal: AbortSignal): Matcher {
   if (!text) throw new Error('There is nothing to look for: the text is empty')
-  return (regex ? regexMatcher : textMatcher)(text, matchCase ? '' : 'i')
+  const flags = matchCase ? '' : 'i'
+  return regex ? regexMatcher(text, flags, signal) : textMatcher(text, flags)
 }

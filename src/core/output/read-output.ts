@@ -4,6 +4,7 @@ import { isLive, type Session } from '../sessions/session'
 import type { Cursors } from './cursor'
 import { hasLog } from './log'
 import { type PageOptions, readPage } from './read'
+import { watchWriter } from './restart-writer'
 import { readScreenPage } from './screen-page'
 
 /** One client of the sessions: the CLI, or an MCP server. */
@@ -32,6 +33,7 @@ export async function readOutput(reader: Reader, session: Session, request: Outp
   if ([offset !== 0, since !== undefined, screen].filter(Boolean).length > 1) {
     throw new Error('Give only one of offset, since and screen')
   }
+  await watchWriter(installation, session)
   if (screen || !(await isLogged(installation, session))) return readScreenPage(installation, session)
   if (since !== undefined) return readPage(session, { since }, { length, maxBytes })
   if (offset !== 0) return readPage(session, { line: offset }, { length, maxBytes })

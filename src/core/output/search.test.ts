@@ -77,3 +77,18 @@ test('a wrong or endless regular expression is a clear error', async ({ installa
   await expect(search(sessions, { text: '(', regex: true })).rejects.toThrow('not a valid regular expression')
   await expect(search(sessions, { text: '(a+)+$', regex: true })).rejects.toThrow('takes too long')
 })
+
+test('a slow regular expression leaves the event loop free, finds its lines and can be stopped', async ({
+  installation,
+}) => {
+  // Each line of a's doubles the work with each letter.
+  const sessions = [await logOf(installation, `${'a'.repeat(22)}!\nb aa\n`)]
+  const query = { text: '(a+)+$', regex: true, matchCase: true }
+  expect(await search(sessions, query)).toMatchObject([{ line: 1, start: 2, end: 4 }])
+
+  // If the match held the event loop, this timer could not stop it before it failed as too slow.
+  const endless = [await logOf(installation, `${'a'.repeat(60)}!\n`)]
+  expect(await collect(searchLogs(endless, query, { limit: 1, signal: AbortSignal.timeout(200) }))).toEqual(
+    [],
+  )
+})

@@ -2,7 +2,7 @@ import type { SearchHit, SearchQuery } from '../../shared/output'
 import type { Session } from '../sessions/session'
 import { type Block, readBlocks } from './blocks'
 import { type LogSource, openLog } from './log'
-import { createMatcher, type LineMatch } from './matcher'
+import { createMatcher, type LineMatch, type Matcher } from './matcher'
 
 const LONGEST_EXCERPT = 240
 const LEAD_IN = 60
@@ -25,16 +25,12 @@ export function toHit(session: string, firstLine: number, { index, text, start, 
 const openBlocks = async (session: LogSource, spare: Buffer[]): Promise<AsyncIterable<Block>> =>
   readBlocks(await openLog(session), undefined, spare)
 
-/**
- * One hit for each matching line: the newest session first, and in a session the oldest line first.
- * Wakes nothing. Ends quietly at the limit or when aborted.
- */
-export async function* searchLogs(
+async function* findHits(
   sessions: Searchable[],
-  query: SearchQuery,
-  { limit, signal }: { limit: number; signal?: AbortSignal },
+  match: Matcher,
+  limit: number,
+  signal: AbortSignal,
 ): AsyncIterable<SearchHit[]> {
-  const match = createMatcher(query)
   const spare: Buffer[] = []
   let room = limit
   const newestFirst = sessions.toSorted((a, b) => b.record.startedAt - a.record.startedAt)
@@ -48,8 +44,8 @@ export async function* searchLogs(
     // A huge line comes in several blocks.
     let lastLine = -1
     for await (const block of blocks) {
-      if (signal?.aborted) return
-      const matches = match(block.bytes)
+      signal.throwIfAborted()
+      const matches = await match(block.bytes)
       if (matches.length === 0) continue
       const { line } = block.start()
       const fresh = matches.filter(({ index }) => line + index > lastLine).slice(0, room)
@@ -57,5 +53,25 @@ export async function* searchLogs(
       if (fresh.length > 0) yield fresh.map((found) => toHit(session.id, line, found))
       if ((room -= fresh.length) <= 0) return
     }
+  }
+}
+
+/**
+ * One hit for each matching line: the newest session first, and in a session the oldest line first.
+ * Wakes nothing. Ends quietly at the limit or when aborted.
+ */
+export async function* searchLogs(
+  sessions: Searchable[],
+  query: SearchQuery,
+  { limit, signal }: { limit: number; signal?: AbortSignal },
+): AsyncIterable<SearchHit[]> {
+  const done = new AbortController()
+  const stopped = signal ? AbortSignal.any([signal, done.signal]) : done.signal
+  try {
+    yield* findHits(sessions, createMatcher(query, stopped), limit, stopped)
+  } catch (error) {
+    if (!stopped.aborted) throw error
+  } finally {
+    done.abort()
   }
 }

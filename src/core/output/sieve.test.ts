@@ -6,25 +6,30 @@ import { requiredTexts } from './required-texts'
 import { createSieve, escapeRegex } from './sieve'
 import { anyOutput, LETTERS } from './testing/any-output'
 
-function expectSameAsEveryLine(bytes: Buffer, text: string, regex: boolean, matchCase: boolean) {
+async function expectSameAsEveryLine(bytes: Buffer, text: string, regex: boolean, matchCase: boolean) {
   const pattern = new RegExp(regex ? text : escapeRegex(text), matchCase ? '' : 'i')
   const lines = plainLines(bytes.toString())
   if (!lines.at(-1)) lines.pop()
   const expected = lines.flatMap((line, index) => (pattern.test(line) ? { index, text: line } : []))
-  expect(createMatcher({ text, regex, matchCase })(bytes)).toMatchObject(expected)
+  const done = new AbortController()
+  const found = await createMatcher(
+    { text, regex, matchCase },
+    done.signal,
+  )(bytes).finally(() => done.abort())
+  expect(found).toMatchObject(expected)
 }
 
-test('any piece of the plain text is found, in every line that has it and in any case', () => {
-  fc.assert(
-    fc.property(anyOutput, fc.nat(), fc.nat(8), fc.boolean(), (bytes, at, length, matchCase) => {
+test('any piece of the plain text is found, in every line that has it and in any case', async () => {
+  await fc.assert(
+    fc.asyncProperty(anyOutput, fc.nat(), fc.nat(8), fc.boolean(), (bytes, at, length, matchCase) => {
       const plain = plainLines(bytes.toString()).join('') || 'a'
       const piece = plain.slice(at % plain.length).slice(0, length + 1)
-      expectSameAsEveryLine(bytes, matchCase ? piece : piece.toUpperCase(), false, matchCase)
+      return expectSameAsEveryLine(bytes, matchCase ? piece : piece.toUpperCase(), false, matchCase)
     }),
   )
 })
 
-test('a regular expression finds the same lines as if it were tried on each', () => {
+test('a regular expression finds the same lines as if it were tried on each', async () => {
   const syntax = String.raw`| ? * + . ^ $ {0,2} {1} { } ] (a|b) (?!a) (?:(b)|[)]) [ab|] [^\]] \b \w \x61 \. \| \1`
   const part = fc.oneof(
     fc.constantFrom(...LETTERS),
@@ -39,8 +44,8 @@ test('a regular expression finds the same lines as if it were tried on each', ()
     }
   }
   const source = fc.string({ unit: part, minLength: 1, maxLength: 5 }).filter(isValid)
-  fc.assert(
-    fc.property(anyOutput, source, fc.boolean(), (bytes, text, matchCase) =>
+  await fc.assert(
+    fc.asyncProperty(anyOutput, source, fc.boolean(), (bytes, text, matchCase) =>
       expectSameAsEveryLine(bytes, text, true, matchCase),
     ),
   )

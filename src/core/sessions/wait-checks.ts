@@ -75,8 +75,14 @@ export function outputCheck(cursor: string | null): Check {
   }
 }
 
-export function patternCheck(pattern: string, since: string | null): Check {
-  const match = createMatcher({ text: pattern, regex: true, matchCase: true })
+/** `stop` is the matcher's signal; `signal` cancels the wait, also between blocks. */
+export function patternCheck(
+  pattern: string,
+  since: string | null,
+  stop: AbortSignal,
+  signal?: AbortSignal,
+): Check {
+  const match = createMatcher({ text: pattern, regex: true, matchCase: true }, stop)
   let from: Position | undefined
   let checkedEnd = -1
   return async (session) => {
@@ -85,9 +91,10 @@ export function patternCheck(pattern: string, since: string | null): Check {
     if (log.endByte === checkedEnd) return false
     checkedEnd = log.endByte
     for await (const block of readBlocks(log, from)) {
+      signal?.throwIfAborted()
       // The last block is read again next time, since its last line may be unfinished.
       from = block.start()
-      const [found] = match(block.bytes)
+      const [found] = await match(block.bytes)
       if (found) return { match: toHit(session.id, from.line, found) }
     }
     return false

@@ -4,6 +4,7 @@ import type { Installation } from '../installation'
 import type { Position } from '../output/log'
 import { awaitLastOutput } from '../output/log-end'
 import { isLogged } from '../output/read-output'
+import { watchWriter } from '../output/restart-writer'
 import { poll } from '../poll'
 import { recentSession } from './recent'
 import { isLive, type Session } from './session'
@@ -11,6 +12,10 @@ import { summarize } from './summary'
 import { type Check, type Found, inputCheck, outputCheck, patternCheck, quietCheck } from './wait-checks'
 
 export const DEFAULT_QUIET_MS = 1000
+
+/** What is in the log gets a look even with no time to wait, but a slow pattern gets only this much longer. */
+const PATTERN_GRACE_MS = 1000
+const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export type Goal =
   | { for: 'exit' }
@@ -32,7 +37,13 @@ export interface Waited {
   summary: SessionSummary
 }
 
-async function checkFor(installation: Installation, id: SessionId, goal: Goal): Promise<Check> {
+async function checkFor(
+  installation: Installation,
+  id: SessionId,
+  goal: Goal,
+  stop: AbortSignal,
+  signal?: AbortSignal,
+): Promise<Check> {
   const hasLog = async (): Promise<boolean> => isLogged(installation, await recentSession(installation, id))
   switch (goal.for) {
     case 'exit':
@@ -44,7 +55,7 @@ async function checkFor(installation: Installation, id: SessionId, goal: Goal): 
     case 'output':
       return outputCheck(goal.since)
     case 'pattern':
-      if (await hasLog()) return patternCheck(goal.pattern, goal.since)
+      if (await hasLog()) return patternCheck(goal.pattern, goal.since, stop, signal)
       throw new Error(`Session ${id} has no log to match a pattern against: outputLogEnabled is off`)
   }
 }
@@ -65,9 +76,12 @@ export async function waitFor(
   goal: Goal,
   { timeoutMs, signal }: { timeoutMs: number; signal?: AbortSignal },
 ): Promise<Waited> {
-  const check = await checkFor(installation, id, goal)
+  const over = new AbortController()
+  const stop = signal ? AbortSignal.any([signal, over.signal]) : over.signal
+  const check = await checkFor(installation, id, goal, stop, signal)
   async function look(): Promise<Waited | null> {
     const session = await recentSession(installation, id)
+    await watchWriter(installation, session)
     await awaitLastOutput(session)
     const found = await check(session)
     if (found) return conclude(goal.for, session, found)
@@ -75,5 +89,16 @@ export async function waitFor(
     const stopped = session.ended ? 'exit' : 'asleep'
     return conclude(goal.for === 'quiet' ? 'quiet' : stopped, session)
   }
-  return (await poll(look, timeoutMs, signal)) ?? conclude('timeout', await recentSession(installation, id))
+  const timer = setTimeout(() => over.abort(), Math.min(timeoutMs + PATTERN_GRACE_MS, LONGEST_TIMER_MS))
+  try {
+    const waited = await poll(look, timeoutMs, signal)
+    if (waited) return waited
+  } catch (error) {
+    const isOutOfTime = over.signal.aborted && !signal?.aborted && (error as Error).name === 'AbortError'
+    if (!isOutOfTime) throw error
+  } finally {
+    clearTimeout(timer)
+    over.abort()
+  }
+  return conclude('timeout', await recentSession(installation, id))
 }
