@@ -6,15 +6,16 @@ import { pauseBeforeEnter } from '../agents/enter'
 import { resume } from '../agents/resume'
 import type { Installation } from '../installation'
 import { type LogEnd, readLogEnd } from '../output/log-end'
+import { restartKilledWriters } from '../output/restart-writer'
 import { poll } from '../poll'
 import type { Command } from '../tmux/command'
-import { sendText } from '../tmux/input'
 import { tmuxKey } from './keys'
 import { recentSession } from './recent'
 import { requireRecord } from './record'
 import { isLive, type LiveSession, type Session } from './session'
 import { wake } from './sleep'
 import { markTyped } from './typed-at'
+import { typeText } from './typing'
 
 /** Keys that arrive before the shell's line editor has started are echoed twice. */
 const PROMPT_WAIT_MS = 3000
@@ -30,17 +31,15 @@ export interface Delivery {
 /** Ends the text with the Enter key, unless it already ends a line. */
 export const withEnter = (text: string): string => (/[\r\n]$/.test(text) ? text : `${text}\r`)
 
-function commandsFor(input: Input): (pane: string) => Command[] {
-  if ('key' in input) {
-    const key = tmuxKey(input.key)
-    // By name, tmux encodes the key as the program asked: arrows differ between modes.
-    return (pane) => [
-      ['copy-mode', '-q', '-t', pane],
-      ['send-keys', '-t', pane, key],
-    ]
-  }
-  requireInputFits(input.text)
-  return (pane) => sendText(pane, input.text)
+/** By name, tmux encodes the key as the program asked: arrows differ between modes. */
+const pressKey = (pane: string, name: string): Command[] => [
+  ['copy-mode', '-q', '-t', pane],
+  ['send-keys', '-t', pane, tmuxKey(name)],
+]
+
+async function typeInto(installation: Installation, session: LiveSession, text: string): Promise<void> {
+  const agent = text.length > 1 && text.endsWith('\r') && (await readAgent(session))
+  await typeText(installation, session, text, agent ? () => pauseBeforeEnter(session, agent) : undefined)
 }
 
 /**
@@ -70,25 +69,22 @@ export async function deliverInput(
   id: SessionId,
   input: Input,
 ): Promise<Delivery> {
-  const commands = commandsFor(input)
+  // Bad input is refused before it wakes anything.
+  if ('key' in input) tmuxKey(input.key)
+  else requireInputFits(input.text)
   requireRecord(installation, id)
   // The lock of `withSession`, with a cheaper look at the session.
   return installation.local.withLock(id, async () => {
     const session = await makeLive(installation, await recentSession(installation, id))
+    await restartKilledWriters(installation, [session])
     const [before] = await Promise.all([readLogEnd(session), markTyped(installation, id)])
-    const { server, pane } = session
-    const line = 'text' in input && input.text.endsWith('\r') && input.text.slice(0, -1)
-    const agent = line && (await readAgent(session))
-    if (agent) {
-      await server.run(sendText(pane.id, line))
-      await pauseBeforeEnter(session, agent)
-      await server.run(sendText(pane.id, '\r'))
-    } else await server.run(commands(pane.id))
+    if ('key' in input) await session.server.run(pressKey(session.pane.id, input.key))
+    else await typeInto(installation, session, input.text)
     return { session, before }
   })
 }
 
-/** Types exactly this text, waking the session first if it is asleep. */
+/** Types this text, waking the session first if it is asleep. */
 export async function sendInput(installation: Installation, id: SessionId, text: string): Promise<void> {
   await deliverInput(installation, id, { text })
 }
