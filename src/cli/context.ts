@@ -1,4 +1,4 @@
-import { resolve } from 'node:path'
+import { isAbsolute, resolve } from 'node:path'
 import type { Installation } from '../core/installation'
 import { storedCursors } from '../core/output/cursor'
 import type { Reader } from '../core/output/read-output'
@@ -25,7 +25,25 @@ export function logIn(context: Context, host: HostId): Promise<void> {
     .connect(host, process.stdin.isTTY && process.stderr.isTTY ? 'terminal' : undefined)
 }
 
+function readCurrentFolder(): string | null {
+  try {
+    return process.cwd()
+  } catch {
+    return null
+  }
+}
+
+/** Where this process was started; `null` if that folder had been deleted. */
+export const currentFolder = readCurrentFolder()
+
+export function absolutePath(path: string): string {
+  if (isAbsolute(path) || currentFolder) return resolve(currentFolder ?? '/', path)
+  throw new Error(
+    'The current folder has been deleted. Change to another, or name a folder by its full path.',
+  )
+}
+
 /** Where a session starts. A path on another host is taken from the home folder there. */
 export function startFolder(host: HostId, cwd: string | undefined): string | undefined {
-  return host !== LOCAL_HOST || /^~(\/|$)/.test(cwd ?? '') ? cwd : resolve(cwd ?? '.')
+  return host !== LOCAL_HOST || /^~(\/|$)/.test(cwd ?? '') ? cwd : absolutePath(cwd ?? '.')
 }

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { findAppImage } from '../core/own-command'
-import type { Context } from './context'
+import { type Context, currentFolder } from './context'
 
 /** A missing library, or a sandbox that cannot start, ends Electron well within this time. */
 const EARLY_EXIT_MS = 1000
@@ -45,7 +45,12 @@ export async function startApp(context: Context, folder: string | undefined): Pr
   const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined, TUNDRA_SESSION: undefined }
   const logPath = join(context.installation().dataDir, 'launch.log')
   const log = openSync(logPath, 'w')
-  const app = spawn(program, args, { env, detached: true, stdio: ['ignore', 'ignore', log] })
+  const app = spawn(program, args, {
+    env,
+    cwd: currentFolder ?? '/',
+    detached: true,
+    stdio: ['ignore', 'ignore', log],
+  })
   closeSync(log)
 
   const stillRunning = setTimeout(EARLY_EXIT_MS, [0], { ref: false })

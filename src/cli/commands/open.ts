@@ -1,12 +1,11 @@
 import { existsSync, statSync } from 'node:fs'
-import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import type { Context } from '../context'
+import { absolutePath, type Context } from '../context'
 import { print } from '../print'
 import { startApp } from '../start-app'
 
 function requireFolder(program: Command, argument: string): string {
-  const folder = resolve(argument)
+  const folder = absolutePath(argument)
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder
   const commands = program
     .createHelp()
