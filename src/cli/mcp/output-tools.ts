@@ -8,15 +8,16 @@ import { summarize } from '../../core/sessions/summary'
 import { DEFAULT_QUIET_MS, OUTCOMES, waitFor } from '../../core/sessions/wait'
 import { DEFAULT_PAGE_LINES } from '../../shared/output'
 import { goalOf, GOALS } from '../goal'
-import { reportReply, startTiming } from './reply'
-import { patience, reportFields, target, timeout, verboseTiming } from './schemas'
+import type { NodeScripts } from './node-scripts'
+import { describePage, reportReply, startTiming } from './reply'
+import { fields, patience, reportFields, target, timeout, verboseTiming } from './schemas'
 
 /** Enough to show how a build ended or what a program asks. */
 const LINES_AFTER_WAIT = 20
 
 const annotations = { readOnlyHint: true }
 
-function addRead(server: McpServer, reader: Reader): void {
+function addRead(server: McpServer, reader: Reader, scripts: NodeScripts): void {
   const { installation, cursors } = reader
   const inputSchema = {
     pid: target,
@@ -33,9 +34,15 @@ function addRead(server: McpServer, reader: Reader): void {
     verbose_timing: verboseTiming,
   }
   const description = 'Read the output of a running or finished process, as lines of plain text.'
-  const config = { description, inputSchema, outputSchema: reportFields, annotations }
+  const config = {
+    description,
+    inputSchema: fields(inputSchema),
+    outputSchema: fields(reportFields),
+    annotations,
+  }
   server.registerTool('read_process_output', config, async (args, { signal }) => {
     const timing = startTiming(args.verbose_timing)
+    scripts.refuseToRead(args.pid)
     const id = await findSession(installation, String(args.pid))
     const session = await recentSession(installation, id)
     const goal = { for: 'output', since: args.since ?? cursors.get(id) } as const
@@ -45,11 +52,12 @@ function addRead(server: McpServer, reader: Reader): void {
       : { session, summary: await summarize(session) }
     // Nobody would see the reply, so the cursor must stay.
     signal.throwIfAborted()
-    return reportReply(await report(reader, state, args), timing())
+    const page = await report(reader, state, args)
+    return reportReply(page, [describePage(page, args.offset), ...timing()])
   })
 }
 
-function addWait(server: McpServer, reader: Reader): void {
+function addWait(server: McpServer, reader: Reader, scripts: NodeScripts): void {
   const { installation, cursors } = reader
   const inputSchema = {
     pid: target,
@@ -75,8 +83,9 @@ function addWait(server: McpServer, reader: Reader): void {
     `Returns which happened, and the last ${LINES_AFTER_WAIT} lines.`
   server.registerTool(
     'wait_for_process',
-    { description, inputSchema, outputSchema, annotations },
+    { description, inputSchema: fields(inputSchema), outputSchema: fields(outputSchema), annotations },
     async (args, { signal }) => {
+      scripts.refuseToRead(args.pid)
       const id = await findSession(installation, String(args.pid))
       const goal = goalOf(id, cursors, { ...args, quietMs: args.quiet_ms })
       const { outcome, match, ...state } = await waitFor(
@@ -97,7 +106,7 @@ function addWait(server: McpServer, reader: Reader): void {
   )
 }
 
-export function addOutputTools(server: McpServer, reader: Reader): void {
-  addRead(server, reader)
-  addWait(server, reader)
+export function addOutputTools(server: McpServer, reader: Reader, scripts: NodeScripts): void {
+  addRead(server, reader, scripts)
+  addWait(server, reader, scripts)
 }

@@ -13,16 +13,36 @@ import { type HostId, LOCAL_HOST, sessionName } from '../../shared/session'
 import { startFolder } from '../context'
 import { oneLine } from '../print'
 import { describeState } from '../wording'
+import { NODE_LOCAL, type NodeScripts } from './node-scripts'
 import { reply, reportReply, startTiming, withShortCommand } from './reply'
-import { patience, reportFields, sessionFields, target, timeout, verboseTiming } from './schemas'
+import {
+  duration,
+  fields,
+  patience,
+  reportFields,
+  sessionFields,
+  target,
+  timeout,
+  verboseTiming,
+} from './schemas'
 
 /** On a terminal, git and others would stop at a pager, which only gets in a client's way. */
 const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat' }
 
-function addStart(server: McpServer, reader: Reader, onStart: (host: HostId) => void): void {
+const INTERACT_MS = 8000
+
+function addStart(
+  server: McpServer,
+  reader: Reader,
+  scripts: NodeScripts,
+  onStart: (host: HostId) => void,
+): void {
   const { installation } = reader
   const inputSchema = {
-    command: z.string().min(1).describe('A shell command line'),
+    command: z
+      .string()
+      .min(1)
+      .describe(`A shell command line, or ${NODE_LOCAL} for a place to run whole Node scripts`),
     timeout_ms: timeout(10_000, 'How long to wait for it to exit or ask for input'),
     shell: z.string().min(1).optional().describe("The shell to run it in; the user's by default"),
     cwd: z.string().min(1).optional().describe("The folder to start in; this server's by default"),
@@ -43,10 +63,16 @@ function addStart(server: McpServer, reader: Reader, onStart: (host: HostId) => 
     'input or reaches the timeout, which leaves it running. Suits one-off commands, servers and REPLs.'
   server.registerTool(
     'start_process',
-    { description, inputSchema, outputSchema: reportFields },
+    { description, inputSchema: fields(inputSchema), outputSchema: fields(reportFields) },
     async (args, { signal }) => {
       const timing = startTiming(args.verbose_timing)
       const { name, stdin, cwd, host = LOCAL_HOST } = args
+      const env = { ...NO_PAGER, ...args.env }
+      if (args.command.trim() === NODE_LOCAL) {
+        if (host !== LOCAL_HOST || stdin !== undefined)
+          throw new Error(`${NODE_LOCAL} takes neither host nor stdin`)
+        return scripts.open({ name, cwd: startFolder(host, cwd), env }, args.timeout_ms)
+      }
       await installation.connect(host)
       const shell = args.shell ?? shellOf(await installation.server(host), installation.settings())
       const request = {
@@ -55,7 +81,7 @@ function addStart(server: McpServer, reader: Reader, onStart: (host: HostId) => 
         command: [shell, '-l', '-c', args.command],
         host,
         cwd: startFolder(host, cwd),
-        env: { ...NO_PAGER, ...args.env },
+        env,
       }
       const report = await startAndWait(reader, request, patience(args.timeout_ms, signal)).finally(() =>
         onStart(host),
@@ -71,16 +97,20 @@ function inputOf({ input, key, newline }: { input?: string; key?: string; newlin
   throw new Error('Give either input or key')
 }
 
-function addInteract(server: McpServer, reader: Reader): void {
+function addInteract(server: McpServer, reader: Reader, scripts: NodeScripts): void {
   const inputSchema = {
     pid: target,
-    input: z.string().optional().describe('Text to type. Enter follows unless it ends in a newline'),
+    input: z
+      .string()
+      .optional()
+      .describe('Text to type, tabs included. Enter follows unless it ends in a newline'),
     key: z
       .string()
       .optional()
-      .describe('A key to press instead: C-c, C-d (end-of-file), Escape, Up and so on'),
+      .describe('A key to press instead: C-c, C-d (end-of-file), Tab, Escape, Up and so on'),
     newline: z.boolean().default(true).describe('False types the text without pressing Enter'),
-    timeout_ms: timeout(8000, 'How long to wait for the next prompt'),
+    // The default is applied below, because node:local has one of its own.
+    timeout_ms: duration('How long to wait for the next prompt').optional().meta({ default: INTERACT_MS }),
     wait_for_prompt: z.boolean().default(true).describe('False returns at once'),
     verbose_timing: verboseTiming,
   }
@@ -89,22 +119,29 @@ function addInteract(server: McpServer, reader: Reader): void {
     'without the echo, when it waits for input again, exits or reaches the timeout.'
   server.registerTool(
     'interact_with_process',
-    { description, inputSchema, outputSchema: reportFields },
+    { description, inputSchema: fields(inputSchema), outputSchema: fields(reportFields) },
     async (args, { signal }) => {
       const timing = startTiming(args.verbose_timing)
+      const runner = scripts.find(args.pid)
+      if (runner) {
+        if (args.input === undefined) throw new Error(`${NODE_LOCAL} takes a script as its input`)
+        return scripts.run(runner, args.input, args.timeout_ms ?? runner.timeoutMs, signal)
+      }
       const id = await findSession(reader.installation, String(args.pid))
-      const waitMs = args.wait_for_prompt ? args.timeout_ms : 0
+      const waitMs = args.wait_for_prompt ? (args.timeout_ms ?? INTERACT_MS) : 0
       return reportReply(await sendAndWait(reader, id, inputOf(args), patience(waitMs, signal)), timing())
     },
   )
 }
 
-function addTerminate(server: McpServer, { installation }: Reader): void {
+function addTerminate(server: McpServer, { installation }: Reader, scripts: NodeScripts): void {
   const description =
     'End a process and everything it started: SIGINT, then SIGKILL after a second. Succeeds only once they ' +
     'are all gone. Its output can still be read.'
-  const config = { description, inputSchema: { pid: target }, outputSchema: sessionFields }
+  const config = { description, inputSchema: fields({ pid: target }), outputSchema: fields(sessionFields) }
   server.registerTool('force_terminate', config, async ({ pid }) => {
+    const runner = scripts.find(pid)
+    if (runner) return reply(scripts.close(runner), [`Closed ${NODE_LOCAL} (PID ${runner.pid})`])
     const id = await findSession(installation, String(pid))
     await endSession(installation, id)
     const summary = await summarize(await loadSession(installation, id))
@@ -112,16 +149,16 @@ function addTerminate(server: McpServer, { installation }: Reader): void {
   })
 }
 
-function addList(server: McpServer, { installation }: Reader): void {
+function addList(server: McpServer, { installation }: Reader, scripts: NodeScripts): void {
   const config = {
     description: "List the terminal sessions and what each is doing, the user's own included.",
-    inputSchema: z.object({ all: z.boolean().default(false).describe('Add finished ones') }),
-    outputSchema: { sessions: z.array(z.object(sessionFields)) },
+    inputSchema: fields({ all: z.boolean().default(false).describe('Add finished ones') }),
+    outputSchema: fields({ sessions: z.array(z.object(sessionFields)) }),
     annotations: { readOnlyHint: true },
   }
   server.registerTool('list_sessions', config, async ({ all }) => {
     const described = await describeEveryHost(installation, ({ ended }) => all || !ended)
-    const sessions = described.map(({ summary }) => withShortCommand(summary))
+    const sessions = [...described.map(({ summary }) => withShortCommand(summary)), ...scripts.list()]
     const lines = sessions.map((session) =>
       oneLine(
         `${describeState(session)}: ${session.name}${session.host === LOCAL_HOST ? '' : ` on ${session.host}`}: ${session.command}`,
@@ -131,9 +168,14 @@ function addList(server: McpServer, { installation }: Reader): void {
   })
 }
 
-export function addProcessTools(server: McpServer, reader: Reader, onStart: (host: HostId) => void): void {
-  addStart(server, reader, onStart)
-  addInteract(server, reader)
-  addTerminate(server, reader)
-  addList(server, reader)
+export function addProcessTools(
+  server: McpServer,
+  reader: Reader,
+  scripts: NodeScripts,
+  onStart: (host: HostId) => void,
+): void {
+  addStart(server, reader, scripts, onStart)
+  addInteract(server, reader, scripts)
+  addTerminate(server, reader, scripts)
+  addList(server, reader, scripts)
 }

@@ -21,10 +21,27 @@ export function startTiming(isWanted: boolean): () => string[] {
   return () => (isWanted ? [`The call took ${Math.round(performance.now() - start)} ms`] : [])
 }
 
+/** Prompts and scripts that were written for Desktop Commander look for the key words in these two notes. */
+export function describePage(
+  { lines, firstLine, totalLines, remainingLines }: Report,
+  offset: number,
+): string {
+  const which = `${offset < 0 ? 'last ' : ''}${lines.length} ${offset === 0 ? 'new ' : ''}lines`
+  return `Reading ${which} from line ${firstLine} (total: ${totalLines} lines, ${remainingLines} remaining)`
+}
+
+function describeCompletion({ exitCode, runtimeMs }: Report): string[] {
+  if (exitCode === null) return []
+  return [`Process completed with exit code ${exitCode} (runtime: ${(runtimeMs / 1000).toFixed(2)}s)`]
+}
+
 export function reportReply(report: Report, notes: string[], heading: string[] = []): CallToolResult {
-  const status = [...notes, ...describeGaps(report, 'since='), describeState(report)].map(
-    (note) => `[${note}]`,
-  )
+  const status = [
+    ...notes,
+    ...describeGaps(report, 'since='),
+    describeState(report),
+    ...describeCompletion(report),
+  ].map((note) => `[${note}]`)
   const output = report.lines.length > 0 ? report.lines : ['[No output]']
   return reply(withShortCommand(report), [...heading, ...output, ...status])
 }

@@ -3,12 +3,22 @@ import { z } from 'zod'
 /** Clients commonly give up on a call after 60 s. */
 const LONGEST_WAIT_MS = 50_000
 
+/**
+ * A tool's input or output. The SDK would declare it as draft-07, which clients that know only 2020-12 refuse.
+ * With no dialect named, each client reads it as its own, and these schemas mean the same in both.
+ */
+export const fields = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> =>
+  z.object(shape).meta({ $schema: undefined })
+
 export const target = z
   .union([z.int(), z.string().min(1)], { error: 'give the pid, id or name of a session' })
   .describe("The process's pid, or its session's id or name")
 
+export const duration = (purpose: string): z.ZodNumber =>
+  z.number().min(0).describe(`${purpose}, in ms. Waits are capped at ${LONGEST_WAIT_MS}.`)
+
 export const timeout = (defaultMs: number, purpose: string): z.ZodDefault<z.ZodNumber> =>
-  z.number().min(0).default(defaultMs).describe(`${purpose}, in ms. Waits are capped at ${LONGEST_WAIT_MS}.`)
+  duration(purpose).default(defaultMs)
 
 export const patience = (ms: number, signal: AbortSignal): { timeoutMs: number; signal: AbortSignal } => ({
   timeoutMs: Math.min(ms, LONGEST_WAIT_MS),

@@ -1,6 +1,11 @@
+import { spawn } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
+import { Ajv } from 'ajv'
+import { Ajv2020 } from 'ajv/dist/2020.js'
 import { expect, onTestFinished } from 'vitest'
 import type { Report } from '../../core/sessions/run'
 import { CLI, test } from '../../core/testing/fixtures'
@@ -46,7 +51,102 @@ test("Desktop Commander's tools and arguments are all there", async ({ sandbox }
     ]),
     force_terminate: ['pid'],
     list_sessions: ['all'],
+    list_processes: ['host'],
+    kill_process: ['pid', 'host'],
   })
+})
+
+test('every schema works for a client that knows only JSON Schema 2020-12, or only draft-07', async ({
+  sandbox,
+}) => {
+  const { tools, attempt } = await connect(sandbox)
+  const start = tools.find(({ name }) => name === 'start_process')!
+  const { structuredContent } = await attempt('start_process', { command: 'echo hi' })
+  for (const validator of [new Ajv2020({ allowUnionTypes: true }), new Ajv({ allowUnionTypes: true })]) {
+    for (const tool of tools)
+      for (const schema of [tool.inputSchema, tool.outputSchema!]) validator.compile(schema)
+    expect(validator.validate(start.outputSchema!, structuredContent)).toBe(true)
+    expect(validator.validate(start.inputSchema, { command: 'true' })).toBe(true)
+    expect(validator.validate(start.inputSchema, { command: 1 })).toBe(false)
+  }
+})
+
+test("replies hold the phrases that Desktop Commander's users look for", async ({ sandbox }) => {
+  const { call } = await connect(sandbox)
+  const { pid } = await call('start_process', { command: 'seq 0 9' })
+  const read = async (args: object) => (await call('read_process_output', { pid, ...args })).text
+  expect(await read({ offset: 5, length: 3 })).toContain(
+    'Reading 3 lines from line 5 (total: 10 lines, 2 remaining)',
+  )
+  expect(await read({ offset: -2 })).toContain('Reading last 2 lines')
+  expect(await read({})).toMatch(/Reading 10 new lines.*Process completed with exit code 0 \(runtime: \d/s)
+})
+
+test('node:local runs each input as a new module, and ends one that takes too long', async ({ sandbox }) => {
+  const { call, attempt } = await connect(sandbox)
+  const { pid } = await call('start_process', { command: 'node:local', env: { WHO: 'me' } })
+  const run = (input: string, args = {}) => attempt('interact_with_process', { pid, input, ...args })
+  const script = `import os from 'node:os'\n\tglobalThis.n = await os.homedir() // ${'x'.repeat(10_000)}`
+  expect((await run(`${script}\nconsole.log(n, process.env.WHO)`)).text).toBe(`${sandbox.home} me`)
+  expect(await run('n')).toMatchObject({
+    isError: true,
+    text: expect.stringMatching(/^Execution failed \(exit code 1\).*n is not defined/s),
+  })
+  const endless = await run('setInterval(() => {}, 1000)', { timeout_ms: 200 })
+  expect(endless).toMatchObject({ isError: true, text: expect.stringContaining('ended after 200 ms') })
+  expect(isAlive(endless.structuredContent!.pid as number)).toBe(false)
+
+  await expect(call('read_process_output', { pid })).rejects.toThrow('no output of its own')
+  expect((await attempt('list_sessions')).structuredContent).toMatchObject({ sessions: [{ pid }] })
+  await call('force_terminate', { pid })
+  expect((await attempt('list_sessions')).structuredContent).toEqual({ sessions: [] })
+})
+
+test("single processes can be listed and ended, but only a session's", async ({ sandbox }) => {
+  const { call, attempt, serverPid } = await connect(sandbox)
+  const stranger = spawn('sleep', ['602'], { env: sandbox.env })
+  const command = `(trap '' TERM; exec sleep 601) & echo $!; exec cat`
+  const { id, pid, lines } = await call('start_process', { command })
+  const child = Number(lines[0])
+  await expect
+    .poll(async () => new Set((await attempt('list_processes')).structuredContent!.processes as object[]))
+    .toEqual(
+      new Set([
+        expect.objectContaining({ pid, command: 'cat', session: id }),
+        { pid: child, parentPid: pid, command: 'sleep 601', session: id, host: 'local' },
+      ]),
+    )
+
+  for (const other of [stranger.pid!, serverPid, Number(sandbox.tmux('display', '-p', '#{pid}'))]) {
+    await expect(call('kill_process', { pid: other })).rejects.toThrow('No Tundra session has a process')
+    expect(isAlive(other)).toBe(true)
+  }
+  await call('kill_process', { pid: child })
+  expect([child, pid!].map(isAlive)).toEqual([false, true])
+  await call('kill_process', { pid })
+  expect((await call('read_process_output', { pid })).state).toBe('exited')
+})
+
+test('tabs reach a here-document, and their echo is not taken for output', async ({ sandbox }) => {
+  const { call } = await connect(sandbox)
+  const { pid } = await call('start_process', { command: "PS1='$ ' bash --norc" })
+  const input = 'cat >Makefile <<EOF\nall:\n\techo a\tb\nEOF'
+  expect((await call('interact_with_process', { pid, input })).lines).toEqual(['$ '])
+  expect(readFileSync(join(sandbox.home, 'Makefile'), 'utf8')).toBe('all:\n\techo a\tb\n')
+})
+
+test('a slow pattern holds up no other call, and ends at its timeout or when cancelled', async ({
+  sandbox,
+}) => {
+  const { call, attempt } = await connect(sandbox)
+  const { pid } = await call('start_process', { command: `yes ${'x'.repeat(120)} | head -n 100000` })
+  const wait = { pid, for: 'pattern', pattern: '.*.*(zz|yy)' }
+  const abort = new AbortController()
+  const cancelled = attempt('wait_for_process', { ...wait, timeout_ms: 50_000 }, abort.signal)
+  expect((await call('start_process', { command: 'echo free' })).lines).toEqual(['free'])
+  abort.abort(new Error('changed my mind'))
+  await expect(cancelled).rejects.toThrow('changed my mind')
+  expect(await call('wait_for_process', { ...wait, timeout_ms: 0 })).toMatchObject({ outcome: 'timeout' })
 })
 
 test('the first reply has the output and exit code, given a folder, variables and stdin', async ({

@@ -7,6 +7,8 @@ import { MAX_PAGE_BYTES } from '../../core/output/read'
 import { MAX_MCP_MESSAGE_BYTES } from '../../shared/limits'
 import type { HostId } from '../../shared/session'
 import { tidyAfterStart } from '../tidy'
+import { addChildTools } from './child-tools'
+import { NodeScripts } from './node-scripts'
 import { addOutputTools } from './output-tools'
 import { addProcessTools } from './process-tools'
 
@@ -30,11 +32,14 @@ export async function serve(installation: Installation): Promise<void> {
     for (const host of new Set(starts)) void tidyAfterStart(installation, host)
     starts = []
   }
-  addProcessTools(server, reader, (host) => {
+  function onStart(host: HostId): void {
     clearTimeout(timer)
     timer = setTimeout(tidy, starts.push(host) < MOST_UNTIDIED_STARTS ? TIDY_DELAY_MS : 0)
-  })
-  addOutputTools(server, reader)
+  }
+  const scripts = new NodeScripts(reader, onStart)
+  addProcessTools(server, reader, scripts, onStart)
+  addOutputTools(server, reader, scripts)
+  addChildTools(server, installation)
 
   server.server.onerror = ({ message }) => console.error(`tundra: ${message}`)
   // Closing cancels the waits, and then nothing keeps the process alive.

@@ -5,6 +5,7 @@ import { BEGINNING } from '../output/log'
 import { type OutputRequest, type Reader, readOutput } from '../output/read-output'
 import { encodeSnapshot } from '../output/snapshot-token'
 import { createSession, type SessionRequest } from './create'
+import { endSession } from './end'
 import { deliverInput, type Input } from './input'
 import { remember } from './recent'
 import { type Waited, waitFor } from './wait'
@@ -35,6 +36,25 @@ export async function startAndWait(
   const { id } = remember(await createSession(reader.installation, request))
   const waited = await waitFor(reader.installation, id, { for: 'input' }, patience)
   return report(reader, waited, { since: encodeSnapshot(id, BEGINNING) })
+}
+
+/** Runs a command to its exit. One that has had its time, or whose wait is cancelled, is ended. */
+export async function runToEnd(
+  reader: Reader,
+  request: SessionRequest,
+  patience: Patience,
+): Promise<{ report: Report; isOverdue: boolean }> {
+  const { installation } = reader
+  const { id } = remember(await createSession(installation, request))
+  let waited: Waited | undefined
+  try {
+    waited = await waitFor(installation, id, { for: 'exit' }, patience)
+  } finally {
+    if (waited?.outcome !== 'exit') await endSession(installation, id)
+  }
+  const isOverdue = waited.outcome !== 'exit'
+  if (isOverdue) waited = await waitFor(installation, id, { for: 'exit' }, { timeoutMs: 0 })
+  return { report: await report(reader, waited, { since: encodeSnapshot(id, BEGINNING) }), isOverdue }
 }
 
 /** Sends input, and reports what followed it once the program waits again, exits or has had its time. */
