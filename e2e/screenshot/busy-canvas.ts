@@ -1,6 +1,6 @@
 import { appendFileSync, cpSync } from 'node:fs'
 import { join } from 'node:path'
-import type { LayoutNode } from '../../src/shared/workspace'
+import type { LayoutNode } from '../../src/shared/node-formats'
 import { type App, expect } from '../support/app'
 
 /** Real programs at work in copies of this repository. An empty name leaves the default title. */

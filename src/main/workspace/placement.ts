@@ -1,4 +1,5 @@
 import { updateRecord } from '../../core/sessions/record'
+import { isTransient, sessionsAmong } from '../../shared/node-formats'
 import { logProblem } from '../app/log'
 import type { Services } from '../services'
 import { coalesce } from '../sessions/coalesce'
@@ -10,9 +11,7 @@ const SETTLE_MS = 10_000
 export function trackPlacement({ installation, workspaces, monitor }: Services): void {
   const sync = coalesce(async () => {
     const nodes = workspaces.all().flatMap((workspace) => workspace.nodes)
-    const kept = new Set(
-      nodes.flatMap((node) => (node.kind === 'terminal' && !node.transient ? node.id : [])),
-    )
+    const kept = new Set(sessionsAmong(nodes.filter((node) => !isTransient(node))))
     for (const { id, record, ended } of monitor.all()) {
       const placed = kept.has(id)
       const mayChange = placed || (ended && Date.now() - record.startedAt > SETTLE_MS)

@@ -6,19 +6,20 @@ import { newSessionId } from '../../core/sessions/create'
 import { writeRecord } from '../../core/sessions/record'
 import { requireRoomForSessions } from '../../core/sessions/room'
 import type { DescribedSession } from '../../core/sessions/summary'
-import { readText } from '../../core/storage/json-text'
+import { parseJson, readText } from '../../core/storage/json-text'
 import { decodeStored, encodeStored, type Format } from '../../core/storage/stored-file'
 import { messageOf } from '../../shared/errors'
 import { requireFileFits, requireNodesFit } from '../../shared/limits'
-import { LOCAL_HOST, sessionName, terminalSize } from '../../shared/session'
 import {
   groupNode,
+  LAYOUT_VERSION,
   type LayoutNode,
+  migrateLayout,
   noteNode,
   terminalNode,
-  type Workspace,
-  workspaceSchema,
-} from '../../shared/workspace'
+} from '../../shared/node-formats'
+import { LOCAL_HOST, sessionName, terminalSize } from '../../shared/session'
+import { type Workspace, workspaceSchema } from '../../shared/workspace'
 
 const exportedTerminal = terminalNode.omit({ id: true, transient: true }).extend({
   name: sessionName.nullable(),
@@ -38,7 +39,11 @@ const layoutSchema = workspaceSchema.pick({ name: true, camera: true }).extend({
   ),
 })
 type Layout = z.infer<typeof layoutSchema>
-const format: Format<Layout> = { version: 1, schema: layoutSchema }
+const format: Format<Layout> = {
+  version: LAYOUT_VERSION,
+  schema: layoutSchema,
+  parse: (text) => migrateLayout(parseJson(text)),
+}
 
 export function exportLayout(
   workspace: Workspace,

@@ -2,15 +2,16 @@ import { z } from 'zod'
 import { parseJson } from '../../core/storage/json-text'
 import { encodeStored, type Format, loadStored, saveStored } from '../../core/storage/stored-file'
 import { MAX_NODES, requireFileFits } from '../../shared/limits'
-import { nodeSchema, type Workspace, workspaceSchema } from '../../shared/workspace'
+import { LAYOUT_VERSION, migrateLayout, nodeSchema } from '../../shared/node-formats'
+import { type Workspace, workspaceSchema } from '../../shared/workspace'
 
 const storedSchema = workspaceSchema.extend({ nodes: z.array(z.unknown()).max(MAX_NODES * 2) })
 const format: Format<z.infer<typeof storedSchema>> = {
-  version: 1,
+  version: LAYOUT_VERSION,
   schema: storedSchema,
   parse(text) {
     requireFileFits(Buffer.byteLength(text))
-    return parseJson(text)
+    return migrateLayout(parseJson(text))
   },
 }
 

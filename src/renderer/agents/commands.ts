@@ -1,7 +1,7 @@
 import { isQuestion } from '../../shared/bridge/agents'
 import type { SessionView } from '../../shared/session-view'
-import { tundra } from '../bridge'
 import { goToNextItem, useAttention } from '../attention/attention-store'
+import { tundra } from '../bridge'
 import { selectedTerminals } from '../canvas/view-store'
 import type { Section } from '../commands/registry'
 import { wakeSessions } from '../sessions/session-actions'

@@ -1,3 +1,4 @@
+import './attention.css'
 import { Bell, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import { type ReactNode, useEffect } from 'react'
@@ -7,7 +8,6 @@ import { MenuEntries, SEPARATOR } from '../commands/MenuEntries'
 import { useSession } from '../sessions/session-store'
 import { nameOf, type Tone } from '../sessions/status'
 import { followAttention, goToItem, useAttention } from './attention-store'
-import './attention.css'
 
 const LOOKS: Record<AttentionItem['kind'], [LucideIcon, Tone]> = {
   'agent-asks': [CircleHelp, 'waiting'],

@@ -1,11 +1,12 @@
 import { create } from 'zustand'
+import { sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
 import { tundra } from '../bridge'
 import { shownNodes, useLayout } from '../workspace/layout-store'
 import { visibleWorld } from './camera'
 import { useCamera } from './camera-store'
 import { centerOf, distance, overlaps } from './geometry'
-import { terminalsAmong, useView } from './view-store'
+import { selectedNodes, useView } from './view-store'
 
 export type Detail = 'live' | 'preview' | 'card'
 
@@ -54,7 +55,7 @@ function terminalsInView(): SessionId[] {
   const { camera, viewport } = useCamera.getState()
   const view = visibleWorld(camera, viewport)
   const away = (node: typeof view): number => distance(centerOf(node), centerOf(view))
-  return terminalsAmong(
+  return sessionsAmong(
     shownNodes()
       .filter((node) => overlaps(node, view))
       .sort((a, b) => away(a) - away(b)),
@@ -72,7 +73,7 @@ export function isHeldBack(id: SessionId): boolean {
 
 function update(): void {
   const { camera, isMoving } = useCamera.getState()
-  const { focused, selected, maximized } = useView.getState()
+  const { focused, maximized } = useView.getState()
   const before = useDetail.getState()
   const settled = isMoving ? before : { detail: detailAt(camera.zoom, before.detail), zoom: camera.zoom }
   const inView = !before.isWindowVisible ? [] : maximized ? [maximized] : terminalsInView()
@@ -84,7 +85,7 @@ function update(): void {
   const report = {
     live: [...live].sort(),
     onScreen: onScreen.sort(),
-    selected: selected.filter((id) => useLayout.getState().nodes[id]?.kind === 'terminal'),
+    selected: sessionsAmong(selectedNodes()),
     focused,
   }
   const summary = JSON.stringify([report, settled.detail, settled.zoom, inView.toSorted()])

@@ -1,4 +1,5 @@
 import type { PointerEvent } from 'react'
+import { isContainer } from '../../shared/node-formats'
 import { shownNodes } from '../workspace/layout-store'
 import { toWorld, zoomedAt } from './camera'
 import { moveCamera, pointerPosition, useCamera } from './camera-store'
@@ -60,9 +61,7 @@ export function startBoxSelect(event: PointerEvent): void {
   trackDrag(event, {
     move(_delta, moved) {
       const marquee = rectBetween(from, at(moved))
-      const caught = shownNodes().filter((node) =>
-        (node.kind === 'group' ? contains : overlaps)(marquee, node),
-      )
+      const caught = shownNodes().filter((node) => (isContainer(node) ? contains : overlaps)(marquee, node))
       useView.setState({ marquee })
       select(caught.map(({ id }) => id))
     },

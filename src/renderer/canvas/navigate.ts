@@ -1,3 +1,4 @@
+import { isTransient } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
 import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../workspace/layout-store'
 import { rememberCamera } from '../workspace/persistence'
@@ -70,7 +71,7 @@ export function goToNeighbour(direction: Point): void {
 export function focusFrontTerminal(): void {
   const { detail, inView } = useDetail.getState()
   const front = shownNodes().findLast(
-    (node) => detail === 'live' && inView.has(node.id) && node.kind === 'terminal' && !node.transient,
+    (node) => detail === 'live' && inView.has(node.id) && !isTransient(node),
   )
   if (front) focusTerminal(front.id)
 }

@@ -1,4 +1,5 @@
 import { create } from 'zustand'
+import { isContainer, sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
 import type { CanvasNode } from '../workspace/layout'
 import { change, frontZ, keepNodes, nodeOf, shownNodes } from '../workspace/layout-store'
@@ -78,22 +79,19 @@ export const selectedNodes = (): CanvasNode[] => useView.getState().selected.fla
 
 export function membersOf(group: CanvasNode, nodes = shownNodes()): CanvasNode[] {
   const isInside = (node: CanvasNode): boolean =>
-    node.kind === 'group' ? contains(group, node) : containsPoint(group, centerOf(node))
-  return group.kind === 'group' ? nodes.filter((node) => node.id !== group.id && isInside(node)) : []
+    isContainer(node) ? contains(group, node) : containsPoint(group, centerOf(node))
+  return isContainer(group) ? nodes.filter((node) => node.id !== group.id && isInside(node)) : []
 }
 
 export const withMembers = (nodes: CanvasNode[]): CanvasNode[] => [
   ...new Set(nodes.flatMap((node) => [node, ...membersOf(node)])),
 ]
 
-export const terminalsAmong = (nodes: CanvasNode[]): SessionId[] =>
-  nodes.flatMap(({ kind, id }) => (kind === 'terminal' ? id : []))
-
 /** Those selected, and those in selected groups. */
-export const selectedTerminals = (): SessionId[] => terminalsAmong(withMembers(selectedNodes()))
+export const selectedTerminals = (): SessionId[] => sessionsAmong(withMembers(selectedNodes()))
 
 /** The terminal that a command about one terminal applies to. */
 export function currentTerminal(): SessionId | null {
   const nodes = selectedNodes()
-  return useView.getState().focused ?? (nodes.length === 1 ? (terminalsAmong(nodes)[0] ?? null) : null)
+  return useView.getState().focused ?? (nodes.length === 1 ? (sessionsAmong(nodes)[0] ?? null) : null)
 }

@@ -1,5 +1,6 @@
 import { create } from 'zustand'
 import type { HostMemory, MemoryReport } from '../../shared/memory'
+import { isContainer } from '../../shared/node-formats'
 import { isRecent } from '../../shared/recency'
 import type { SessionId } from '../../shared/session'
 import { tundra } from '../bridge'
@@ -39,8 +40,7 @@ export async function measureLocally(): Promise<MemoryReport> {
 function showsSizes(): boolean {
   const { detail, isWindowVisible } = useDetail.getState()
   return (
-    isWindowVisible &&
-    (detail === 'card' || useView.getState().showsHeat || shownNodes().some(({ kind }) => kind === 'group'))
+    isWindowVisible && (detail === 'card' || useView.getState().showsHeat || shownNodes().some(isContainer))
   )
 }
 

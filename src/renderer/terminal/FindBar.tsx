@@ -3,7 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react'
 import { useView } from '../canvas/view-store'
 import { IconButton } from '../ui/IconButton'
 import { useTheme } from '../ui/theme'
-import type { Viewer } from './viewer'
+import { Viewer } from './viewer'
 
 export function FindBar({ viewer: { search } }: { viewer: Viewer }): ReactNode {
   const [text, setText] = useState('')

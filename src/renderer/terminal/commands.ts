@@ -8,7 +8,7 @@ import { showNotice } from '../ui/notices'
 import { count } from '../ui/words'
 import { viewerOf } from './registry'
 import { toggleMaximized } from './TitleBar'
-import type { Viewer } from './viewer'
+import { Viewer } from './viewer'
 
 const viewer = (): Viewer | undefined => viewerOf(useView.getState().focused)
 const anySelected = (test: (session: SessionView) => boolean) => (): boolean =>

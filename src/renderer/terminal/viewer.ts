@@ -13,8 +13,8 @@ import { appearance } from './appearance'
 import { CommandMarks } from './command-marks'
 import { allowCopying, leaveQueriesToTmux } from './queries'
 import { specialKeyText } from './special-keys'
-import { correctForScale, forgetKeysOnBlur, shareCharacterWidths } from './xterm-internals'
 import { pasteInto, typeInto } from './typing'
+import { correctForScale, forgetKeysOnBlur, shareCharacterWidths } from './xterm-internals'
 
 /** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
 const START_OVER = '\x18\x1bc\x1b[?25h'

@@ -1,9 +1,9 @@
 import { Check, ChevronDown } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import type { ReactNode } from 'react'
+import { sessionsAmong } from '../../shared/node-formats'
 import { afterMenu } from '../canvas/keyboard-focus'
 import { goToWorkspace } from '../canvas/navigate'
-import { terminalsAmong } from '../canvas/view-store'
 import { MenuEntries, SEPARATOR } from '../commands/MenuEntries'
 import { count } from '../ui/words'
 import { nodesIn, useLayout } from './layout-store'
@@ -27,7 +27,7 @@ function Choices(): ReactNode {
       {inOrder(workspaces).map(({ id, name }) => (
         <DropdownMenu.RadioItem key={id} value={id} className="menu-item">
           <span className="clipped">{name}</span>
-          <span className="muted grow">{count(terminalsAmong(nodesIn(nodes, id)).length, 'terminal')}</span>
+          <span className="muted grow">{count(sessionsAmong(nodesIn(nodes, id)).length, 'terminal')}</span>
           {id === activeId && <Check aria-hidden />}
         </DropdownMenu.RadioItem>
       ))}

@@ -1,4 +1,4 @@
-import type { Color } from '../../shared/workspace'
+import { type Color, isContainer } from '../../shared/node-formats'
 import { frameAround, freePlace, GAP, tidied } from '../canvas/arrange'
 import { useCamera, worldInView } from '../canvas/camera-store'
 import { boundsOf, grow } from '../canvas/geometry'
@@ -16,9 +16,9 @@ function tidyNodes(nodes: CanvasNode[]): CanvasNode[] {
   const inner = new Set(nodes.flatMap((node) => membersOf(node)))
   const outer = nodes.filter((node) => !inner.has(node))
   // The extra room is for a group's label.
-  const boxes = outer.map((node) => ({ ...(node.kind === 'group' ? grow(node, GAP) : node), node }))
+  const boxes = outer.map((node) => ({ ...(isContainer(node) ? grow(node, GAP) : node), node }))
   return tidied(boxes, useCamera.getState().viewport).flatMap(({ x, y, node }) => {
-    const inset = node.kind === 'group' ? GAP : 0
+    const inset = isContainer(node) ? GAP : 0
     return withMembers([node]).map((moved) => ({
       ...moved,
       x: moved.x + x + inset - node.x,
@@ -30,8 +30,8 @@ function tidyNodes(nodes: CanvasNode[]): CanvasNode[] {
 /** Moves the nodes as one, as little as it takes to be clear of the others. */
 function clearOf(others: CanvasNode[], nodes: CanvasNode[]): CanvasNode[] {
   const bounds = boundsOf(nodes)
-  const taken = others.filter(({ kind }) => kind !== 'group')
-  const groups = others.filter(({ kind }) => kind === 'group')
+  const taken = others.filter((node) => !isContainer(node))
+  const groups = others.filter(isContainer)
   const { x, y } = freePlace(bounds, taken, worldInView(), groups)
   return nodes.map((node) => ({ ...node, x: node.x + x - bounds.x, y: node.y + y - bounds.y }))
 }
@@ -39,7 +39,7 @@ function clearOf(others: CanvasNode[], nodes: CanvasNode[]): CanvasNode[] {
 /** Tidies the inside of one selected group, or several selected nodes, or else everything. */
 export function tidy(): void {
   const selected = selectedNodes()
-  const group = selected.length === 1 && selected[0]?.kind === 'group' ? selected[0] : null
+  const group = selected.length === 1 && isContainer(selected[0]!) ? selected[0]! : null
   const nodes = group ? membersOf(group) : selected.length > 1 ? selected : shownNodes()
   if (nodes.length === 0) return
   const moving = new Set([group, ...withMembers(nodes)])

@@ -1,7 +1,8 @@
+import { sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
 import { tundra } from '../bridge'
 import { switchWorkspace } from '../canvas/navigate'
-import { focusTerminal, terminalsAmong } from '../canvas/view-store'
+import { focusTerminal } from '../canvas/view-store'
 import { describeLiveWork } from '../sessions/session-actions'
 import { sessionOf } from '../sessions/session-store'
 import { confirm } from '../ui/confirm'
@@ -36,7 +37,7 @@ export async function endSessions(ids: SessionId[]): Promise<void> {
 
 /** Asks first if a program is running. Closing a group leaves its members. */
 export async function closeNodes(ids: string[]): Promise<void> {
-  const terminals = terminalsAmong(ids.flatMap((id) => nodeOf(id) ?? []))
+  const terminals = sessionsAmong(ids.flatMap((id) => nodeOf(id) ?? []))
   if (!(await mayClose(terminals, ids.length === 1))) return
   const ending = endSessions(terminals)
   edit(removalOf(ids.filter(nodeOf)))
@@ -50,8 +51,8 @@ export const reopening = new Set<SessionId>()
 export async function undoOrRedo(direction: keyof History): Promise<void> {
   const patch = useLayout.getState().history[direction].at(-1)
   if (!patch) return
-  const leaving = terminalsAmong(Object.keys(patch).flatMap((id) => (patch[id] ? [] : (nodeOf(id) ?? []))))
-  const returning = terminalsAmong(
+  const leaving = sessionsAmong(Object.keys(patch).flatMap((id) => (patch[id] ? [] : (nodeOf(id) ?? []))))
+  const returning = sessionsAmong(
     Object.values(patch).flatMap((node) => (node && !nodeOf(node.id) ? node : [])),
   )
   if (leaving.length > 0 && !(await mayClose(leaving, false))) return

@@ -1,5 +1,5 @@
 import { createElement } from 'react'
-import { type Color, COLORS } from '../../shared/workspace'
+import { type Color, COLORS, isContainer } from '../../shared/node-formats'
 import { reveal } from '../canvas/navigate'
 import { currentTerminal, select, selectedNodes, useView } from '../canvas/view-store'
 import type { Section } from '../commands/registry'
@@ -42,7 +42,7 @@ function selectAll(): void {
 
 function rename(): void {
   const node = selectedNodes()[0]!
-  if (node.kind !== 'group' && !useView.getState().maximized) reveal(node)
+  if (!isContainer(node) && !useView.getState().maximized) reveal(node)
   // Only a live terminal has a title bar to type in.
   useView.setState({ editing: node.id, focused: node.kind === 'terminal' ? node.id : null })
 }

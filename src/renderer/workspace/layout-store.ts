@@ -1,7 +1,8 @@
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors'
 import { requireNodesFit } from '../../shared/limits'
-import { nodeSchema, type Workspace } from '../../shared/workspace'
+import { isTransient, nodeSchema } from '../../shared/node-formats'
+import type { Workspace } from '../../shared/workspace'
 import { showNotice } from '../ui/notices'
 import {
   applyPatch,
@@ -63,11 +64,12 @@ export function change(patch: Patch): void {
   useLayout.setState(({ nodes }) => ({ nodes: applyPatch(nodes, patch) }))
 }
 
-/** The user has touched these, so they stay on the canvas even if a script started them. */
+const madePermanent = (nodes: (CanvasNode | null | undefined)[]): CanvasNode[] =>
+  nodes.flatMap((node) => (node && isTransient(node) ? { ...node, transient: false } : []))
+
+/** The user has touched these nodes, so they stay on the canvas even if a script started them. */
 export function keepNodes(ids: string[]): void {
-  const touched = ids
-    .map(nodeOf)
-    .flatMap((node) => (node?.kind === 'terminal' && node.transient ? { ...node, transient: false } : []))
+  const touched = madePermanent(ids.map(nodeOf))
   if (touched.length > 0) change(patchOf(touched))
 }
 
@@ -98,9 +100,7 @@ export function edit(patch: Patch): void {
   const ids = Object.keys(patch)
   if (ids.length === 0 || !fits(patch)) return
   keepNodes(ids)
-  const kept = patchOf(
-    Object.values(patch).flatMap((node) => (node?.kind === 'terminal' ? { ...node, transient: false } : [])),
-  )
+  const kept = patchOf(madePermanent(Object.values(patch)))
   useLayout.setState(({ nodes, history, gesture }) => {
     const inverse = inverseOf(nodes, patch)
     const undoable = gesture ? { gesture: { ...inverse, ...gesture } } : { history: record(history, inverse) }

@@ -1,4 +1,4 @@
-import type { LayoutNode } from '../../shared/workspace'
+import { type LayoutNode, textOf } from '../../shared/node-formats'
 
 export type CanvasNode = LayoutNode & { workspace: string }
 export type Nodes = Record<string, CanvasNode>
@@ -20,9 +20,6 @@ export function applyPatch(nodes: Nodes, patch: Patch): Nodes {
   }
   return next
 }
-
-const textOf = (node: CanvasNode): string =>
-  node.kind === 'note' ? node.text : node.kind === 'group' ? node.name : ''
 
 /** Whether the change takes more room in the node's workspace. */
 export const grows = (before: CanvasNode | undefined, after: CanvasNode): boolean =>

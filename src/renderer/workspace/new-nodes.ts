@@ -1,9 +1,9 @@
 import { flushSync } from 'react-dom'
 import type { NewSession } from '../../shared/bridge/sessions'
 import { requireNodesFit } from '../../shared/limits'
+import { isContainer, MAX_COORDINATE } from '../../shared/node-formats'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
-import { MAX_COORDINATE } from '../../shared/workspace'
 import { tundra } from '../bridge'
 import { frameAround, freePlace, GAP } from '../canvas/arrange'
 import { worldInView } from '../canvas/camera-store'
@@ -23,14 +23,14 @@ const EMPTY_GROUP = { width: 760, height: 560 }
 
 /** With nothing asked for: beside the selection if that is in view, else at the view's top left. */
 function defaultPlace(view: Rect): Point {
-  const [beside] = selectedNodes().filter((node) => node.kind !== 'group' && overlaps(node, view))
+  const [beside] = selectedNodes().filter((node) => !isContainer(node) && overlaps(node, view))
   return beside ?? { x: view.x + GAP * 1.5, y: view.y + GAP * 1.5 }
 }
 
 function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
   const view = worldInView()
-  const taken = shownNodes().filter(({ kind }) => kind !== 'group')
-  const groups = shownNodes().filter(({ kind }) => kind === 'group')
+  const taken = shownNodes().filter((node) => !isContainer(node))
+  const groups = shownNodes().filter(isContainer)
   const { x, y } = at ?? defaultPlace(view)
   const place = freePlace({ x, y, ...size }, taken, view, groups)
   return {

@@ -1,7 +1,8 @@
+import { sessionsAmong } from '../../shared/node-formats'
 import { workspaceSchema } from '../../shared/workspace'
 import { tundra } from '../bridge'
 import { goToItem, goToTerminal, goToWorkspace, switchWorkspace } from '../canvas/navigate'
-import { selectedNodes, terminalsAmong } from '../canvas/view-store'
+import { selectedNodes } from '../canvas/view-store'
 import { describeLiveWork } from '../sessions/session-actions'
 import { askText } from '../ui/ask-text'
 import { confirm } from '../ui/confirm'
@@ -54,7 +55,7 @@ export async function renameWorkspace(): Promise<void> {
 export async function deleteWorkspace(): Promise<void> {
   const { id, name } = activeWorkspace()
   const nodeIds = shownNodes().map((node) => node.id)
-  const terminals = terminalsAmong(shownNodes())
+  const terminals = sessionsAmong(shownNodes())
   const items = await describeLiveWork(terminals, true)
   const running = items.length > 0 ? 'This ends what is still running:' : 'No program is running in it.'
   const detail = `Its ${count(terminals.length, 'terminal')} will be closed, and this cannot be undone. ${running}`

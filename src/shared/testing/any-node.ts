@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { COLORS, type LayoutNode } from '../workspace'
+import { COLORS, type LayoutNode } from '../node-formats'
 
 const coordinate = fc.integer({ min: -5000, max: 5000 })
 const length = fc.integer({ min: 1, max: 1500 })

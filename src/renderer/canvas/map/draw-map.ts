@@ -14,7 +14,7 @@ import { useView } from '../view-store'
 import { heatOf } from './heat'
 import { cornerRadius, type Look } from './paint-terminal'
 import { previewOf, wantPreviews } from './previews'
-import type { Sprites } from './sprites'
+import { Sprites } from './sprites'
 
 type Context = CanvasRenderingContext2D
 

@@ -1,5 +1,5 @@
 import { formatBytes } from '../../../shared/memory'
-import type { Color } from '../../../shared/workspace'
+import type { Color } from '../../../shared/node-formats'
 import { ICONS, type Status } from '../../sessions/status'
 import { type Font, FRAME } from '../../terminal/metrics'
 import { fillOf, type Theme } from '../../ui/theme'

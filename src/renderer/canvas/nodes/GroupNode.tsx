@@ -2,6 +2,7 @@ import { Moon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { useShallow } from 'zustand/react/shallow'
 import { formatBytes } from '../../../shared/memory'
+import { isContainer, sessionsAmong } from '../../../shared/node-formats'
 import { useMemory } from '../../memory/memory-store'
 import { sleepSessions } from '../../sessions/session-actions'
 import { IconButton } from '../../ui/IconButton'
@@ -11,7 +12,7 @@ import type { CanvasNode } from '../../workspace/layout'
 import { edit, shownNodes, useLayout } from '../../workspace/layout-store'
 import { useDetail } from '../detail'
 import { overlaps } from '../geometry'
-import { membersOf, terminalsAmong, useView } from '../view-store'
+import { membersOf, useView } from '../view-store'
 import { startMove } from './node-gestures'
 import { NodeFrame } from './NodeFrame'
 
@@ -22,13 +23,13 @@ const LABEL_PX = { width: 150, height: 26 }
 export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): ReactNode {
   const { id, name } = node
   const isEditing = useView(({ editing }) => editing === id)
-  const terminals = useLayout(useShallow((state) => terminalsAmong(membersOf(node, shownNodes(state)))))
+  const terminals = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))
   const bytes = useMemory(({ sizes }) => terminals.reduce((sum, terminal) => sum + (sizes[terminal] ?? 0), 0))
   const zoom = useDetail((state) => state.zoom)
   const [width, height] = [LABEL_PX.width / zoom, LABEL_PX.height / zoom]
   const above = { x: node.x, y: node.y - height, width, height }
   const isCramped = useLayout((state) =>
-    shownNodes(state).some((other) => other.kind !== 'group' && overlaps(other, above)),
+    shownNodes(state).some((other) => !isContainer(other) && overlaps(other, above)),
   )
   const rename = (text: string | null): void => {
     useView.setState({ editing: null })

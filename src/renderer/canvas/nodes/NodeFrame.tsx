@@ -1,4 +1,5 @@
 import type { ComponentProps, ReactNode } from 'react'
+import { isContainer } from '../../../shared/node-formats'
 import type { CanvasNode } from '../../workspace/layout'
 import { useLayout } from '../../workspace/layout-store'
 import { select, useView } from '../view-store'
@@ -46,7 +47,7 @@ export function NodeFrame({ node, label, isDetailed, children, ...rest }: Props)
       style={
         isMaximized
           ? undefined
-          : { left: x, top: y, width, height, zIndex: kind === 'group' ? undefined : Math.round(node.z) }
+          : { left: x, top: y, width, height, zIndex: isContainer(node) ? undefined : Math.round(node.z) }
       }
       onPointerEnter={() => useLayout.getState().gesture ?? useView.setState({ hovered: id })}
       onPointerLeave={() => useLayout.getState().gesture ?? useView.setState({ hovered: null })}
