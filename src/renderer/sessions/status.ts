@@ -1,4 +1,4 @@
-import type { AgentSummary } from '../../shared/session'
+import { type AgentSummary, LOCAL_HOST } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 
 /** Each names a colour token. */
@@ -53,6 +53,8 @@ export function statusOf(session: SessionView | undefined): Status {
     case 'exited':
       return finished(session)
     case 'unknown':
+      if (session.host === LOCAL_HOST && session.outage)
+        return { tone: 'muted', icon: 'away', word: 'Detached' }
       return { tone: 'muted', icon: 'away', word: session.outage?.isRetrying ? 'Reconnecting' : 'Offline' }
     case undefined:
       return { tone: 'failed', icon: 'cross', word: 'Missing' }
