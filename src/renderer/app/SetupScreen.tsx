@@ -1,6 +1,6 @@
 import { Copy, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { tundra } from '../bridge'
+import { tundra } from '../state/bridge'
 import { IconButton } from '../ui/IconButton'
 
 interface Props {

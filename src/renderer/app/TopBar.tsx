@@ -1,12 +1,12 @@
 import { Bot, Command, Menu, Plus, Search, Settings } from 'lucide-react'
 import type { MouseEvent, ReactNode } from 'react'
-import { AttentionMenu } from '../attention/AttentionMenu'
-import { isMac, tundra } from '../bridge'
-import { CommandButton } from '../commands/CommandButton'
-import { runCommand, shortcutOf } from '../commands/registry'
-import { RamPill } from '../memory/RamPill'
+import { CommandButton } from '../canvas/CommandButton'
+import { AttentionMenu } from '../features/attention/AttentionMenu'
+import { RamPill } from '../features/memory/RamPill'
+import { WorkspaceMenu } from '../features/workspaces/WorkspaceMenu'
+import { isMac, tundra } from '../state/bridge'
+import { runCommand, shortcutOf } from '../state/commands'
 import { IconButton } from '../ui/IconButton'
-import { WorkspaceMenu } from '../workspace/WorkspaceMenu'
 
 function showMenu({ currentTarget }: MouseEvent): void {
   const { left, bottom } = currentTarget.getBoundingClientRect()

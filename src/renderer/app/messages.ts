@@ -1,12 +1,12 @@
 import type { Notice } from '../../shared/notice'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
-import { tundra } from '../bridge'
-import { runCommand } from '../commands/registry'
-import { sessionOf } from '../sessions/session-store'
+import { newTerminal, showSession } from '../canvas/new-nodes'
+import { tundra } from '../state/bridge'
+import { runCommand } from '../state/commands'
+import { sessionOf } from '../state/sessions'
 import { confirm } from '../ui/confirm'
 import { attempt, type ShownNotice, showNotice } from '../ui/notices'
 import { closeOverlay } from '../ui/overlays'
-import { newTerminal, showSession } from '../workspace/new-nodes'
 
 function goToSession(id: SessionId): void {
   const session = sessionOf(id)

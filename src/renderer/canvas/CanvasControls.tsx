@@ -1,13 +1,13 @@
 import { Flame, Minus, Plus, Radio, Scan } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { CommandButton, Shortcut } from '../commands/CommandButton'
-import { runCommand } from '../commands/registry'
-import { shownNodes, useLayout } from '../workspace/layout-store'
-import { toScreen, visibleWorld } from './camera'
-import { useCamera } from './camera-store'
-import { contains, overlaps, type Rect } from './geometry'
-import { Minimap } from './map/Minimap'
-import { useView } from './view-store'
+import { useCamera } from '../state/camera'
+import { toScreen, visibleWorld } from '../state/camera-math'
+import { runCommand } from '../state/commands'
+import { contains, overlaps, type Rect } from '../state/geometry'
+import { shownNodes, useLayout } from '../state/layout'
+import { useView } from '../state/selection'
+import { CommandButton, Shortcut } from './CommandButton'
+import { Minimap } from './Minimap'
 
 /** From the canvas's bottom right corner to the minimap's top left. */
 const CORNER_PX = { width: 180, height: 158 }

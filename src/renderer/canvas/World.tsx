@@ -1,14 +1,14 @@
 import { memo, type ReactNode, startTransition, useEffect, useLayoutEffect, useRef, useState } from 'react'
 import { useShallow } from 'zustand/react/shallow'
-import { TerminalNode } from '../terminal/TerminalNode'
-import { nodesIn, shownNodes, useLayout } from '../workspace/layout-store'
-import { mayStretch } from './camera'
-import { useCamera, worldInView } from './camera-store'
+import { GroupNode } from '../nodes/group/GroupNode'
+import { NoteNode } from '../nodes/note/NoteNode'
+import { TerminalNode } from '../nodes/terminal/TerminalNode'
+import { useCamera, worldInView } from '../state/camera'
+import { mayStretch } from '../state/camera-math'
+import { overlaps } from '../state/geometry'
+import { nodesIn, shownNodes, useLayout } from '../state/layout'
+import { useView } from '../state/selection'
 import { aligned } from './device-pixels'
-import { overlaps } from './geometry'
-import { GroupNode } from './nodes/GroupNode'
-import { NoteNode } from './nodes/NoteNode'
-import { useView } from './view-store'
 
 /** Building hundreds of nodes would hold up the first terminal, so at launch those out of view follow a moment later. */
 const CROWD = { nodes: 100, delayMs: 600 }

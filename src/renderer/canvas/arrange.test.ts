@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { anyRect } from '../../shared/testing/any-node'
+import { revealing, visibleWorld } from '../state/camera-math'
+import { boundsOf, overlaps, type Rect } from '../state/geometry'
 import { freePlace, neighbour, tidied } from './arrange'
-import { revealing, visibleWorld } from './camera'
-import { boundsOf, overlaps, type Rect } from './geometry'
 import { ALL_ANCHORS, snap } from './snap'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })

@@ -9,7 +9,7 @@ import {
   type Point,
   type Rect,
   type Size,
-} from './geometry'
+} from '../state/geometry'
 
 export const GAP = 24
 

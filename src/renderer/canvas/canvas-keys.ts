@@ -1,11 +1,11 @@
 import type { KeyboardEvent } from 'react'
-import { runCommand } from '../commands/registry'
+import { destination, flyTo } from '../state/camera'
+import { runCommand } from '../state/commands'
+import type { Point } from '../state/geometry'
+import { select, selectedNodes, useView } from '../state/selection'
 import { GAP } from './arrange'
-import { destination, flyTo } from './camera-store'
-import type { Point } from './geometry'
 import { goToTerminal, panTo } from './navigate'
-import { moveSelection, resizeSelection } from './nodes/node-gestures'
-import { select, selectedNodes, useView } from './view-store'
+import { moveSelection, resizeSelection } from './node-gestures'
 
 const PAN_PX = 160
 const ARROWS: Record<string, Point> = {

@@ -1,11 +1,11 @@
-import { isMac } from '../bridge'
-import type { Command, Section } from '../commands/registry'
-import { nodeOf, shownNodes } from '../workspace/layout-store'
-import { destination } from './camera-store'
+import { isMac } from '../state/bridge'
+import { destination } from '../state/camera'
+import type { Command, Section } from '../state/commands'
+import type { Point } from '../state/geometry'
+import { nodeOf, shownNodes } from '../state/layout'
+import { select, selectedNodes, useView } from '../state/selection'
 import { panBy } from './canvas-keys'
-import type { Point } from './geometry'
 import { goToNeighbour, goToTerminal, zoomTo, zoomToFit } from './navigate'
-import { select, selectedNodes, useView } from './view-store'
 
 const ZOOM_STEPS = [0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2]
 const DIRECTIONS: [name: string, direction: Point][] = [

@@ -1,6 +1,6 @@
-import { SEPARATOR } from '../commands/MenuEntries'
-import type { CanvasNode } from '../workspace/layout'
-import { useView } from './view-store'
+import type { CanvasNode } from '../state/layout-patches'
+import { useView } from '../state/selection'
+import { SEPARATOR } from './MenuEntries'
 
 const ARRANGING = ['color', 'newGroup', 'moveToWorkspace']
 const RESTING = ['hibernate', 'sleep', 'wake', 'useShell', 'pin', 'unpin']

@@ -1,12 +1,12 @@
 import { create } from 'zustand'
 import { sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
-import { tundra } from '../bridge'
-import { shownNodes, useLayout } from '../workspace/layout-store'
-import { visibleWorld } from './camera'
-import { useCamera } from './camera-store'
-import { centerOf, distance, overlaps } from './geometry'
-import { selectedNodes, useView } from './view-store'
+import { tundra } from '../state/bridge'
+import { useCamera } from '../state/camera'
+import { visibleWorld } from '../state/camera-math'
+import { centerOf, distance, overlaps } from '../state/geometry'
+import { shownNodes, useLayout } from '../state/layout'
+import { selectedNodes, useView } from '../state/selection'
 
 export type Detail = 'live' | 'preview' | 'card'
 

@@ -1,5 +1,5 @@
 import type { PointerEvent as ReactPointerEvent } from 'react'
-import type { Point } from './geometry'
+import type { Point } from '../state/geometry'
 
 const THRESHOLD_PX = 3
 

@@ -1,11 +1,11 @@
 import type { PointerEvent } from 'react'
 import { isContainer } from '../../shared/node-formats'
-import { shownNodes } from '../workspace/layout-store'
-import { toWorld, zoomedAt } from './camera'
-import { moveCamera, pointerPosition, useCamera } from './camera-store'
+import { moveCamera, pointerPosition, useCamera } from '../state/camera'
+import { toWorld, zoomedAt } from '../state/camera-math'
+import { clamp, contains, overlaps, type Point, rectBetween } from '../state/geometry'
+import { shownNodes } from '../state/layout'
+import { select, useView } from '../state/selection'
 import { trackDrag } from './drag'
-import { clamp, contains, overlaps, type Point, rectBetween } from './geometry'
-import { select, useView } from './view-store'
 
 /** Wheel events closer together than this are one gesture. */
 const GESTURE_GAP_MS = 160

@@ -1,6 +1,6 @@
-import { viewerOf } from '../terminal/registry'
+import { viewerOf } from '../nodes/terminal/registry'
+import { useView } from '../state/selection'
 import { useOverlays } from '../ui/overlays'
-import { useView } from './view-store'
 
 /** Gives the keyboard to the focused terminal, else to the canvas, unless something on top is using it. */
 export function restoreKeyboard(): void {

@@ -1,5 +1,5 @@
+import type { Point, Rect } from '../state/geometry'
 import { GAP } from './arrange'
-import type { Point, Rect } from './geometry'
 
 export interface Guide {
   axis: 'x' | 'y'

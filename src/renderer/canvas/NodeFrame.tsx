@@ -1,0 +1,63 @@
+import type { ComponentProps, ReactNode } from 'react'
+import { isContainer } from '../../shared/node-formats'
+import { useLayout } from '../state/layout'
+import type { CanvasNode } from '../state/layout-patches'
+import { select, useView } from '../state/selection'
+import { startResize } from './node-gestures'
+
+const EDGES = [-1, 0, 1]
+  .flatMap((x) => [-1, 0, 1].map((y) => ({ x, y })))
+  .filter(({ x, y }) => x !== 0 || y !== 0)
+
+function ResizeHandles({ id }: { id: string }): ReactNode {
+  return EDGES.map((edge) => (
+    <div
+      key={`${edge.x} ${edge.y}`}
+      className="resize-handle"
+      data-x={edge.x}
+      data-y={edge.y}
+      onPointerDown={(event) => startResize(event, id, edge)}
+    />
+  ))
+}
+
+interface Props extends ComponentProps<'div'> {
+  node: CanvasNode
+  label: string
+  /** Always has its handles. Otherwise they exist only under the pointer, as there may be hundreds of nodes. */
+  isDetailed: boolean
+}
+
+/** A node's box in the world. With no children it paints nothing: the map has drawn it. */
+export function NodeFrame({ node, label, isDetailed, children, ...rest }: Props): ReactNode {
+  const { id, x, y, width, height, kind, color } = node
+  const isSelected = useView(({ selected }) => selected.includes(id))
+  const isHovered = useView(({ hovered }) => hovered === id)
+  const isMaximized = useView(({ maximized }) => maximized === id)
+  return (
+    <div
+      role="group"
+      aria-label={label}
+      tabIndex={0}
+      className={`node ${kind}-node`}
+      data-node-id={id}
+      data-color={color ?? undefined}
+      data-selected={isSelected || undefined}
+      data-maximized={isMaximized || undefined}
+      style={
+        isMaximized
+          ? undefined
+          : { left: x, top: y, width, height, zIndex: isContainer(node) ? undefined : Math.round(node.z) }
+      }
+      onPointerEnter={() => useLayout.getState().gesture ?? useView.setState({ hovered: id })}
+      onPointerLeave={() => useLayout.getState().gesture ?? useView.setState({ hovered: null })}
+      onFocus={({ target, currentTarget }) =>
+        target === currentTarget && target.matches(':focus-visible') && !isSelected && select([id])
+      }
+      {...rest}
+    >
+      {children}
+      {(isDetailed || isHovered || isSelected) && !isMaximized && <ResizeHandles id={id} />}
+    </div>
+  )
+}

@@ -1,0 +1,135 @@
+import { LayoutGrid } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { MemoryReport, MemoryUse } from '../../../shared/memory'
+import type { Outlook } from '../../../shared/reclamation'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../../shared/session'
+import type { SessionView } from '../../../shared/session-view'
+import { tundra } from '../../state/bridge'
+import { useSessions } from '../../state/sessions'
+import { IconButton } from '../../ui/IconButton'
+import { attempt } from '../../ui/notices'
+import { EndButton } from './EndButton'
+import { MemoryRow } from './MemoryRow'
+import { SessionRow } from './SessionRow'
+
+export interface HostTableProps {
+  host: HostId
+  /** `null` until the first measurement. */
+  report: MemoryReport | null
+  outlooks: Outlook[]
+  chosen: SessionId[]
+  choose: (ids: SessionId[]) => void
+  open: (session: SessionView) => void
+  /** Measures again at once. */
+  refresh: () => void
+}
+
+function Section({ title, children }: { title: string; children: ReactNode[] }): ReactNode {
+  return (
+    children.length > 0 && (
+      <>
+        <div className="memory-heading" aria-hidden>
+          <h3>{title}</h3>
+          <span title="Proportional set size plus swap; the footprint on macOS">Memory</span>
+          <span title="Resident set size, which counts shared pages in full">RSS</span>
+        </div>
+        <div role="table" aria-label={title}>
+          {children}
+        </div>
+      </>
+    )
+  )
+}
+
+/** Every session of one host, largest first. */
+export function HostTable({
+  host,
+  report,
+  outlooks,
+  chosen,
+  choose,
+  open,
+  refresh,
+}: HostTableProps): ReactNode {
+  const byId = useSessions((state) => state.byId)
+  const where = host === LOCAL_HOST ? '' : ` on ${host}`
+  if (!report) return <p className="panel-message muted">Measuring{where}…</p>
+  if (!report.ok)
+    return (
+      <p className="panel-message problem">
+        Could not measure{where}: {report.reason}
+      </p>
+    )
+
+  const uses = new Map(report.sessions.map((use) => [use.id, use]))
+  const memoryOf = ({ id, state }: SessionView): MemoryUse | undefined =>
+    state === 'asleep' ? undefined : uses.get(id)
+  const sizeOf = (session: SessionView): number => memoryOf(session)?.memoryBytes ?? -1
+  const sessions = Object.values(byId)
+    .filter((session) => session.host === host && (session.state !== 'exited' || uses.has(session.id)))
+    .sort((a, b) => sizeOf(b) - sizeOf(a))
+  const adopt = (name: string) => (): void =>
+    attempt('It was not put on the canvas', async () => open(await tundra.sessions.adopt(host, name)))
+
+  return (
+    <>
+      <Section title={`Sessions${where}`}>
+        {sessions.map((session) => (
+          <SessionRow
+            key={session.id}
+            session={session}
+            use={memoryOf(session)}
+            outlook={outlooks.find(({ id }) => id === session.id)}
+            isChosen={chosen.includes(session.id)}
+            toggleChosen={() =>
+              choose(
+                chosen.includes(session.id)
+                  ? chosen.filter((id) => id !== session.id)
+                  : [...chosen, session.id],
+              )
+            }
+            open={() => open(session)}
+          />
+        ))}
+      </Section>
+      {sessions.length === 0 && <p className="panel-message muted">No sessions{where}.</p>}
+      <Section title={`Not on a canvas${where}`}>
+        {report.orphans.map(({ id, name, ...use }) => (
+          <MemoryRow
+            key={id}
+            name={name}
+            use={use}
+            detail="An orphan: Tundra has no record of it"
+            actions={
+              <>
+                <IconButton icon={LayoutGrid} label="Put on canvas" onClick={adopt(id)} />
+                <EndButton
+                  name={name}
+                  use={use}
+                  end={() => tundra.sessionMemory.kill(id, host).finally(refresh)}
+                />
+              </>
+            }
+          />
+        ))}
+      </Section>
+      <Section title={`Your own tmux${where}`}>
+        {report.userTmux.map(({ id, name, ...use }) => (
+          <MemoryRow
+            key={id}
+            name={name}
+            use={use}
+            detail="Never ended unless you ask"
+            actions={
+              <EndButton
+                name={name}
+                use={use}
+                end={() => tundra.sessionMemory.killUserTmux(id, host).finally(refresh)}
+              />
+            }
+          />
+        ))}
+      </Section>
+    </>
+  )
+}

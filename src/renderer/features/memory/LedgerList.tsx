@@ -1,0 +1,56 @@
+import type { ReactNode } from 'react'
+import { formatBytes } from '../../../shared/memory'
+import type { LedgerEntry } from '../../../shared/reclamation'
+import { tundra } from '../../state/bridge'
+import { ACTION_WORDS } from '../../state/memory'
+import { usePolled } from '../../ui/use-polled'
+import { sentence } from '../../ui/words'
+
+const REFRESH_MS = 2000
+
+function when(at: number): string {
+  const isToday = new Date(at).toDateString() === new Date().toDateString()
+  return new Date(at).toLocaleString(
+    [],
+    isToday ? { hour: '2-digit', minute: '2-digit' } : { month: 'short', day: 'numeric' },
+  )
+}
+
+function Entry({
+  entry: { at, action, name, reason, freedBytes, failure },
+}: {
+  entry: LedgerEntry
+}): ReactNode {
+  const words = ACTION_WORDS[action]
+  return (
+    <li>
+      <time className="muted figure" title={new Date(at).toLocaleString()}>
+        {when(at)}
+      </time>
+      <div className="memory-name">
+        <span className="clipped">
+          {failure ? `Could not ${words.plan.toLowerCase()}` : words.done} <strong>{name}</strong>
+        </span>
+        <span className={failure ? 'problem' : 'muted'}>{sentence(failure ?? reason)}</span>
+      </div>
+      <span className="figure">{freedBytes ? formatBytes(freedBytes) : '–'}</span>
+    </li>
+  )
+}
+
+export function LedgerList(): ReactNode {
+  const entries = usePolled(tundra.sessionMemory.ledger, REFRESH_MS)
+  if (entries?.length === 0)
+    return (
+      <p className="panel-message muted">
+        Nothing has been reclaimed yet. Each step will be listed here, with its reason and what it freed.
+      </p>
+    )
+  return (
+    <ul className="ledger" aria-label="Ledger">
+      {entries?.map((entry) => (
+        <Entry key={`${entry.at} ${entry.session} ${entry.action}`} entry={entry} />
+      ))}
+    </ul>
+  )
+}

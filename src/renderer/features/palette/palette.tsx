@@ -1,0 +1,87 @@
+import type { SessionId } from '../../../shared/session'
+import type { SessionView } from '../../../shared/session-view'
+import { Shortcut } from '../../canvas/CommandButton'
+import { goToItem, goToWorkspace } from '../../canvas/navigate'
+import { showSession } from '../../canvas/new-nodes'
+import { StatusBadge } from '../../nodes/terminal/StatusBadge'
+import { tundra } from '../../state/bridge'
+import { allCommands, applies, runCommand } from '../../state/commands'
+import { nodeOf, useLayout } from '../../state/layout'
+import { useView } from '../../state/selection'
+import { shortPath, useSessions } from '../../state/sessions'
+import { statusOf } from '../../state/status'
+import { type Choice, pick } from '../../ui/pick'
+import { otherWorkspaces } from '../workspaces/workspace-actions'
+
+type Entry = Choice<() => void>
+
+/** Taking the keyboard brings a terminal to the front, so the first is the one used before this one. */
+function recentFirst(): SessionView[] {
+  const { activeId } = useLayout.getState()
+  const rank = ({ id }: SessionView): number =>
+    id === useView.getState().focused ? 1 : nodeOf(id)?.workspace === activeId ? 0 : 2
+  return Object.values(useSessions.getState().byId)
+    .filter(({ id, state }) => nodeOf(id) || state !== 'exited')
+    .sort((a, b) => rank(a) - rank(b) || (nodeOf(b.id)?.z ?? 0) - (nodeOf(a.id)?.z ?? 0))
+}
+
+function otherWorkspaceOf(id: string): string | undefined {
+  const { workspaces, activeId } = useLayout.getState()
+  const workspace = nodeOf(id)?.workspace ?? activeId
+  return workspace === activeId ? undefined : workspaces[workspace]?.name
+}
+
+function terminal(session: SessionView, lastCommand?: string): Entry {
+  const folder = shortPath(session.cwd)
+  return {
+    value: () => showSession(session),
+    group: 'Terminals',
+    title: session.name,
+    detail: [!session.name.endsWith(` · ${folder}`) && folder, otherWorkspaceOf(session.id), lastCommand]
+      .filter(Boolean)
+      .join(' · '),
+    keywords: `${session.program} ${session.cwd} ${session.state} ${statusOf(session).word} ${session.host}`,
+    hint: <StatusBadge session={session} />,
+  }
+}
+
+function groupsAndNotes(): Entry[] {
+  return Object.values(useLayout.getState().nodes).flatMap((node) => {
+    if (node.kind === 'terminal') return []
+    const text = node.kind === 'group' ? node.name : node.text.trim()
+    const title = text.split('\n', 1)[0]
+    if (!title) return []
+    const group = node.kind === 'group' ? 'Groups' : 'Notes'
+    return { value: () => goToItem(node.id), group, title, detail: otherWorkspaceOf(node.id), keywords: text }
+  })
+}
+
+export async function showPalette(): Promise<void> {
+  const commands = allCommands()
+    .filter((command) => command.id !== 'palette' && applies(command))
+    .map(({ id, title, keywords }): Entry => ({
+      value: () => runCommand(id),
+      group: 'Commands',
+      title,
+      keywords,
+      hint: <Shortcut id={id} />,
+    }))
+  const workspaces = otherWorkspaces().map(({ id, name }): Entry => ({
+    value: () => goToWorkspace(id),
+    group: 'Workspaces',
+    title: name,
+  }))
+  const sessions = recentFirst()
+  const others = [...workspaces, ...commands, ...groupsAndNotes()]
+  const choicesWith = (lastCommands: Record<SessionId, string>): Entry[] => [
+    ...sessions.map((session) => terminal(session, lastCommands[session.id])),
+    ...others,
+  ]
+  const run = await pick({
+    title: 'Command palette',
+    placeholder: 'Go to a terminal, or run a command…',
+    choices: choicesWith({}),
+    detailed: tundra.output.lastCommands().then(choicesWith),
+  })
+  run?.()
+}

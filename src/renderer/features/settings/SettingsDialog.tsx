@@ -1,0 +1,79 @@
+import { Tabs } from 'radix-ui'
+import type { ReactNode } from 'react'
+import { defaultSettings } from '../../../shared/settings'
+import { tundra } from '../../state/bridge'
+import { activeWorkspace, updateWorkspace, useLayout } from '../../state/layout'
+import { useGlobalSettings, useSettings } from '../../state/settings'
+import { Dialog } from '../../ui/Dialog'
+import { attempt } from '../../ui/notices'
+import type { OverlayProps } from '../../ui/overlays'
+import { type Field, FIELD_GROUPS } from './fields'
+import { SettingRow } from './SettingRow'
+
+function GlobalRow({ field }: { field: Field }): ReactNode {
+  const value = useGlobalSettings((settings) => settings[field.key])
+  const resetLabel = value === defaultSettings[field.key] ? null : 'restore the default'
+  return (
+    <SettingRow
+      field={field}
+      value={value}
+      resetLabel={resetLabel}
+      save={(next) => tundra.settings.set(field.key, next)}
+    />
+  )
+}
+
+function WorkspaceRow({ field }: { field: Field }): ReactNode {
+  const value = useSettings((settings) => settings[field.key])
+  const isOverridden = useLayout(({ workspaces, activeId }) => field.key in workspaces[activeId]!.settings)
+  const save = (next: unknown): void => {
+    const {
+      id,
+      settings: { [field.key]: _old, ...others },
+    } = activeWorkspace()
+    updateWorkspace(id, { settings: next === undefined ? others : { ...others, [field.key]: next } })
+  }
+  return (
+    !field.isGlobal && (
+      <SettingRow
+        field={field}
+        value={value}
+        resetLabel={isOverridden ? 'use the global setting' : null}
+        save={save}
+      />
+    )
+  )
+}
+
+export function SettingsDialog({ close }: OverlayProps): ReactNode {
+  const name = useLayout(({ workspaces, activeId }) => workspaces[activeId]!.name)
+  const openFile = (
+    <button className="button" onClick={() => attempt('The file was not opened', tundra.settings.openFile)}>
+      Open settings.json
+    </button>
+  )
+  return (
+    <Dialog title="Settings" header={openFile} close={close}>
+      <Tabs.Root defaultValue="global" className="panel-tabs">
+        <div className="tab-bar">
+          <Tabs.List aria-label="Scope">
+            <Tabs.Trigger value="global">Everywhere</Tabs.Trigger>
+            <Tabs.Trigger value="workspace">Only in “{name}”</Tabs.Trigger>
+          </Tabs.List>
+        </div>
+        {Object.entries({ global: GlobalRow, workspace: WorkspaceRow }).map(([scope, Row]) => (
+          <Tabs.Content key={scope} value={scope} className="dialog-body">
+            {Object.entries(FIELD_GROUPS).map(([title, fields]) => (
+              <section key={title}>
+                <h3>{title}</h3>
+                {fields.map((field) => (
+                  <Row key={field.key} field={field} />
+                ))}
+              </section>
+            ))}
+          </Tabs.Content>
+        ))}
+      </Tabs.Root>
+    </Dialog>
+  )
+}

@@ -1,0 +1,112 @@
+import { RotateCcw } from 'lucide-react'
+import { type KeyboardEvent, type ReactNode, useState } from 'react'
+import { MENUS } from '../../../shared/bridge/app'
+import { CANVAS_KEYS } from '../../canvas/canvas-keys'
+import { isMac, tundra } from '../../state/bridge'
+import { allSections, type Command, commandOf, shortcutOf, useBindings } from '../../state/commands'
+import { chordOf, display, parseChord, spell } from '../../state/keys'
+import { useGlobalSettings } from '../../state/settings'
+import { Dialog } from '../../ui/Dialog'
+import { IconButton } from '../../ui/IconButton'
+import { attempt } from '../../ui/notices'
+import type { OverlayProps } from '../../ui/overlays'
+
+/** `undefined` restores the default. */
+function rebind(id: string, keys: string | null | undefined): void {
+  const { [id]: _old, ...others } = useGlobalSettings.getState().shortcuts
+  attempt('The shortcut was not saved', () =>
+    tundra.settings.set('shortcuts', keys === undefined ? others : { ...others, [id]: keys }),
+  )
+}
+
+function Row({ command: { id, title } }: { command: Command }): ReactNode {
+  const keys = useBindings((bindings) => shortcutOf(id, bindings))
+  const isChanged = useGlobalSettings(({ shortcuts }) => id in shortcuts)
+  const [isListening, setListening] = useState(false)
+  const [problem, setProblem] = useState('')
+
+  const listen = (event: KeyboardEvent): void => {
+    if (!isListening || ['Control', 'Shift', 'Alt', 'Meta', 'Tab'].includes(event.key)) return
+    event.preventDefault()
+    const pressed = spell(chordOf(event))
+    const chord = parseChord(pressed, isMac)
+    const holder = commandOf(useBindings.getState().commands.get(pressed) ?? '')
+    if (pressed === 'Backspace') rebind(id, null)
+    else if (!chord)
+      return setProblem(`Hold ${isMac ? 'Cmd' : 'Ctrl'} or Alt too. Backspace removes the shortcut.`)
+    else if (holder && holder.id !== id)
+      return setProblem(`${display(chord, isMac)} is taken by “${holder.title}”.`)
+    else rebind(id, pressed)
+    stop()
+  }
+  const stop = (): void => {
+    setListening(false)
+    setProblem('')
+  }
+
+  return (
+    <li>
+      <span className="grow clipped">{title}</span>
+      {isChanged && (
+        <IconButton
+          icon={RotateCcw}
+          label={`Restore the shortcut of ${title}`}
+          onClick={() => rebind(id, undefined)}
+        />
+      )}
+      <button
+        className="shortcut-button"
+        aria-label={`Shortcut of ${title}: ${keys ?? 'none'}`}
+        onClick={() => setListening(true)}
+        onKeyDown={listen}
+        onBlur={stop}
+      >
+        {isListening ? 'Press keys…' : keys ? <kbd>{keys}</kbd> : 'None'}
+      </button>
+      {problem && (
+        <p className="problem" role="alert">
+          {problem}
+        </p>
+      )}
+    </li>
+  )
+}
+
+export function ShortcutSheet({ close }: OverlayProps): ReactNode {
+  return (
+    <Dialog
+      title="Keyboard shortcuts"
+      className="wide"
+      header={<span className="muted">Click a shortcut to change it</span>}
+      close={close}
+    >
+      <div className="dialog-body">
+        <div className="shortcut-sheet">
+          {MENUS.map((menu) => (
+            <section key={menu}>
+              <h3>{menu}</h3>
+              <ul>
+                {allSections()
+                  .flatMap((section) => (section.menu === menu ? section.commands : []))
+                  .map((command) => (
+                    <Row key={command.id} command={command} />
+                  ))}
+              </ul>
+            </section>
+          ))}
+          <section>
+            <h3>While the canvas has the keyboard</h3>
+            <ul>
+              {CANVAS_KEYS.map(([title, keys]) => (
+                <li key={keys}>
+                  <span className="grow">{title}</span>
+                  <kbd>{keys}</kbd>
+                </li>
+              ))}
+            </ul>
+          </section>
+        </div>
+      </div>
+    </Dialog>
+  )
+}

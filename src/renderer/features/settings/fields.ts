@@ -1,0 +1,123 @@
+import type { SettingKey } from '../../../shared/settings'
+
+export type Control =
+  | { kind: 'switch' }
+  | { kind: 'choice'; options: string[] }
+  /** `empty` says what an empty field means, where it may be empty. */
+  | { kind: 'number'; unit: string; empty?: string }
+  | { kind: 'text'; empty?: string }
+
+export interface Field {
+  key: SettingKey
+  label: string
+  help?: string
+  control: Control
+  /** It applies to the whole app, so a workspace cannot override it. */
+  isGlobal?: boolean
+}
+
+const minutes: Control = { kind: 'number', unit: 'min', empty: 'Never' }
+
+export const FIELD_GROUPS: Record<string, Field[]> = {
+  Appearance: [
+    { key: 'theme', label: 'Theme', control: { kind: 'choice', options: ['system', 'dark', 'light'] } },
+    { key: 'fontFamily', label: 'Font', control: { kind: 'text' } },
+    { key: 'fontSize', label: 'Font size', control: { kind: 'number', unit: 'px' } },
+    {
+      key: 'cursorStyle',
+      label: 'Cursor',
+      control: { kind: 'choice', options: ['block', 'bar', 'underline'] },
+    },
+    { key: 'cursorBlink', label: 'Blinking cursor', control: { kind: 'switch' } },
+  ],
+  Terminals: [
+    { key: 'shell', label: 'Shell', control: { kind: 'text', empty: 'Your login shell' }, isGlobal: true },
+    { key: 'defaultFolder', label: 'Default folder', control: { kind: 'text', empty: '~' } },
+    {
+      key: 'macOptionIsMeta',
+      label: 'Use Option as Meta',
+      help: 'On macOS. Option then no longer types characters such as @ or é.',
+      control: { kind: 'switch' },
+    },
+    {
+      key: 'desktopNotifications',
+      label: 'Desktop notifications',
+      help: 'When a terminal that is out of sight needs you.',
+      control: { kind: 'switch' },
+    },
+    {
+      key: 'scrollbackLines',
+      label: 'Scrollback',
+      help: 'A longer one applies to terminals started or woken afterwards.',
+      control: { kind: 'number', unit: 'lines' },
+      isGlobal: true,
+    },
+    {
+      key: 'outputLogEnabled',
+      label: 'Log output to disk',
+      help: 'Needed for search, full output, scripts, and output after a reboot.',
+      control: { kind: 'switch' },
+      isGlobal: true,
+    },
+    {
+      key: 'outputLogTotalMiB',
+      label: 'Room for all logs',
+      control: { kind: 'number', unit: 'MiB' },
+      isGlobal: true,
+    },
+    {
+      key: 'tmuxPath',
+      label: 'Path of tmux',
+      help: 'For new and woken local terminals, from the next launch on.',
+      control: { kind: 'text', empty: 'The bundled one' },
+      isGlobal: true,
+    },
+  ],
+  Memory: [
+    {
+      key: 'terminalParkMinutes',
+      label: 'Stop streaming after',
+      help: 'Until then, a terminal that left the screen returns instantly.',
+      control: minutes,
+    },
+    { key: 'terminalParkMax', label: 'Most parked terminals', control: { kind: 'number', unit: '' } },
+    {
+      key: 'offscreenTerminalMinutes',
+      label: 'Release the view after',
+      help: 'Its program keeps running.',
+      control: minutes,
+    },
+    {
+      key: 'idleReapMinutes',
+      label: 'Sleep idle shells after',
+      help: 'Only off screen, and never with live work.',
+      control: minutes,
+    },
+    {
+      key: 'idleReapRunningPrograms',
+      label: 'Also end silent programs',
+      help: 'This ends quiet servers, REPLs and ssh connections too.',
+      control: { kind: 'switch' },
+    },
+    {
+      key: 'agentHibernationEnabled',
+      label: 'Hibernate finished agents',
+      help: 'Typing resumes the same conversation.',
+      control: { kind: 'switch' },
+    },
+    { key: 'agentHibernationIdleMinutes', label: 'Hibernate after', control: minutes },
+    {
+      key: 'memoryPressureKillEnabled',
+      label: 'End a session when memory runs out',
+      help: 'The largest one out of sight, as a last resort.',
+      control: { kind: 'switch' },
+    },
+    {
+      key: 'memoryBudgetMiB',
+      label: 'Budget for all sessions',
+      help: 'Above it, the safe steps come early.',
+      control: { kind: 'number', unit: 'MiB', empty: 'None' },
+      isGlobal: true,
+    },
+  ],
+}

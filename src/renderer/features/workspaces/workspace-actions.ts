@@ -1,0 +1,101 @@
+import { sessionsAmong } from '../../../shared/node-formats'
+import { workspaceSchema } from '../../../shared/workspace'
+import { moveSelectionTo } from '../../canvas/arrange-nodes'
+import { endSessions } from '../../canvas/close-nodes'
+import { goToItem, goToTerminal, goToWorkspace, switchWorkspace } from '../../canvas/navigate'
+import { tundra } from '../../state/bridge'
+import {
+  activeWorkspace,
+  addWorkspace,
+  forgetInHistory,
+  shownNodes,
+  updateWorkspace,
+  useLayout,
+  type WorkspaceInfo,
+} from '../../state/layout'
+import { applyPatch, removalOf } from '../../state/layout-patches'
+import { storedWorkspace } from '../../state/persistence'
+import { selectedNodes } from '../../state/selection'
+import { describeLiveWork } from '../../state/session-actions'
+import { askText } from '../../ui/ask-text'
+import { confirm } from '../../ui/confirm'
+import { showNotice } from '../../ui/notices'
+import { pick } from '../../ui/pick'
+import { count } from '../../ui/words'
+
+export const inOrder = (workspaces: Record<string, WorkspaceInfo>): WorkspaceInfo[] =>
+  Object.values(workspaces).sort((a, b) => a.createdAt - b.createdAt)
+
+export function otherWorkspaces(): WorkspaceInfo[] {
+  const { workspaces, activeId } = useLayout.getState()
+  return inOrder(workspaces).filter(({ id }) => id !== activeId)
+}
+
+export function switchWorkspaceBy(step: number): void {
+  const all = inOrder(useLayout.getState().workspaces)
+  goToWorkspace(all.at((all.indexOf(activeWorkspace()) + step) % all.length)!.id)
+}
+
+export async function newWorkspace(): Promise<void> {
+  const name = await askText({ title: 'New workspace', label: 'Name', action: 'Create' })
+  if (!name) return
+  const id = crypto.randomUUID()
+  addWorkspace(
+    workspaceSchema.parse({ id, name, createdAt: Date.now(), camera: { x: 0, y: 0, zoom: 1 }, nodes: [] }),
+  )
+  switchWorkspace(id)
+}
+
+export async function renameWorkspace(): Promise<void> {
+  const { id, name: initial } = activeWorkspace()
+  const name = await askText({ title: 'Rename workspace', label: 'Name', action: 'Rename', initial })
+  if (name) updateWorkspace(id, { name })
+}
+
+export async function deleteWorkspace(): Promise<void> {
+  const { id, name } = activeWorkspace()
+  const nodeIds = shownNodes().map((node) => node.id)
+  const terminals = sessionsAmong(shownNodes())
+  const items = await describeLiveWork(terminals, true)
+  const running = items.length > 0 ? 'This ends what is still running:' : 'No program is running in it.'
+  const detail = `Its ${count(terminals.length, 'terminal')} will be closed, and this cannot be undone. ${running}`
+  if (!(await confirm({ title: `Delete “${name}”?`, detail, items, action: 'Delete workspace' }))) return
+
+  const ending = endSessions(terminals)
+  switchWorkspaceBy(-1)
+  forgetInHistory((nodeId, node) => nodeIds.includes(nodeId) || node?.workspace === id)
+  useLayout.setState(({ workspaces: { [id]: _deleted, ...workspaces }, nodes }) => ({
+    workspaces,
+    nodes: applyPatch(nodes, removalOf(nodeIds)),
+  }))
+  await Promise.all([ending, tundra.workspaces.remove(id)])
+}
+
+export async function moveToWorkspace(): Promise<void> {
+  const choices = otherWorkspaces().map(({ id, name }) => ({ value: id, title: name }))
+  const id = await pick({ title: 'Move to workspace', placeholder: 'Move to…', choices })
+  if (!id) return
+  const [first] = selectedNodes()
+  moveSelectionTo(id)
+  showNotice({
+    key: 'moved',
+    tone: 'info',
+    title: `Moved to “${useLayout.getState().workspaces[id]!.name}”`,
+    action: first && {
+      label: 'Go there',
+      run: () => (first.kind === 'terminal' ? goToTerminal : goToItem)(first.id),
+    },
+  })
+}
+
+export async function exportWorkspace(): Promise<void> {
+  const isSaved = await tundra.workspaces.exportToFile(storedWorkspace(activeWorkspace().id))
+  if (isSaved) showNotice({ tone: 'info', title: 'The layout was exported' })
+}
+
+export async function importWorkspace(): Promise<void> {
+  const workspace = await tundra.workspaces.importFromFile()
+  if (!workspace) return
+  addWorkspace(workspace)
+  switchWorkspace(workspace.id)
+}

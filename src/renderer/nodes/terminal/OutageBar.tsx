@@ -1,0 +1,31 @@
+import { type ReactNode, useState } from 'react'
+import { type HostId, LOCAL_HOST, type Outage } from '../../../shared/session'
+import { tundra } from '../../state/bridge'
+
+/** Why a host is away, and a way to try it now. */
+export function OutageBar({ host, outage }: { host: HostId; outage: Outage }): ReactNode {
+  const [isConnecting, setConnecting] = useState(false)
+  const connect = (): void => {
+    setConnecting(true)
+    // A failure comes back as the outage's problem.
+    void Promise.allSettled([tundra.remote.connect(host)]).then(() => setConnecting(false))
+  }
+  // A local outage is a tmux server that no installed tmux can attach to, which trying again does not change.
+  const isLocal = host === LOCAL_HOST
+  const remoteTitle = outage.isRetrying ? `Reconnecting to ${host}…` : `Not connected to ${host}`
+  return (
+    <div className="outage-bar surface" data-retrying={outage.isRetrying}>
+      <div>
+        <strong title={outage.problem ?? undefined}>
+          {isLocal ? 'Tundra cannot attach to this terminal' : remoteTitle}
+        </strong>
+        {outage.problem && <p className="muted">{outage.problem}</p>}
+      </div>
+      {!isLocal && (
+        <button className="button" disabled={isConnecting} onClick={connect}>
+          {outage.isRetrying ? 'Try now' : 'Connect'}
+        </button>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,99 @@
+import { Maximize2, Minimize2, Pin, Radio, X } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import { formatBytes } from '../../../shared/memory'
+import { LOCAL_HOST, type SessionId } from '../../../shared/session'
+import { closeNodes } from '../../canvas/close-nodes'
+import { startMove } from '../../canvas/node-gestures'
+import { useMemory } from '../../features/memory/memory-store'
+import { tundra } from '../../state/bridge'
+import { outlookText } from '../../state/memory'
+import { focusTerminal, useView } from '../../state/selection'
+import { shortPath, useSession } from '../../state/sessions'
+import { nameOf } from '../../state/status'
+import { IconButton } from '../../ui/IconButton'
+import { InlineName } from '../../ui/InlineName'
+import { attempt } from '../../ui/notices'
+import { StatusBadge } from './StatusBadge'
+
+export function toggleMaximized(id: SessionId): void {
+  const maximized = useView.getState().maximized === id ? null : id
+  focusTerminal(id)
+  useView.setState({ maximized })
+}
+
+/** Says why the terminal is awake and what happens next, to whoever points at its status. */
+function Status({ id }: { id: SessionId }): ReactNode {
+  const session = useSession(id)
+  const [outlook, setOutlook] = useState<string | null>(null)
+  const explain = async (): Promise<void> => {
+    const [found] = await tundra.sessionMemory.outlooks([id])
+    setOutlook(outlookText(session, found))
+  }
+  return (
+    <span
+      className="terminal-status"
+      tabIndex={0}
+      onPointerEnter={() => void explain()}
+      onFocus={() => void explain()}
+    >
+      <StatusBadge session={session} />
+      {outlook && (
+        <span className="surface tooltip" role="tooltip">
+          {outlook}
+        </span>
+      )}
+    </span>
+  )
+}
+
+export function TitleBar({ id }: { id: SessionId }): ReactNode {
+  const session = useSession(id)
+  const isEditing = useView(({ editing }) => editing === id)
+  const isMaximized = useView(({ maximized }) => maximized === id)
+  const listeners = useView(({ broadcast }) => (broadcast.includes(id) ? broadcast.length : 0))
+  const bytes = useMemory(({ sizes }) => sizes[id])
+  const showsHeat = useView((state) => state.showsHeat)
+  const rename = (name: string | null): void => {
+    useView.setState({ editing: null })
+    if (name !== null) attempt('The terminal was not renamed', () => tundra.sessions.rename(id, name || null))
+  }
+  return (
+    <div
+      className="title-bar"
+      onPointerDown={(event) => startMove(event, id)}
+      onDoubleClick={({ target, currentTarget }) => target === currentTarget && toggleMaximized(id)}
+    >
+      {session && session.host !== LOCAL_HOST && <span className="chip clipped">{session.host}</span>}
+      {isEditing ? (
+        <InlineName label="Terminal name" initial={nameOf(session)} onDone={rename} />
+      ) : (
+        <span
+          className="terminal-name clipped"
+          title={session && shortPath(session.cwd)}
+          onDoubleClick={() => useView.setState({ editing: id })}
+        >
+          {nameOf(session)}
+        </span>
+      )}
+      {session?.pinned && <Pin className="muted" role="img" aria-label="Pinned" />}
+      {listeners > 0 && (
+        <span className="chip broadcast-chip">
+          <Radio aria-hidden /> Typing to {listeners}
+        </span>
+      )}
+      <span className="title-gap" />
+      {showsHeat && bytes !== undefined && <span className="figure">{formatBytes(bytes)}</span>}
+      <Status id={id} />
+      <IconButton
+        icon={isMaximized ? Minimize2 : Maximize2}
+        label={isMaximized ? 'Restore terminal' : 'Maximise terminal'}
+        onClick={() => toggleMaximized(id)}
+      />
+      <IconButton
+        icon={X}
+        label="Close terminal"
+        onClick={() => attempt('The terminal was not closed', () => closeNodes([id]))}
+      />
+    </div>
+  )
+}

@@ -1,0 +1,133 @@
+import type { SessionView } from '../../../shared/session-view'
+import { tundra } from '../../state/bridge'
+import type { Section } from '../../state/commands'
+import { currentTerminal, focusTerminal, selectedTerminals, useView } from '../../state/selection'
+import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
+import { hasProcess, isResting, sessionsOf } from '../../state/sessions'
+import { showNotice } from '../../ui/notices'
+import { count } from '../../ui/words'
+import { viewerOf } from './registry'
+import { toggleMaximized } from './TitleBar'
+import { Viewer } from './viewer'
+
+const viewer = (): Viewer | undefined => viewerOf(useView.getState().focused)
+const anySelected = (test: (session: SessionView) => boolean) => (): boolean =>
+  sessionsOf(selectedTerminals()).some(test)
+const isBroadcasting = (): boolean => useView.getState().broadcast.length > 0
+
+function find(): void {
+  useView.setState(({ focused }) => ({ finding: focused }))
+  document.querySelector<HTMLInputElement>('.find-bar input')?.select()
+}
+
+function broadcast(): void {
+  const terminals = selectedTerminals()
+  useView.setState({ broadcast: terminals })
+  focusTerminal(terminals[0]!)
+}
+
+async function copyLastOutput(): Promise<void> {
+  const lines = await tundra.output.lastCommandOutput(currentTerminal()!)
+  await tundra.app.writeClipboard(lines.join('\n'))
+  showNotice({ key: 'copied', tone: 'info', title: `Copied ${count(lines.length, 'line')}` })
+}
+
+export const terminalCommands: Section[] = [
+  {
+    menu: 'Edit',
+    commands: [
+      {
+        id: 'copy',
+        title: 'Copy',
+        keys: 'Mod+C',
+        when: () => viewer()?.xterm.hasSelection(),
+        run: () => tundra.app.writeClipboard(viewer()!.xterm.getSelection()),
+      },
+      {
+        id: 'paste',
+        title: 'Paste',
+        keys: 'Mod+V',
+        when: viewer,
+        run: async () => viewer()!.paste(await tundra.app.readClipboard()),
+      },
+      {
+        id: 'copyLastOutput',
+        title: 'Copy the last command’s output',
+        keys: 'Mod+Alt+C',
+        when: currentTerminal,
+        run: copyLastOutput,
+      },
+      { id: 'find', title: 'Find in terminal', keys: 'Mod+F', when: viewer, run: find },
+    ],
+  },
+  {
+    menu: 'Terminal',
+    commands: [
+      {
+        id: 'maximize',
+        title: 'Maximise or restore',
+        keys: 'Mod+Enter',
+        when: currentTerminal,
+        run: () => toggleMaximized(currentTerminal()!),
+      },
+      {
+        id: 'previousPrompt',
+        title: 'Previous prompt',
+        keys: 'Mod+PageUp',
+        when: viewer,
+        run: () => viewer()!.marks.jump(-1),
+      },
+      {
+        id: 'nextPrompt',
+        title: 'Next prompt',
+        keys: 'Mod+PageDown',
+        when: viewer,
+        run: () => viewer()!.marks.jump(1),
+      },
+      {
+        id: 'broadcast',
+        title: 'Broadcast typing to the selection',
+        keys: 'Mod+B',
+        when: () => selectedTerminals().length > 1 && !isBroadcasting(),
+        run: broadcast,
+      },
+      {
+        id: 'stopBroadcast',
+        title: 'Stop broadcasting',
+        keys: 'Mod+Alt+B',
+        when: isBroadcasting,
+        run: () => useView.setState(({ focused }) => ({ broadcast: [], selected: focused ? [focused] : [] })),
+      },
+    ],
+  },
+  {
+    menu: 'Terminal',
+    commands: [
+      {
+        id: 'sleep',
+        title: 'Sleep',
+        keys: 'Mod+S',
+        when: anySelected(hasProcess),
+        run: () => sleepSessions(selectedTerminals()),
+      },
+      {
+        id: 'wake',
+        title: 'Wake',
+        when: anySelected(isResting),
+        run: () => wakeSessions(selectedTerminals()),
+      },
+      {
+        id: 'pin',
+        title: 'Pin, to keep it awake',
+        when: anySelected(({ pinned }) => !pinned),
+        run: () => togglePins(selectedTerminals()),
+      },
+      {
+        id: 'unpin',
+        title: 'Unpin',
+        when: () => anySelected(({ pinned }) => pinned)() && !anySelected(({ pinned }) => !pinned)(),
+        run: () => togglePins(selectedTerminals()),
+      },
+    ],
+  },
+]

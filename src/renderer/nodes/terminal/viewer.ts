@@ -1,0 +1,176 @@
+import { SearchAddon } from '@xterm/addon-search'
+import { Unicode11Addon } from '@xterm/addon-unicode11'
+import { WebLinksAddon } from '@xterm/addon-web-links'
+import { Terminal } from '@xterm/xterm'
+import type { SessionId, Snapshot } from '../../../shared/session'
+import { setDrawn } from '../../canvas/detail'
+import { isMac, tundra } from '../../state/bridge'
+import { useCamera } from '../../state/camera'
+import { useView } from '../../state/selection'
+import { sessionOf } from '../../state/sessions'
+import { attempt } from '../../ui/notices'
+import { appearance } from './appearance'
+import { CommandMarks } from './command-marks'
+import { allowCopying, leaveQueriesToTmux } from './queries'
+import { specialKeyText } from './special-keys'
+import { pasteInto, typeInto } from './typing'
+import { correctForScale, forgetKeysOnBlur, shareCharacterWidths } from './xterm-internals'
+
+/** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
+const START_OVER = '\x18\x1bc\x1b[?25h'
+const ACKNOWLEDGE_BYTES = 16 * 1024
+const HOLD_MS = 300
+/** Long enough for a terminal that comes into view to get its scrollback. */
+const SEEK_MS = 3000
+const IME_KEY_CODE = 229
+
+function openLink(_event: MouseEvent, url: string): void {
+  attempt('The link was not opened', () => tundra.app.openLink(url))
+}
+
+/** One session's xterm. It outlives the component that shows it, so that coming back is instant. */
+export class Viewer {
+  readonly xterm: Terminal
+  readonly search = new SearchAddon()
+  readonly marks: CommandMarks
+  private readonly element = document.createElement('div')
+  private hasContents = false
+  private unacknowledged = 0
+  private readonly held: Uint8Array[] = []
+  private holdTimer: number | undefined
+  /** Where the user was reading, kept until a snapshot has the scrollback to return to. */
+  private scrolledUp: number | null = null
+  private sought: { text: string; until: number } | null = null
+
+  constructor(private readonly id: SessionId) {
+    const { cols, rows } = sessionOf(id) ?? { cols: 80, rows: 24 }
+    const xterm = new Terminal({
+      ...appearance(),
+      cols,
+      rows,
+      allowProposedApi: true,
+      macOptionClickForcesSelection: true,
+      linkHandler: { activate: openLink, allowNonHttpProtocols: true },
+    })
+    this.xterm = xterm
+    xterm.loadAddon(new Unicode11Addon())
+    xterm.unicode.activeVersion = '11'
+    xterm.loadAddon(this.search)
+    xterm.loadAddon(new WebLinksAddon(openLink))
+    this.marks = new CommandMarks(xterm, id)
+    leaveQueriesToTmux(xterm)
+    allowCopying(xterm, (text) => useView.getState().focused === id && void tundra.app.writeClipboard(text))
+    xterm.onKey(() => (this.scrolledUp &&= 0))
+    xterm.onData((keys) => typeInto(id, keys))
+    xterm.onBinary((bytes) => tundra.terminal.writeBinary(id, bytes))
+    xterm.attachCustomKeyEventHandler((event) => this.leavesToXterm(event))
+    this.element.addEventListener('paste', (event) => this.takePaste(event), true)
+  }
+
+  get isShown(): boolean {
+    return this.element.parentElement !== null
+  }
+
+  show(parent: HTMLElement): void {
+    // First, so that main takes the snapshot while the xterm is being built.
+    tundra.terminal.view(this.id, { hasContents: this.hasContents })
+    parent.append(this.element)
+    if (!this.xterm.element) {
+      this.xterm.open(this.element)
+      correctForScale(this.xterm)
+      forgetKeysOnBlur(this.xterm)
+      shareCharacterWidths(this.xterm)
+    }
+    setDrawn(this.id, this.hasContents)
+  }
+
+  /** Out of the page xterm stops drawing, but it keeps up with its stream. */
+  park(): void {
+    this.element.remove()
+    setDrawn(this.id, false)
+  }
+
+  /** One write replaces everything, so no frame shows an empty terminal. */
+  restore({ cols, rows, data, isPartial }: Snapshot): void {
+    const { xterm } = this
+    this.writeHeld()
+    // Output that is still queued belongs to the old size.
+    xterm.write('', () => {
+      this.scrolledUp ??= xterm.buffer.active.baseY - xterm.buffer.active.viewportY
+      this.marks.clear()
+      xterm.resize(cols, rows)
+    })
+    xterm.write(START_OVER + data, () => {
+      this.hasContents = true
+      setDrawn(this.id, this.isShown)
+      if (isPartial) return
+      xterm.scrollToLine(Math.max(0, xterm.buffer.active.baseY - (this.scrolledUp ?? 0)))
+      this.scrolledUp = null
+      this.marks.recover()
+      this.selectSought()
+    })
+  }
+
+  /** Scrolls to the latest line with this text, if the scrollback has one, and selects it. */
+  seek(text: string): void {
+    this.sought = { text, until: performance.now() + SEEK_MS }
+    this.selectSought()
+  }
+
+  private selectSought(): void {
+    if (!this.hasContents || !this.sought || performance.now() > this.sought.until) return
+    this.xterm.clearSelection()
+    this.search.findPrevious(this.sought.text, { caseSensitive: true })
+  }
+
+  /** Redrawing text takes the frames that a moving camera needs, so meanwhile output is drawn in batches. */
+  receive(bytes: Uint8Array): void {
+    this.held.push(bytes)
+    if (!this.isShown || !useCamera.getState().isMoving) return this.writeHeld()
+    // At random, or the terminals would all redraw in the same frame.
+    this.holdTimer ??= window.setTimeout(() => this.writeHeld(), HOLD_MS * (0.5 + Math.random()))
+  }
+
+  private writeHeld(): void {
+    clearTimeout(this.holdTimer)
+    this.holdTimer = undefined
+    for (const bytes of this.held.splice(0)) this.write(bytes)
+  }
+
+  private write(bytes: Uint8Array): void {
+    this.xterm.write(bytes, () => {
+      this.unacknowledged += bytes.length
+      if (this.unacknowledged < ACKNOWLEDGE_BYTES) return
+      tundra.terminal.acknowledge(this.id, this.unacknowledged)
+      this.unacknowledged = 0
+    })
+  }
+
+  paste(text: string): void {
+    this.xterm.scrollToBottom()
+    pasteInto(this.id, text)
+  }
+
+  dispose(): void {
+    this.park()
+    clearTimeout(this.holdTimer)
+    this.marks.clear()
+    this.xterm.dispose()
+  }
+
+  /** tmux knows whether the program wants a paste bracketed. An xterm that attached later does not. */
+  private takePaste(event: ClipboardEvent): void {
+    event.preventDefault()
+    event.stopPropagation()
+    this.paste(event.clipboardData?.getData('text/plain') ?? '')
+  }
+
+  private leavesToXterm(event: KeyboardEvent): boolean {
+    if (event.isComposing || event.keyCode === IME_KEY_CODE) return true
+    const keys = specialKeyText(event, isMac)
+    if (!keys) return true
+    event.preventDefault()
+    if (event.type === 'keydown') this.xterm.input(keys)
+    return false
+  }
+}

@@ -1,0 +1,37 @@
+import type { SessionId } from '../../shared/session'
+import { confirm } from '../ui/confirm'
+import { count } from '../ui/words'
+import { tundra } from './bridge'
+import { hasProcess, isResting, sessionOf, sessionsOf } from './sessions'
+import { nameOf } from './status'
+
+/** A line for each session that has live work; with `programsOnly`, only for those that run something. */
+export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {
+  const found = await tundra.sessions.liveWork(ids, { programsOnly })
+  return found.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
+}
+
+/** Asks first if that would end live work. */
+export async function sleepSessions(ids: SessionId[]): Promise<void> {
+  const awake = sessionsOf(ids)
+    .filter(hasProcess)
+    .map(({ id }) => id)
+  const items = await describeLiveWork(awake, false)
+  const title = `Put ${count(awake.length, 'terminal')} to sleep?`
+  const detail = 'Sleeping keeps the screen, scrollback and folder. This would be lost:'
+  if (items.length > 0 && !(await confirm({ title, detail, items, action: 'Sleep anyway' }))) return
+  for (const id of awake) await tundra.sessions.sleep(id)
+}
+
+/** Shells one at a time, since many starting at once can swamp a machine. Main spaces out the agents. */
+export async function wakeSessions(ids: SessionId[]): Promise<void> {
+  const resting = sessionsOf(ids).filter(isResting)
+  for (const { id, agent } of resting) if (!agent) await tundra.sessions.wake(id)
+  await Promise.all(resting.filter(({ agent }) => agent).map(({ id }) => tundra.sessions.wake(id)))
+}
+
+/** Pins them all, or unpins them if all are pinned. */
+export async function togglePins(ids: SessionId[]): Promise<void> {
+  const pinned = !sessionsOf(ids).every((session) => session.pinned)
+  await Promise.all(ids.map((id) => tundra.sessions.pin(id, pinned)))
+}
