@@ -7,16 +7,18 @@ import { listenToMain } from './app/messages'
 import { SetupScreen } from './app/SetupScreen'
 import { followDetail } from './canvas/detail'
 import { followKeyboardFocus, restoreKeyboard } from './canvas/keyboard-focus'
-import { focusFrontTerminal } from './canvas/navigate'
+import { focusFrontNode } from './canvas/navigate'
+import { allKinds, registerNodeKinds } from './canvas/node-kind'
 import { followMemory } from './features/memory/memory-store'
 import { followLogins } from './features/remote/LoginDialog'
-import { followSizes } from './nodes/terminal/follow-sizes'
+import { groupKind } from './nodes/group/kind'
+import { noteKind } from './nodes/note/kind'
+import { terminalKind } from './nodes/terminal/kind'
 import { followFont } from './nodes/terminal/metrics'
-import { reconcileCanvas } from './nodes/terminal/reconcile'
-import { connectViewers } from './nodes/terminal/registry'
 import { tundra } from './state/bridge'
 import { registerCommands, runCommand } from './state/commands'
 import { openWorkspaces } from './state/persistence'
+import { followLayout } from './state/selection'
 import { followSessions } from './state/sessions'
 import { followSettings } from './state/settings'
 
@@ -37,20 +39,21 @@ async function start(): Promise<void> {
   await followSettings()
   await followFont()
   registerCommands(everyCommand)
-  connectViewers()
+  // The map paints the kinds in this order, so containers come first.
+  registerNodeKinds({ group: groupKind, note: noteKind, terminal: terminalKind })
   flushSync(() => root.render(<App isFirstRun={isFirstRun} />))
 
+  for (const kind of allKinds()) kind.start?.()
   for (const follow of [
-    reconcileCanvas,
+    followLayout,
     followDetail,
-    followSizes,
     followKeyboardFocus,
     followMemory,
     followLogins,
     listenToMain,
   ])
     follow()
-  focusFrontTerminal()
+  focusFrontNode()
   restoreKeyboard()
   if (isFirstRun) runCommand('newTerminal')
   tundra.app.ready()

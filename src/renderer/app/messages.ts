@@ -1,6 +1,6 @@
 import type { Notice } from '../../shared/notice'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
-import { newTerminal, showSession } from '../canvas/new-nodes'
+import { newTerminal, showSession } from '../nodes/terminal/lifecycle'
 import { tundra } from '../state/bridge'
 import { runCommand } from '../state/commands'
 import { sessionOf } from '../state/sessions'

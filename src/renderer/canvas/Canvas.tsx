@@ -5,13 +5,14 @@ import { toWorld } from '../state/camera-math'
 import { runCommand } from '../state/commands'
 import type { Point } from '../state/geometry'
 import { nodeOf } from '../state/layout'
-import { focusTerminal, select, useView } from '../state/selection'
+import { select, useView } from '../state/selection'
 import { onCanvasKey } from './canvas-keys'
 import { contextMenuFor } from './context-menus'
 import { endWheelGesture, onWheel, startBoxSelect, startPan } from './ground-gestures'
 import { afterMenu } from './keyboard-focus'
 import { MapLayer } from './MapLayer'
 import { MenuEntries } from './MenuEntries'
+import { chooseNode } from './node-kind'
 import { World } from './World'
 
 const isGround = ({ target }: MouseEvent): boolean => (target as Element).matches('.canvas, .map')
@@ -55,8 +56,7 @@ export function Canvas(): ReactNode {
       return event.preventDefault()
     const node = nodeOf((event.target as Element).closest<HTMLElement>('.node')?.dataset.nodeId ?? '')
     if (!node) select([])
-    else if (!useView.getState().selected.includes(node.id))
-      (node.kind === 'terminal' ? focusTerminal : (id: string) => select([id]))(node.id)
+    else if (!useView.getState().selected.includes(node.id)) chooseNode(node)
     setMenu({ entries: contextMenuFor(node), at: worldPoint(event) })
   }
 

@@ -1,41 +1,22 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import type { Camera } from '../../shared/workspace'
-import { useMemory } from '../features/memory/memory-store'
-import { Sprites } from '../nodes/terminal/map-painter'
-import { useFont } from '../nodes/terminal/metrics'
-import { usePreviews } from '../nodes/terminal/previews'
 import { useCamera } from '../state/camera'
 import { mayStretch, toScreen, visibleWorld } from '../state/camera-math'
 import { contains, grow, type Rect } from '../state/geometry'
 import { useLayout } from '../state/layout'
 import { useView } from '../state/selection'
-import { useSessions } from '../state/sessions'
 import { useTheme } from '../ui/theme'
-import { useDetail } from './detail'
 import { aligned } from './device-pixels'
 import { drawMap } from './draw-map'
 import { type Drawing, useDrawing } from './drawing'
+import { allKinds, type Source } from './node-kind'
 
 /** While the camera moves, the map is drawn this far past the window, and only shifted until that runs out. */
 const MARGIN = 192
 /** Meanwhile, new previews and moved nodes are drawn at most this often. Other changes wait. */
 const STALE_MS = 300
 
-const sprites = new Sprites()
 let picture: { world: Rect; zoom: number; drawnAt: number; isStale: boolean } | null = null
-
-const lookSources: Drawing['sources'] = [
-  useLayout,
-  useSessions,
-  useDetail,
-  useView,
-  usePreviews,
-  useMemory,
-  useTheme,
-  useFont,
-]
-for (const source of lookSources) source.subscribe(sprites.invalidate)
-for (const source of [useLayout, usePreviews]) source.subscribe(() => picture && (picture.isStale = true))
 
 function areaToDraw(): Rect {
   const { viewport, isMoving } = useCamera.getState()
@@ -49,7 +30,13 @@ function place({ style }: HTMLElement, camera: Camera, { world, zoom }: NonNulla
 
 const drawing: Drawing = {
   size: areaToDraw,
-  sources: [useCamera, ...lookSources],
+  sources: () => [
+    useCamera,
+    useLayout,
+    useView,
+    useTheme,
+    ...allKinds().flatMap(({ map }) => map?.sources ?? []),
+  ],
   reuse(canvas) {
     const { camera, viewport, isMoving } = useCamera.getState()
     if (!isMoving || !picture || !mayStretch(picture.zoom, camera.zoom)) return false
@@ -62,14 +49,19 @@ const drawing: Drawing = {
     const { camera } = useCamera.getState()
     const area = areaToDraw()
     const shifted = { ...camera, x: camera.x - area.x, y: camera.y - area.y }
-    drawMap(context, sprites, shifted, area)
+    const isUnfinished = drawMap(context, shifted, area)
     const world = visibleWorld(shifted, area)
-    picture = { world, zoom: camera.zoom, drawnAt: performance.now(), isStale: sprites.isBehind }
+    picture = { world, zoom: camera.zoom, drawnAt: performance.now(), isStale: isUnfinished }
     place(context.canvas, camera, picture)
-    return sprites.isBehind
+    return isUnfinished
   },
 }
 
 export function MapLayer(): ReactNode {
+  useEffect(() => {
+    const sources: Source[] = [useLayout, ...allKinds().flatMap(({ map }) => map?.sourcesWhileMoving ?? [])]
+    const stops = sources.map((source) => source.subscribe(() => picture && (picture.isStale = true)))
+    return () => stops.forEach((stop) => stop())
+  }, [])
   return <canvas ref={useDrawing(drawing)} className="map" aria-hidden />
 }

@@ -4,11 +4,11 @@ import { moveCamera, useCamera, worldInView } from '../state/camera'
 import { centeredOn, toScreen, toWorld, visibleWorld } from '../state/camera-math'
 import { boundsOf, centerOf, type Rect } from '../state/geometry'
 import { shownNodes, useLayout } from '../state/layout'
-import { sessionOf, useSessions } from '../state/sessions'
-import { statusOf } from '../state/status'
-import { fillOf, type Theme, useTheme } from '../ui/theme'
+import { useSessions } from '../state/sessions'
+import { type Theme, useTheme } from '../ui/theme'
 import { trackDrag } from './drag'
 import { type Drawing, useDrawing } from './drawing'
+import { kindOf } from './node-kind'
 
 const SIZE = { width: 168, height: 108 }
 const PADDING = 8
@@ -37,12 +37,9 @@ function paintNodes(camera: Camera, theme: Theme): Rect {
   easel.scale(devicePixelRatio, devicePixelRatio)
   for (const node of shownNodes()) {
     const { x, y, width, height } = toScreen(camera, node)
-    const status = node.kind === 'terminal' ? statusOf(sessionOf(node.id)) : null
-    const tone = status?.tone ?? 'muted'
-    // An editor waits for keys too, but only what cannot go on should catch the eye.
-    const isQuiet = tone === 'muted' || (tone === 'waiting' && !status?.isUrgent)
-    easel.fillStyle = fillOf(theme, tone)
-    easel.globalAlpha = node.kind === 'group' ? 0.14 : isQuiet ? 0.45 : 0.9
+    const { color, opacity } = kindOf(node).minimapFill(node, theme)
+    easel.fillStyle = color
+    easel.globalAlpha = opacity
     easel.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
   }
   return visibleWorld(camera, SIZE)
@@ -50,7 +47,7 @@ function paintNodes(camera: Camera, theme: Theme): Rect {
 
 const drawing: Drawing = {
   size: () => SIZE,
-  sources: [useCamera, useLayout, useSessions, useTheme],
+  sources: () => [useCamera, useLayout, useSessions, useTheme],
   draw(context) {
     const theme = useTheme.getState()
     const camera = overview()

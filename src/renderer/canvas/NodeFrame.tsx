@@ -4,6 +4,7 @@ import { useLayout } from '../state/layout'
 import type { CanvasNode } from '../state/layout-patches'
 import { select, useView } from '../state/selection'
 import { startResize } from './node-gestures'
+import { kindOf } from './node-kind'
 
 const EDGES = [-1, 0, 1]
   .flatMap((x) => [-1, 0, 1].map((y) => ({ x, y })))
@@ -23,13 +24,12 @@ function ResizeHandles({ id }: { id: string }): ReactNode {
 
 interface Props extends ComponentProps<'div'> {
   node: CanvasNode
-  label: string
   /** Always has its handles. Otherwise they exist only under the pointer, as there may be hundreds of nodes. */
   isDetailed: boolean
 }
 
 /** A node's box in the world. With no children it paints nothing: the map has drawn it. */
-export function NodeFrame({ node, label, isDetailed, children, ...rest }: Props): ReactNode {
+export function NodeFrame({ node, isDetailed, children, ...rest }: Props): ReactNode {
   const { id, x, y, width, height, kind, color } = node
   const isSelected = useView(({ selected }) => selected.includes(id))
   const isHovered = useView(({ hovered }) => hovered === id)
@@ -37,7 +37,7 @@ export function NodeFrame({ node, label, isDetailed, children, ...rest }: Props)
   return (
     <div
       role="group"
-      aria-label={label}
+      aria-label={kindOf(node).titleOf(node)}
       tabIndex={0}
       className={`node ${kind}-node`}
       data-node-id={id}

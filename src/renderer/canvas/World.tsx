@@ -1,14 +1,12 @@
 import { memo, type ReactNode, startTransition, useEffect, useLayoutEffect, useRef, useState } from 'react'
 import { useShallow } from 'zustand/react/shallow'
-import { GroupNode } from '../nodes/group/GroupNode'
-import { NoteNode } from '../nodes/note/NoteNode'
-import { TerminalNode } from '../nodes/terminal/TerminalNode'
 import { useCamera, worldInView } from '../state/camera'
 import { mayStretch } from '../state/camera-math'
 import { overlaps } from '../state/geometry'
 import { nodesIn, shownNodes, useLayout } from '../state/layout'
 import { useView } from '../state/selection'
 import { aligned } from './device-pixels'
+import { kindOf } from './node-kind'
 
 /** Building hundreds of nodes would hold up the first terminal, so at launch those out of view follow a moment later. */
 const CROWD = { nodes: 100, delayMs: 600 }
@@ -32,9 +30,9 @@ function useShownIds(): string[] {
 
 const Node = memo(function Node({ id }: { id: string }): ReactNode {
   const node = useLayout(({ nodes }) => nodes[id])
-  if (node?.kind === 'terminal') return <TerminalNode node={node} />
-  if (node?.kind === 'note') return <NoteNode node={node} />
-  return node && <GroupNode node={node} />
+  if (!node) return null
+  const { Component } = kindOf(node)
+  return <Component node={node} />
 })
 
 function Marks(): ReactNode {

@@ -4,8 +4,9 @@ import { runCommand } from '../state/commands'
 import type { Point } from '../state/geometry'
 import { select, selectedNodes, useView } from '../state/selection'
 import { GAP } from './arrange'
-import { goToTerminal, panTo } from './navigate'
+import { goToNode, panTo } from './navigate'
 import { moveSelection, resizeSelection } from './node-gestures'
+import { takesKeyboard } from './node-kind'
 
 const PAN_PX = 160
 const ARROWS: Record<string, Point> = {
@@ -46,7 +47,7 @@ function onArrow(direction: Point, shiftKey: boolean): void {
 
 function enter(): void {
   const [node] = selectedNodes()
-  if (node?.kind === 'terminal') goToTerminal(node.id)
+  if (node && takesKeyboard(node)) goToNode(node.id)
   else if (node) useView.setState({ editing: node.id })
 }
 

@@ -5,7 +5,7 @@ import type { Point } from '../state/geometry'
 import { nodeOf, shownNodes } from '../state/layout'
 import { select, selectedNodes, useView } from '../state/selection'
 import { panBy } from './canvas-keys'
-import { goToNeighbour, goToTerminal, zoomTo, zoomToFit } from './navigate'
+import { goToNeighbour, goToNode, zoomTo, zoomToFit } from './navigate'
 
 const ZOOM_STEPS = [0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2]
 const DIRECTIONS: [name: string, direction: Point][] = [
@@ -90,7 +90,7 @@ export const canvasCommands: Section[] = [
         title: 'Back to the previous terminal',
         keys: 'Mod+;',
         when: () => nodeOf(previous()),
-        run: () => goToTerminal(previous()),
+        run: () => goToNode(previous()),
       },
       {
         id: 'leaveTerminal',

@@ -1,29 +1,25 @@
 import type { CanvasNode } from '../state/layout-patches'
 import { useView } from '../state/selection'
 import { SEPARATOR } from './MenuEntries'
+import { kindOf } from './node-kind'
 
-const ARRANGING = ['color', 'newGroup', 'moveToWorkspace']
-const RESTING = ['hibernate', 'sleep', 'wake', 'useShell', 'pin', 'unpin']
+export const ARRANGING_COMMANDS = ['color', 'newGroup', 'moveToWorkspace']
+export const SESSION_COMMANDS = ['hibernate', 'sleep', 'wake', 'useShell', 'pin', 'unpin']
 
-/** Command ids, in sections. Those that do not apply at the moment are left out of the menu. */
-const MENUS = {
-  ground: [
-    ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newAgent', 'newNote', 'newGroup'],
-    ['selectAll', 'tidy', 'zoomToFit'],
-    ['palette'],
-  ],
-  terminal: [
-    ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput'],
-    ['rename', 'duplicate', 'maximize', ...ARRANGING],
-    RESTING,
-    ['close'],
-  ],
-  note: [['rename', ...ARRANGING], ['close']],
-  group: [['rename', 'color', 'tidy', 'moveToWorkspace'], ['broadcast', ...RESTING], ['close']],
-  several: [['broadcast', 'stopBroadcast', 'tidy', 'zoomToSelection', ...ARRANGING], RESTING, ['close']],
-}
+const GROUND_MENU = [
+  ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newAgent', 'newNote', 'newGroup'],
+  ['selectAll', 'tidy', 'zoomToFit'],
+  ['palette'],
+]
+const MENU_FOR_SEVERAL = [
+  ['broadcast', 'stopBroadcast', 'tidy', 'zoomToSelection', ...ARRANGING_COMMANDS],
+  SESSION_COMMANDS,
+  ['close'],
+]
 
+/** The command ids and separators for a right-click on this node, or on the ground. */
 export function contextMenuFor(node: CanvasNode | undefined): string[] {
-  const kind = useView.getState().selected.length > 1 ? 'several' : (node?.kind ?? 'ground')
-  return MENUS[kind].flatMap((section) => [SEPARATOR, ...section]).slice(1)
+  const isSeveral = useView.getState().selected.length > 1
+  const sections = isSeveral ? MENU_FOR_SEVERAL : node ? kindOf(node).menu : GROUND_MENU
+  return sections.flatMap((section) => [SEPARATOR, ...section]).slice(1)
 }

@@ -1,10 +1,12 @@
 import { type RefObject, useEffect, useRef } from 'react'
-import type { Size } from '../state/geometry'
+import { clamp, type Rect, type Size } from '../state/geometry'
+import { aligned } from './device-pixels'
+import type { Source } from './node-kind'
 
 export interface Drawing {
   size(): Size
   /** Stores whose every change calls for a new frame. */
-  sources: { subscribe(listener: () => void): () => void }[]
+  sources(): Source[]
   /** Returns true if it has made do with what is on the canvas already. */
   reuse?(canvas: HTMLCanvasElement): boolean
   /** Returns true if it needs another frame to finish. */
@@ -34,7 +36,7 @@ export function useDrawing(drawing: Drawing): RefObject<HTMLCanvasElement | null
       if (drawing.draw(context)) request()
     }
     const request = (): void => void (frame ||= requestAnimationFrame(draw))
-    const subscriptions = drawing.sources.map((source) => source.subscribe(request))
+    const subscriptions = drawing.sources().map((source) => source.subscribe(request))
     draw()
     return () => {
       cancelAnimationFrame(frame)
@@ -42,4 +44,23 @@ export function useDrawing(drawing: Drawing): RefObject<HTMLCanvasElement | null
     }
   }, [drawing])
   return ref
+}
+
+export const cornerRadius = (zoom: number): number => clamp(8 * zoom, 2.5, 16)
+
+/** A rounded box with a faint outline. `fill` is the opacity of its inside. */
+export function drawBox(
+  context: CanvasRenderingContext2D,
+  { x, y, width, height }: Rect,
+  radius: number,
+  color: string,
+  fill: number,
+): void {
+  context.beginPath()
+  context.roundRect(aligned(x) + 0.5, aligned(y) + 0.5, width - 1, height - 1, radius)
+  Object.assign(context, { fillStyle: color, strokeStyle: color, globalAlpha: fill })
+  context.fill()
+  context.globalAlpha = 0.35
+  context.stroke()
+  context.globalAlpha = 1
 }

@@ -1,6 +1,7 @@
-import { viewerOf } from '../nodes/terminal/registry'
+import { nodeOf } from '../state/layout'
 import { useView } from '../state/selection'
 import { useOverlays } from '../ui/overlays'
+import { kindOf } from './node-kind'
 
 /** Gives the keyboard to the focused terminal, else to the canvas, unless something on top is using it. */
 export function restoreKeyboard(): void {
@@ -9,7 +10,8 @@ export function restoreKeyboard(): void {
     editing !== null || useOverlays.getState().open.length > 0 || document.querySelector('[role=menu]')
   const active = document.activeElement
   if (isBusy || (finding === focused && active?.closest('.find-bar'))) return
-  if (focused) return viewerOf(focused)?.xterm.focus()
+  const node = nodeOf(focused ?? '')
+  if (node) return kindOf(node).takeKeyboard?.(node.id)
   const isOnSelectedNode = active instanceof HTMLElement && selected.includes(active.dataset.nodeId ?? '')
   if (!isOnSelectedNode) document.querySelector<HTMLElement>('.canvas')?.focus({ preventScroll: true })
 }

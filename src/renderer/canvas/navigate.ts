@@ -1,13 +1,13 @@
 import { isTransient } from '../../shared/node-formats'
-import type { SessionId } from '../../shared/session'
 import { destination, flyTo, placeCamera, useCamera, worldInView } from '../state/camera'
 import { fitting, revealing, zoomedAt } from '../state/camera-math'
 import { boundsOf, centerOf, overlaps, type Point, type Rect } from '../state/geometry'
 import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../state/layout'
 import { rememberCamera } from '../state/persistence'
-import { focusTerminal, NOTHING_CHOSEN, select, selectedNodes, useView } from '../state/selection'
+import { focusNode, NOTHING_CHOSEN, selectedNodes, useView } from '../state/selection'
 import { neighbour } from './arrange'
 import { detailAt, useDetail } from './detail'
+import { chooseNode, takesKeyboard } from './node-kind'
 
 const isReadable = (): boolean => detailAt(destination().zoom, useDetail.getState().detail) === 'live'
 
@@ -45,47 +45,40 @@ export function reveal(rect: Rect): void {
   else zoomToFit([rect])
 }
 
-/** Shows a terminal, in whichever workspace it is, and gives it the keyboard. */
-export function goToTerminal(id: SessionId): void {
+/** Shows a node, in whichever workspace it is, and focuses or selects it. */
+export function goToNode(id: string): void {
   const node = nodeOf(id)
   if (!node) return
   switchWorkspace(node.workspace)
   const { viewport } = useCamera.getState()
-  focusTerminal(id)
-  if (overlaps(node, worldInView())) reveal(node)
+  chooseNode(node)
+  if (!takesKeyboard(node)) zoomToFit([node])
+  else if (overlaps(node, worldInView())) reveal(node)
   // A flight from further away would be a blur, and would keep the terminal waiting.
   else placeCamera(fitting(node, viewport, isReadable() ? destination().zoom : 1))
 }
 
 export function goToNeighbour(direction: Point): void {
-  const terminals = shownNodes().filter(({ kind }) => kind === 'terminal')
+  const candidates = shownNodes().filter(takesKeyboard)
   const from = selectedNodes()[0] ?? { ...centerOf(worldInView()), width: 0, height: 0 }
   const next =
-    neighbour(from, terminals, direction) ?? (useView.getState().focused ? undefined : terminals.at(-1))
+    neighbour(from, candidates, direction) ?? (useView.getState().focused ? undefined : candidates.at(-1))
   if (!next) return
   reveal(next)
-  focusTerminal(next.id)
+  focusNode(next.id)
 }
 
 /** The keyboard goes to the front terminal, if one is readable. */
-export function focusFrontTerminal(): void {
+export function focusFrontNode(): void {
   const { detail, inView } = useDetail.getState()
   const front = shownNodes().findLast(
     (node) => detail === 'live' && inView.has(node.id) && !isTransient(node),
   )
-  if (front) focusTerminal(front.id)
+  if (front) focusNode(front.id)
 }
 
 /** Switches, and goes on typing where the user left off. */
 export function goToWorkspace(id: string): void {
   switchWorkspace(id)
-  focusFrontTerminal()
-}
-
-export function goToItem(id: string): void {
-  const node = nodeOf(id)
-  if (!node) return
-  switchWorkspace(node.workspace)
-  select([id])
-  zoomToFit([node])
+  focusFrontNode()
 }

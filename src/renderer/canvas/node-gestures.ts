@@ -1,18 +1,14 @@
 import type { PointerEvent as ReactPointerEvent } from 'react'
 import { useCamera, worldInView } from '../state/camera'
-import { boundsOf, overlaps, type Point, type Rect, type Size } from '../state/geometry'
+import { boundsOf, overlaps, type Point, type Rect } from '../state/geometry'
 import { beginGesture, edit, endGesture, frontZ, nodeOf, shownNodes } from '../state/layout'
 import { type CanvasNode, patchOf } from '../state/layout-patches'
-import { focusTerminal, select, selectedNodes, useView, withMembers } from '../state/selection'
+import { select, selectedNodes, useView, withMembers } from '../state/selection'
 import { trackDrag } from './drag'
+import { chooseNode, kindOf } from './node-kind'
 import { ALL_ANCHORS, type Anchors, snap } from './snap'
 
 const SNAP_PX = 6
-const SMALLEST: Record<CanvasNode['kind'], Size> = {
-  terminal: { width: 260, height: 130 },
-  note: { width: 120, height: 72 },
-  group: { width: 160, height: 120 },
-}
 
 /** Turns the pointer's travel into a world offset, nudged to line up with other nodes unless Alt is held. */
 function snapper(moving: CanvasNode[], anchors: Anchors): (delta: Point, event: PointerEvent) => Point {
@@ -40,11 +36,6 @@ function end(): void {
   useView.setState({ guides: [] })
 }
 
-function choose(node: CanvasNode): void {
-  if (node.kind === 'terminal') focusTerminal(node.id)
-  else select([node.id])
-}
-
 /** A press on a node's handle: selects it, and drags the selection. */
 export function startMove(event: ReactPointerEvent, id: string): void {
   const node = nodeOf(id)
@@ -53,7 +44,7 @@ export function startMove(event: ReactPointerEvent, id: string): void {
   if (event.shiftKey)
     return select(selected.includes(id) ? selected.filter((other) => other !== id) : [...selected, id])
   if (maximized) return
-  if (!selected.includes(id)) choose(node)
+  if (!selected.includes(id)) chooseNode(node)
 
   const moving = withMembers(selectedNodes()).sort((a, b) => a.z - b.z)
   const offsetFor = snapper(moving, ALL_ANCHORS)
@@ -65,14 +56,15 @@ export function startMove(event: ReactPointerEvent, id: string): void {
       edit(patchOf(moving.map((from, at) => ({ ...from, x: from.x + x, y: from.y + y, z: z + at }))))
     },
     end,
-    click: () => choose(node),
+    click: () => chooseNode(node),
   })
 }
 
 /** `edge` is -1 for the left or top, 1 for the right or bottom, and 0 for neither. */
 function resized(from: CanvasNode, edge: Point, by: Point): Rect {
-  const width = Math.max(SMALLEST[from.kind].width, from.width + by.x * edge.x)
-  const height = Math.max(SMALLEST[from.kind].height, from.height + by.y * edge.y)
+  const { smallestSize } = kindOf(from)
+  const width = Math.max(smallestSize.width, from.width + by.x * edge.x)
+  const height = Math.max(smallestSize.height, from.height + by.y * edge.y)
   return {
     x: edge.x < 0 ? from.x + from.width - width : from.x,
     y: edge.y < 0 ? from.y + from.height - height : from.y,

@@ -1,10 +1,5 @@
-import type { Point, Rect } from '../state/geometry'
+import type { Guide, Point, Rect } from '../state/geometry'
 import { GAP } from './arrange'
-
-export interface Guide {
-  axis: 'x' | 'y'
-  at: number
-}
 
 /** Which lines of a rectangle may snap: 0 is its start, 0.5 its middle and 1 its end. */
 export type Anchors = Record<'x' | 'y', number[]>

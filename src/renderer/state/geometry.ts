@@ -44,3 +44,9 @@ export function boundsOf(rects: Rect[]): Rect {
 
 export const rectBetween = (a: Point, b: Point): Rect =>
   boundsOf([a, b].map((point) => ({ ...point, width: 0, height: 0 })))
+
+/** A line that shows what a dragged node has lined up with. */
+export interface Guide {
+  axis: 'x' | 'y'
+  at: number
+}

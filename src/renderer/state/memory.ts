@@ -1,6 +1,17 @@
+import { create } from 'zustand'
 import { duration } from '../../shared/duration'
 import type { Outlook, ReclaimAction } from '../../shared/reclamation'
+import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
+
+const COLD_BYTES = 4 * 2 ** 20
+const HOT_BYTES = 2 ** 30
+
+/** From 0 to 1, on a logarithmic scale: a shell is cold and a gigabyte is hot. */
+export function heatOf(bytes: number | undefined): number {
+  if (!bytes || bytes <= COLD_BYTES) return 0
+  return Math.min(1, Math.log(bytes / COLD_BYTES) / Math.log(HOT_BYTES / COLD_BYTES))
+}
 
 export const ACTION_WORDS: Record<ReclaimAction, { next: string; plan: string; done: string }> = {
   detach: { next: 'Detaches', plan: 'Stop streaming', done: 'Stopped streaming' },
@@ -21,3 +32,6 @@ export function outlookText(session: SessionView | undefined, outlook: Outlook |
   if (decision.kind === 'keep') return `Kept: ${decision.reason}`
   return `${ACTION_WORDS[decision.action].next} ${decision.kind === 'later' ? `in ${timeLeft(decision.at)}` : 'in a moment'}`
 }
+
+/** Each local session's memory, as last measured. */
+export const useMemory = create<{ sizes: Record<SessionId, number> }>(() => ({ sizes: {} }))

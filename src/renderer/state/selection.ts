@@ -1,9 +1,8 @@
 import { create } from 'zustand'
 import { isContainer, sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
-import type { Guide } from '../canvas/snap'
-import { centerOf, contains, containsPoint, type Rect } from './geometry'
-import { change, frontZ, keepNodes, nodeOf, shownNodes } from './layout'
+import { centerOf, contains, containsPoint, type Guide, type Rect } from './geometry'
+import { change, frontZ, keepNodes, nodeOf, shownNodes, useLayout } from './layout'
 import type { CanvasNode } from './layout-patches'
 
 interface ViewState {
@@ -62,7 +61,7 @@ export function select(selected: string[]): void {
   }))
 }
 
-export function focusTerminal(id: SessionId): void {
+export function focusNode(id: SessionId): void {
   finishEditing()
   keepNodes([id])
   const node = nodeOf(id)
@@ -95,3 +94,26 @@ export function currentTerminal(): SessionId | null {
   const nodes = selectedNodes()
   return useView.getState().focused ?? (nodes.length === 1 ? (sessionsAmong(nodes)[0] ?? null) : null)
 }
+
+/** The view must not point at nodes that have gone. The keyboard goes back to the terminal before. */
+function reconcileView(): void {
+  const isHere = (id: string | null): id is string =>
+    id !== null && nodeOf(id)?.workspace === useLayout.getState().activeId
+  const { selected, focused, previous, broadcast, maximized, editing, finding } = useView.getState()
+  if (
+    [...selected, ...broadcast, focused, maximized, editing, finding].every((id) => id === null || isHere(id))
+  )
+    return
+  const kept = (id: string | null): string | null => (isHere(id) ? id : null)
+  useView.setState({
+    selected: selected.filter(isHere),
+    broadcast: broadcast.filter(isHere).length > 1 ? broadcast.filter(isHere) : [],
+    focused: kept(focused),
+    maximized: kept(maximized),
+    editing: kept(editing),
+    finding: kept(finding),
+  })
+  if (focused && !isHere(focused) && isHere(previous)) focusNode(previous)
+}
+
+export const followLayout = (): void => void useLayout.subscribe(reconcileView)

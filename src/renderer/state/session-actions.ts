@@ -1,4 +1,5 @@
 import type { SessionId } from '../../shared/session'
+import type { SessionView } from '../../shared/session-view'
 import { confirm } from '../ui/confirm'
 import { count } from '../ui/words'
 import { tundra } from './bridge'
@@ -34,4 +35,22 @@ export async function wakeSessions(ids: SessionId[]): Promise<void> {
 export async function togglePins(ids: SessionId[]): Promise<void> {
   const pinned = !sessionsOf(ids).every((session) => session.pinned)
   await Promise.all(ids.map((id) => tundra.sessions.pin(id, pinned)))
+}
+
+export const canHibernate = (session: SessionView): boolean =>
+  Boolean(session.agent?.conversationId) && !isResting(session)
+
+export const hasRestingAgent = (session: SessionView): boolean => session.agent !== null && isResting(session)
+
+/** Asks first if that would lose something. */
+export async function hibernateAgents(ids: SessionId[]): Promise<void> {
+  const awake = sessionsOf(ids)
+    .filter(canHibernate)
+    .map(({ id }) => id)
+  const losses = await tundra.agents.wouldLose(awake)
+  const items = losses.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
+  const title = `Hibernate ${count(awake.length, 'agent')}?`
+  const detail = 'Hibernating keeps the conversation and the last screen. This would be lost:'
+  if (items.length > 0 && !(await confirm({ title, detail, items, action: 'Hibernate anyway' }))) return
+  for (const id of awake) await tundra.agents.hibernate(id)
 }

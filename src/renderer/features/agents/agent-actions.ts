@@ -1,20 +1,11 @@
-import { LOCAL_HOST, type SessionId } from '../../../shared/session'
-import type { SessionView } from '../../../shared/session-view'
-import { newTerminal } from '../../canvas/new-nodes'
+import { LOCAL_HOST } from '../../../shared/session'
+import { newTerminal } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
 import type { Point } from '../../state/geometry'
 import { activeWorkspace } from '../../state/layout'
 import { currentTerminal } from '../../state/selection'
-import { isResting, sessionOf, sessionsOf, shortPath } from '../../state/sessions'
-import { nameOf } from '../../state/status'
-import { confirm } from '../../ui/confirm'
+import { sessionOf, shortPath } from '../../state/sessions'
 import { pick } from '../../ui/pick'
-import { count } from '../../ui/words'
-
-export const canHibernate = (session: SessionView): boolean =>
-  Boolean(session.agent?.conversationId) && !isResting(session)
-
-export const hasRestingAgent = (session: SessionView): boolean => session.agent !== null && isResting(session)
 
 /** Starts an installed agent in a new terminal, in the current terminal's folder. */
 export async function newAgent(at?: Point): Promise<void> {
@@ -30,17 +21,4 @@ export async function newAgent(at?: Point): Promise<void> {
     choices: installed.map(({ program, title }) => ({ value: program, title, keywords: program })),
   })
   if (program) await tundra.agents.start(await newTerminal({ host, cwd: beside?.cwd }, at), program)
-}
-
-/** Asks first if that would lose something. */
-export async function hibernateAgents(ids: SessionId[]): Promise<void> {
-  const awake = sessionsOf(ids)
-    .filter(canHibernate)
-    .map(({ id }) => id)
-  const losses = await tundra.agents.wouldLose(awake)
-  const items = losses.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
-  const title = `Hibernate ${count(awake.length, 'agent')}?`
-  const detail = 'Hibernating keeps the conversation and the last screen. This would be lost:'
-  if (items.length > 0 && !(await confirm({ title, detail, items, action: 'Hibernate anyway' }))) return
-  for (const id of awake) await tundra.agents.hibernate(id)
 }

@@ -3,10 +3,10 @@ import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
 import { selectedTerminals } from '../../state/selection'
-import { wakeSessions } from '../../state/session-actions'
+import { canHibernate, hasRestingAgent, hibernateAgents, wakeSessions } from '../../state/session-actions'
 import { sessionsOf } from '../../state/sessions'
 import { goToNextItem, useAttention } from '../attention/attention-store'
-import { canHibernate, hasRestingAgent, hibernateAgents, newAgent } from './agent-actions'
+import { newAgent } from './agent-actions'
 
 const selected = (test: (session: SessionView) => boolean): string[] =>
   sessionsOf(selectedTerminals())

@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import type { AttentionItem } from '../../../shared/bridge/agents'
 import type { SessionId } from '../../../shared/session'
-import { showSession } from '../../canvas/new-nodes'
+import { showSession } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
 import { useView } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'

@@ -7,11 +7,16 @@ import { StatusBadge } from '../../nodes/terminal/StatusBadge'
 import { tundra } from '../../state/bridge'
 import { useLayout } from '../../state/layout'
 import { outlookText } from '../../state/memory'
-import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
+import {
+  canHibernate,
+  hibernateAgents,
+  sleepSessions,
+  togglePins,
+  wakeSessions,
+} from '../../state/session-actions'
 import { hasProcess, isResting } from '../../state/sessions'
 import { IconButton } from '../../ui/IconButton'
 import { attempt } from '../../ui/notices'
-import { canHibernate, hibernateAgents } from '../agents/agent-actions'
 import { EndButton } from './EndButton'
 import { MemoryRow } from './MemoryRow'
 

@@ -2,10 +2,10 @@ import { create } from 'zustand'
 import type { HostMemory, MemoryReport } from '../../../shared/memory'
 import { isContainer } from '../../../shared/node-formats'
 import { isRecent } from '../../../shared/recency'
-import type { SessionId } from '../../../shared/session'
 import { useDetail } from '../../canvas/detail'
 import { tundra } from '../../state/bridge'
 import { shownNodes } from '../../state/layout'
+import { useMemory } from '../../state/memory'
 import { useView } from '../../state/selection'
 
 const KEPT_SAMPLES = 60
@@ -21,9 +21,6 @@ export const useHostMemory = create<{ latest: HostMemory | null; usedShares: num
   latest: null,
   usedShares: [],
 }))
-
-/** Each local session's memory, as last measured. */
-export const useMemory = create<{ sizes: Record<SessionId, number> }>(() => ({ sizes: {} }))
 
 let measuredAt = 0
 let sparkedAt = 0

@@ -1,8 +1,10 @@
+import { textOf } from '../../../shared/node-formats'
 import type { SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { Shortcut } from '../../canvas/CommandButton'
-import { goToItem, goToWorkspace } from '../../canvas/navigate'
-import { showSession } from '../../canvas/new-nodes'
+import { goToNode, goToWorkspace } from '../../canvas/navigate'
+import { kindOf } from '../../canvas/node-kind'
+import { showSession } from '../../nodes/terminal/lifecycle'
 import { StatusBadge } from '../../nodes/terminal/StatusBadge'
 import { tundra } from '../../state/bridge'
 import { allCommands, applies, runCommand } from '../../state/commands'
@@ -45,14 +47,13 @@ function terminal(session: SessionView, lastCommand?: string): Entry {
   }
 }
 
-function groupsAndNotes(): Entry[] {
+function nodesByText(): Entry[] {
   return Object.values(useLayout.getState().nodes).flatMap((node) => {
-    if (node.kind === 'terminal') return []
-    const text = node.kind === 'group' ? node.name : node.text.trim()
+    const group = kindOf(node).paletteHeading
+    const text = textOf(node).trim()
     const title = text.split('\n', 1)[0]
-    if (!title) return []
-    const group = node.kind === 'group' ? 'Groups' : 'Notes'
-    return { value: () => goToItem(node.id), group, title, detail: otherWorkspaceOf(node.id), keywords: text }
+    if (!group || !title) return []
+    return { value: () => goToNode(node.id), group, title, detail: otherWorkspaceOf(node.id), keywords: text }
   })
 }
 
@@ -72,7 +73,7 @@ export async function showPalette(): Promise<void> {
     title: name,
   }))
   const sessions = recentFirst()
-  const others = [...workspaces, ...commands, ...groupsAndNotes()]
+  const others = [...workspaces, ...commands, ...nodesByText()]
   const choicesWith = (lastCommands: Record<SessionId, string>): Entry[] => [
     ...sessions.map((session) => terminal(session, lastCommands[session.id])),
     ...others,

@@ -1,7 +1,7 @@
 import { Laptop, Server } from 'lucide-react'
 import { type HostId, LOCAL_HOST } from '../../../shared/session'
 import { parseTarget, requireTarget } from '../../../shared/ssh-target'
-import { newTerminal } from '../../canvas/new-nodes'
+import { newTerminal } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
 import type { Point } from '../../state/geometry'

@@ -1,9 +1,12 @@
 import { createElement } from 'react'
 import { type Color, COLORS, isContainer } from '../../../shared/node-formats'
+import { closeNodes, undoOrRedo } from '../../canvas/add-and-close'
 import { colorSelection, tidy } from '../../canvas/arrange-nodes'
-import { closeNodes, undoOrRedo } from '../../canvas/close-nodes'
 import { reveal } from '../../canvas/navigate'
-import { duplicateTerminal, newGroup, newNote, newTerminal } from '../../canvas/new-nodes'
+import { takesKeyboard } from '../../canvas/node-kind'
+import { newGroup } from '../../nodes/group/kind'
+import { newNote } from '../../nodes/note/kind'
+import { duplicateTerminal, newTerminal } from '../../nodes/terminal/lifecycle'
 import { viewerOf } from '../../nodes/terminal/registry'
 import type { Section } from '../../state/commands'
 import { shownNodes, useLayout } from '../../state/layout'
@@ -44,7 +47,7 @@ function rename(): void {
   const node = selectedNodes()[0]!
   if (!isContainer(node) && !useView.getState().maximized) reveal(node)
   // Only a live terminal has a title bar to type in.
-  useView.setState({ editing: node.id, focused: node.kind === 'terminal' ? node.id : null })
+  useView.setState({ editing: node.id, focused: takesKeyboard(node) ? node.id : null })
 }
 
 export const workspaceCommands: Section[] = [

@@ -1,8 +1,8 @@
 import { sessionsAmong } from '../../../shared/node-formats'
 import { workspaceSchema } from '../../../shared/workspace'
+import { releaseNodes } from '../../canvas/add-and-close'
 import { moveSelectionTo } from '../../canvas/arrange-nodes'
-import { endSessions } from '../../canvas/close-nodes'
-import { goToItem, goToTerminal, goToWorkspace, switchWorkspace } from '../../canvas/navigate'
+import { goToNode, goToWorkspace, switchWorkspace } from '../../canvas/navigate'
 import { tundra } from '../../state/bridge'
 import {
   activeWorkspace,
@@ -61,7 +61,7 @@ export async function deleteWorkspace(): Promise<void> {
   const detail = `Its ${count(terminals.length, 'terminal')} will be closed, and this cannot be undone. ${running}`
   if (!(await confirm({ title: `Delete “${name}”?`, detail, items, action: 'Delete workspace' }))) return
 
-  const ending = endSessions(terminals)
+  const ending = releaseNodes(shownNodes())
   switchWorkspaceBy(-1)
   forgetInHistory((nodeId, node) => nodeIds.includes(nodeId) || node?.workspace === id)
   useLayout.setState(({ workspaces: { [id]: _deleted, ...workspaces }, nodes }) => ({
@@ -83,7 +83,7 @@ export async function moveToWorkspace(): Promise<void> {
     title: `Moved to “${useLayout.getState().workspaces[id]!.name}”`,
     action: first && {
       label: 'Go there',
-      run: () => (first.kind === 'terminal' ? goToTerminal : goToItem)(first.id),
+      run: () => goToNode(first.id),
     },
   })
 }

@@ -2,7 +2,7 @@ import { type ReactNode, useLayoutEffect, useRef } from 'react'
 import type { SessionId } from '../../../shared/session'
 import { useDetail } from '../../canvas/detail'
 import { restoreKeyboard } from '../../canvas/keyboard-focus'
-import { focusTerminal, useView } from '../../state/selection'
+import { focusNode, useView } from '../../state/selection'
 import { obtainViewer } from './registry'
 
 export function LiveTerminal({ id }: { id: SessionId }): ReactNode {
@@ -25,8 +25,8 @@ export function LiveTerminal({ id }: { id: SessionId }): ReactNode {
       className="terminal-body"
       data-drawn={isDrawn}
       data-takes-wheel={isFocused}
-      onFocus={() => isFocused || focusTerminal(id)}
-      onPointerDown={({ button }) => button === 0 && focusTerminal(id)}
+      onFocus={() => isFocused || focusNode(id)}
+      onPointerDown={({ button }) => button === 0 && focusNode(id)}
       onMouseDownCapture={(event) => {
         // A right-click in one of several selected terminals is about all of them, so xterm must not take it.
         if (event.button !== 2 || isFocused || !useView.getState().selected.includes(id)) return

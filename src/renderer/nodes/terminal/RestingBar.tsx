@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react'
 import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
-import { focusTerminal } from '../../state/selection'
+import { focusNode } from '../../state/selection'
 import { attempt } from '../../ui/notices'
 
 /** What can be done with a terminal that is asleep or has finished. No command ever runs again unasked. */
@@ -19,7 +19,7 @@ export function RestingBar({
     <button
       className="button"
       onClick={() => {
-        focusTerminal(id)
+        focusNode(id)
         attempt(`${label} failed`, work)
       }}
     >

@@ -4,13 +4,12 @@ import { useDetail } from '../../canvas/detail'
 import { zoomToFit } from '../../canvas/navigate'
 import { startMove } from '../../canvas/node-gestures'
 import { NodeFrame } from '../../canvas/NodeFrame'
-import { useMemory } from '../../features/memory/memory-store'
 import { tundra } from '../../state/bridge'
-import { heatOf } from '../../state/heat'
 import type { CanvasNode } from '../../state/layout-patches'
-import { focusTerminal, useView } from '../../state/selection'
+import { heatOf, useMemory } from '../../state/memory'
+import { focusNode, useView } from '../../state/selection'
 import { isResting, useSession } from '../../state/sessions'
-import { nameOf, statusOf } from '../../state/status'
+import { statusOf } from '../../state/status'
 import { AnswerBox } from './AnswerBox'
 import { FindBar } from './FindBar'
 import { LiveTerminal } from './LiveTerminal'
@@ -63,14 +62,13 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
   const onDrop = (event: DragEvent): void => {
     event.preventDefault()
     const paths = [...event.dataTransfer.files].map((file) => tundra.files.pathOf(file)).filter(Boolean)
-    focusTerminal(id)
+    focusNode(id)
     pasteInto(id, paths.length > 0 ? `${shellJoin(paths)} ` : event.dataTransfer.getData('text/plain'))
   }
 
   return (
     <NodeFrame
       node={node}
-      label={`Terminal: ${nameOf(session)}`}
       isDetailed={isLive}
       data-session-id={id}
       data-state={session?.state}

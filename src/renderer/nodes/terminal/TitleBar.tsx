@@ -2,12 +2,11 @@ import { Maximize2, Minimize2, Pin, Radio, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { formatBytes } from '../../../shared/memory'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
-import { closeNodes } from '../../canvas/close-nodes'
+import { closeNodes } from '../../canvas/add-and-close'
 import { startMove } from '../../canvas/node-gestures'
-import { useMemory } from '../../features/memory/memory-store'
 import { tundra } from '../../state/bridge'
-import { outlookText } from '../../state/memory'
-import { focusTerminal, useView } from '../../state/selection'
+import { outlookText, useMemory } from '../../state/memory'
+import { focusNode, useView } from '../../state/selection'
 import { shortPath, useSession } from '../../state/sessions'
 import { nameOf } from '../../state/status'
 import { IconButton } from '../../ui/IconButton'
@@ -17,7 +16,7 @@ import { StatusBadge } from './StatusBadge'
 
 export function toggleMaximized(id: SessionId): void {
   const maximized = useView.getState().maximized === id ? null : id
-  focusTerminal(id)
+  focusNode(id)
   useView.setState({ maximized })
 }
 

@@ -1,7 +1,7 @@
 import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
-import { currentTerminal, focusTerminal, selectedTerminals, useView } from '../../state/selection'
+import { currentTerminal, focusNode, selectedTerminals, useView } from '../../state/selection'
 import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
 import { hasProcess, isResting, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
@@ -23,7 +23,7 @@ function find(): void {
 function broadcast(): void {
   const terminals = selectedTerminals()
   useView.setState({ broadcast: terminals })
-  focusTerminal(terminals[0]!)
+  focusNode(terminals[0]!)
 }
 
 async function copyLastOutput(): Promise<void> {

@@ -1,4 +1,18 @@
+import { isHeldBack, useDetail } from '../../canvas/detail'
+import { aligned, alignerNow } from '../../canvas/device-pixels'
+import { cornerRadius, drawBox } from '../../canvas/drawing'
+import type { MapPainter } from '../../canvas/node-kind'
+import { toScreen } from '../../state/camera-math'
+import { useLayout } from '../../state/layout'
+import type { CanvasNode } from '../../state/layout-patches'
+import { heatOf, useMemory } from '../../state/memory'
+import { useView } from '../../state/selection'
+import { sessionOf, useSessions } from '../../state/sessions'
+import { nameOf, statusOf } from '../../state/status'
+import { type Theme, useTheme } from '../../ui/theme'
+import { useFont } from './metrics'
 import { type Look, paintTerminal } from './paint-terminal'
+import { previewOf, usePreviews, wantPreviews } from './previews'
 
 /** Painting text is slow, so only this much of a frame goes to it. Stale sprites stand in meanwhile. */
 const BUDGET_MS = 5
@@ -69,4 +83,62 @@ export class Sprites {
     this.byId.set(id, { look, image, usedIn: this.frame, checkedIn: this.frame })
     return image
   }
+}
+
+/** Filtering doubles the cost of a stretched sprite. More than this in view are too small to need it. */
+const MOST_FILTERED = 200
+const NOTHING_YET: string[] = []
+
+function lookOf(node: CanvasNode, theme: Theme): Look {
+  const { detail, zoom } = useDetail.getState()
+  const { showsHeat } = useView.getState()
+  const session = sessionOf(node.id)
+  const bytes = useMemory.getState().sizes[node.id]
+  const isCard = detail === 'card'
+  const { tone, icon, word, isUrgent } = statusOf(session)
+  return {
+    tone,
+    icon,
+    word,
+    isUrgent,
+    width: aligned(node.width * zoom),
+    height: aligned(node.height * zoom),
+    zoom,
+    name: nameOf(session),
+    color: node.color,
+    bytes: isCard || showsHeat ? (bytes ?? null) : null,
+    heat: showsHeat ? heatOf(bytes) : null,
+    rows: isCard ? null : (previewOf(node.id) ?? NOTHING_YET),
+    font: useFont.getState(),
+    theme,
+  }
+}
+
+const sprites = new Sprites()
+const sources = [useSessions, useDetail, usePreviews, useMemory, useFont]
+for (const source of [useLayout, useView, useTheme, ...sources]) source.subscribe(sprites.invalidate)
+
+/** Draws every terminal in view that no xterm is showing, as a preview or a card. */
+export const terminalPainter: MapPainter<CanvasNode> = {
+  sources,
+  sourcesWhileMoving: [usePreviews],
+  paint({ context, camera, theme }, nodes) {
+    const { detail, drawn } = useDetail.getState()
+    const terminals = nodes.filter(({ id }) => detail === 'card' || !drawn.has(id))
+    sprites.beginFrame()
+    const align = alignerNow()
+    context.imageSmoothingEnabled = terminals.length <= MOST_FILTERED
+    for (const node of terminals) {
+      const rect = toScreen(camera, node)
+      const image = sprites.get(
+        node.id,
+        () => lookOf(node, theme),
+        () => !isHeldBack(node.id),
+      )
+      if (image) context.drawImage(image, align(rect.x), align(rect.y), align(rect.width), align(rect.height))
+      else drawBox(context, rect, cornerRadius(camera.zoom), theme.muted, 0.1)
+    }
+    wantPreviews(detail === 'card' ? [] : terminals.map(({ id }) => id))
+    return sprites.isBehind
+  },
 }

@@ -1,5 +1,6 @@
 import { formatBytes } from '../../../shared/memory'
 import type { Color } from '../../../shared/node-formats'
+import { cornerRadius } from '../../canvas/drawing'
 import { clamp, type Size } from '../../state/geometry'
 import { ICONS, type Status } from '../../state/status'
 import { fillOf, type Theme } from '../../ui/theme'
@@ -22,7 +23,6 @@ export interface Look extends Size, Status {
   theme: Theme
 }
 
-export const cornerRadius = (zoom: number): number => clamp(8 * zoom, 2.5, 16)
 const uiFont = (weight: number, size: number): string => `${weight} ${size}px "Inter Variable", sans-serif`
 
 function ellipsized(context: Context, text: string, room: number): string {

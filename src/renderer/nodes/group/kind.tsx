@@ -3,24 +3,31 @@ import type { ReactNode } from 'react'
 import { useShallow } from 'zustand/react/shallow'
 import { formatBytes } from '../../../shared/memory'
 import { isContainer, sessionsAmong } from '../../../shared/node-formats'
+import { addAndEdit, newBox } from '../../canvas/add-and-close'
+import { frameAround } from '../../canvas/arrange'
+import { SESSION_COMMANDS } from '../../canvas/context-menus'
 import { useDetail } from '../../canvas/detail'
+import { cornerRadius, drawBox } from '../../canvas/drawing'
 import { startMove } from '../../canvas/node-gestures'
+import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
-import { useMemory } from '../../features/memory/memory-store'
-import { overlaps } from '../../state/geometry'
+import { worldInView } from '../../state/camera'
+import { toScreen } from '../../state/camera-math'
+import { centerOf, overlaps, type Point } from '../../state/geometry'
 import { edit, shownNodes, useLayout } from '../../state/layout'
-import type { CanvasNode } from '../../state/layout-patches'
-import { membersOf, useView } from '../../state/selection'
+import { useMemory } from '../../state/memory'
+import { membersOf, selectedNodes, useView, withMembers } from '../../state/selection'
 import { sleepSessions } from '../../state/session-actions'
 import { IconButton } from '../../ui/IconButton'
 import { InlineName } from '../../ui/InlineName'
 import { attempt } from '../../ui/notices'
 
+const EMPTY_GROUP = { width: 760, height: 560 }
 /** What the label takes up on screen, above the frame. */
 const LABEL_PX = { width: 150, height: 26 }
 
 /** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
-export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): ReactNode {
+export function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   const { id, name } = node
   const isEditing = useView(({ editing }) => editing === id)
   const terminals = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))
@@ -36,7 +43,7 @@ export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): R
     if (text) edit({ [id]: { ...node, name: text } })
   }
   return (
-    <NodeFrame node={node} label={`Group: ${name}`} isDetailed>
+    <NodeFrame node={node} isDetailed>
       <div
         className="group-label"
         data-cramped={(isCramped && !isEditing) || undefined}
@@ -60,4 +67,29 @@ export function GroupNode({ node }: { node: CanvasNode & { kind: 'group' } }): R
       </div>
     </NodeFrame>
   )
+}
+
+/** Around the selection, or an empty one if nothing is selected. */
+export function newGroup(at?: Point): void {
+  const members = withMembers(selectedNodes())
+  const box = newBox(EMPTY_GROUP, at ?? centerOf(worldInView()))
+  const around = members.length > 0 ? frameAround(members) : {}
+  addAndEdit({ ...box, ...around, kind: 'group', id: crypto.randomUUID(), name: 'Group' })
+}
+
+export const groupKind: NodeKind<CanvasNodeOf<'group'>> = {
+  Component: GroupNode,
+  smallestSize: { width: 160, height: 120 },
+  titleOf: ({ name }) => `Group: ${name}`,
+  menu: [['rename', 'color', 'tidy', 'moveToWorkspace'], ['broadcast', ...SESSION_COMMANDS], ['close']],
+  paletteHeading: 'Groups',
+  map: {
+    paint({ context, camera, theme }, groups) {
+      const radius = cornerRadius(camera.zoom) * 1.5
+      for (const group of groups)
+        drawBox(context, toScreen(camera, group), radius, theme[group.color ?? 'muted'], 0.07)
+      return false
+    },
+  },
+  minimapFill: (_node, theme) => ({ color: theme.muted, opacity: 0.14 }),
 }

@@ -1,11 +1,18 @@
 import { type ReactNode, useLayoutEffect } from 'react'
+import { addAndEdit, newBox } from '../../canvas/add-and-close'
+import { ARRANGING_COMMANDS } from '../../canvas/context-menus'
+import { reveal } from '../../canvas/navigate'
 import { startMove } from '../../canvas/node-gestures'
+import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
+import type { Point } from '../../state/geometry'
 import { beginGesture, edit, endGesture } from '../../state/layout'
 import type { CanvasNode } from '../../state/layout-patches'
 import { useView } from '../../state/selection'
 
-export function NoteNode({ node }: { node: CanvasNode & { kind: 'note' } }): ReactNode {
+const NEW_NOTE = { width: 260, height: 180 }
+
+export function NoteNode({ node }: { node: CanvasNodeOf<'note'> }): ReactNode {
   const { id, text } = node
   const isEditing = useView(({ editing }) => editing === id)
   const stopEditing = (): void => {
@@ -17,7 +24,6 @@ export function NoteNode({ node }: { node: CanvasNode & { kind: 'note' } }): Rea
   return (
     <NodeFrame
       node={node}
-      label={`Note: ${text.split('\n', 1)[0]?.slice(0, 60) || 'empty'}`}
       isDetailed={false}
       onPointerDown={(event) => startMove(event, id)}
       onDoubleClick={() => useView.setState({ editing: id })}
@@ -44,4 +50,19 @@ export function NoteNode({ node }: { node: CanvasNode & { kind: 'note' } }): Rea
       )}
     </NodeFrame>
   )
+}
+
+export function newNote(at?: Point): void {
+  const node: CanvasNode = { ...newBox(NEW_NOTE, at), kind: 'note', id: crypto.randomUUID(), text: '' }
+  addAndEdit(node)
+  reveal(node)
+}
+
+export const noteKind: NodeKind<CanvasNodeOf<'note'>> = {
+  Component: NoteNode,
+  smallestSize: { width: 120, height: 72 },
+  titleOf: ({ text }) => `Note: ${text.split('\n', 1)[0]?.slice(0, 60) || 'empty'}`,
+  menu: [['rename', ...ARRANGING_COMMANDS], ['close']],
+  paletteHeading: 'Notes',
+  minimapFill: (_node, theme) => ({ color: theme.muted, opacity: 0.45 }),
 }

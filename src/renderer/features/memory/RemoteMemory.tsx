@@ -7,7 +7,7 @@ import { OutageBar } from '../../nodes/terminal/OutageBar'
 import { tundra } from '../../state/bridge'
 import { useSessions } from '../../state/sessions'
 import { usePolled } from '../../ui/use-polled'
-import { HostTable, type HostTableProps } from '../memory/HostTable'
+import { HostTable, type HostTableProps } from './HostTable'
 
 /** Slower than for this machine: each measurement is many trips over the link. */
 const REFRESH_MS = 5000

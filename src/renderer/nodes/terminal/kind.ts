@@ -1,0 +1,36 @@
+import { ARRANGING_COMMANDS, SESSION_COMMANDS } from '../../canvas/context-menus'
+import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
+import { sessionOf } from '../../state/sessions'
+import { nameOf, statusOf } from '../../state/status'
+import { fillOf } from '../../ui/theme'
+import { followSizes } from './follow-sizes'
+import { followSessionNodes, terminalClosing } from './lifecycle'
+import { terminalPainter } from './map-painter'
+import { connectViewers, viewerOf } from './registry'
+import { TerminalNode } from './TerminalNode'
+
+export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
+  Component: TerminalNode,
+  smallestSize: { width: 260, height: 130 },
+  titleOf: ({ id }) => `Terminal: ${nameOf(sessionOf(id))}`,
+  menu: [
+    ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput'],
+    ['rename', 'duplicate', 'maximize', ...ARRANGING_COMMANDS],
+    SESSION_COMMANDS,
+    ['close'],
+  ],
+  map: terminalPainter,
+  minimapFill({ id }, theme) {
+    const { tone, isUrgent } = statusOf(sessionOf(id))
+    // An editor waits for keys too, but only what cannot go on should catch the eye.
+    const isQuiet = tone === 'muted' || (tone === 'waiting' && !isUrgent)
+    return { color: fillOf(theme, tone), opacity: isQuiet ? 0.45 : 0.9 }
+  },
+  takeKeyboard: (id) => viewerOf(id)?.xterm.focus(),
+  closing: terminalClosing,
+  start() {
+    connectViewers()
+    followSessionNodes()
+    followSizes()
+  },
+}
