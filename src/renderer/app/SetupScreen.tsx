@@ -1,7 +1,7 @@
 import { Copy, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { tundra } from '../state/bridge'
-import { IconButton } from '../ui/IconButton'
+import { IconButton } from '../ui/controls'
 
 interface Props {
   problem: string

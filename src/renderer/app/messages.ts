@@ -4,9 +4,9 @@ import { newTerminal, showSession } from '../nodes/terminal/lifecycle'
 import { tundra } from '../state/bridge'
 import { runCommand } from '../state/commands'
 import { sessionOf } from '../state/sessions'
-import { confirm } from '../ui/confirm'
 import { attempt, type ShownNotice, showNotice } from '../ui/notices'
 import { closeOverlay } from '../ui/overlays'
+import { confirm } from '../ui/questions'
 
 function goToSession(id: SessionId): void {
   const session = sessionOf(id)

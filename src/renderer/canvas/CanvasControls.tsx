@@ -6,7 +6,7 @@ import { runCommand } from '../state/commands'
 import { contains, overlaps, type Rect } from '../state/geometry'
 import { shownNodes, useLayout } from '../state/layout'
 import { useView } from '../state/selection'
-import { CommandButton, Shortcut } from './CommandButton'
+import { CommandButton, Shortcut } from './menus'
 import { Minimap } from './Minimap'
 
 /** From the canvas's bottom right corner to the minimap's top left. */

@@ -2,14 +2,45 @@ import { type ReactNode, useEffect } from 'react'
 import type { Camera } from '../../shared/workspace'
 import { useCamera } from '../state/camera'
 import { mayStretch, toScreen, visibleWorld } from '../state/camera-math'
-import { contains, grow, type Rect } from '../state/geometry'
-import { useLayout } from '../state/layout'
+import { contains, grow, overlaps, type Rect, type Size } from '../state/geometry'
+import { shownNodes, useLayout } from '../state/layout'
 import { useView } from '../state/selection'
-import { useTheme } from '../ui/theme'
-import { aligned } from './device-pixels'
-import { drawMap } from './draw-map'
-import { type Drawing, useDrawing } from './drawing'
-import { allKinds, type Source } from './node-kind'
+import { type Theme, useTheme } from '../ui/theme'
+import { aligned, type Drawing, useDrawing } from './drawing'
+import { allKinds, type Source, splitByKind } from './node-kind'
+
+type Context = CanvasRenderingContext2D
+
+const GRID = 24
+const LEAST_DOT_SPACING = 20
+const dotRow = new OffscreenCanvas(1, 1).getContext('2d')!
+
+function drawGround(context: Context, camera: Camera, { width, height }: Size, theme: Theme): void {
+  context.fillStyle = theme.ground
+  context.fillRect(0, 0, width, height)
+  const spacing =
+    GRID * camera.zoom * 2 ** Math.max(0, Math.ceil(Math.log2(LEAST_DOT_SPACING / (GRID * camera.zoom))))
+  // One row of dots, copied down the window, costs a tenth of drawing each dot.
+  dotRow.canvas.width = Math.ceil(width * devicePixelRatio)
+  dotRow.fillStyle = theme.dot
+  for (let x = camera.x % spacing; x < width; x += spacing) {
+    dotRow.fillRect(Math.round(x * devicePixelRatio), 0, Math.round(devicePixelRatio), 1)
+  }
+  for (let y = camera.y % spacing; y < height; y += spacing) {
+    context.drawImage(dotRow.canvas, 0, aligned(y), dotRow.canvas.width / devicePixelRatio, aligned(1))
+  }
+}
+
+/** Draws the ground, and then each kind's nodes that are in view. Returns true if it needs another frame. */
+function drawMap(context: Context, camera: Camera, size: Size): boolean {
+  const theme = useTheme.getState()
+  const view = visibleWorld(camera, size)
+  const visible = useView.getState().maximized ? [] : shownNodes().filter((node) => overlaps(node, view))
+  drawGround(context, camera, size, theme)
+  return splitByKind(visible)
+    .map(([kind, nodes]) => kind.map?.paint({ context, camera, theme }, nodes))
+    .includes(true)
+}
 
 /** While the camera moves, the map is drawn this far past the window, and only shifted until that runs out. */
 const MARGIN = 192

@@ -6,8 +6,8 @@ import { boundsOf, centerOf, type Rect } from '../state/geometry'
 import { shownNodes, useLayout } from '../state/layout'
 import { useSessions } from '../state/sessions'
 import { type Theme, useTheme } from '../ui/theme'
-import { trackDrag } from './drag'
 import { type Drawing, useDrawing } from './drawing'
+import { trackDrag } from './gestures'
 import { kindOf } from './node-kind'
 
 const SIZE = { width: 168, height: 108 }

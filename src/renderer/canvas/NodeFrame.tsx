@@ -3,7 +3,7 @@ import { isContainer } from '../../shared/node-formats'
 import { useLayout } from '../state/layout'
 import type { CanvasNode } from '../state/layout-patches'
 import { select, useView } from '../state/selection'
-import { startResize } from './node-gestures'
+import { startResize } from './gestures'
 import { kindOf } from './node-kind'
 
 const EDGES = [-1, 0, 1]

@@ -5,7 +5,7 @@ import { mayStretch } from '../state/camera-math'
 import { overlaps } from '../state/geometry'
 import { nodesIn, shownNodes, useLayout } from '../state/layout'
 import { useView } from '../state/selection'
-import { aligned } from './device-pixels'
+import { aligned } from './drawing'
 import { kindOf } from './node-kind'
 
 /** Building hundreds of nodes would hold up the first terminal, so at launch those out of view follow a moment later. */

@@ -3,8 +3,7 @@ import { expect, test } from 'vitest'
 import { anyRect } from '../../shared/testing/any-node'
 import { revealing, visibleWorld } from '../state/camera-math'
 import { boundsOf, overlaps, type Rect } from '../state/geometry'
-import { freePlace, neighbour, tidied } from './arrange'
-import { ALL_ANCHORS, snap } from './snap'
+import { ALL_ANCHORS, freePlace, neighbour, snap, tidied } from './arrange'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })
 

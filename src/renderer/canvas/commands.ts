@@ -4,7 +4,7 @@ import type { Command, Section } from '../state/commands'
 import type { Point } from '../state/geometry'
 import { nodeOf, shownNodes } from '../state/layout'
 import { select, selectedNodes, useView } from '../state/selection'
-import { panBy } from './canvas-keys'
+import { panBy } from './keyboard'
 import { goToNeighbour, goToNode, zoomTo, zoomToFit } from './navigate'
 
 const ZOOM_STEPS = [0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2]

@@ -1,6 +1,5 @@
 import { type RefObject, useEffect, useRef } from 'react'
 import { clamp, type Rect, type Size } from '../state/geometry'
-import { aligned } from './device-pixels'
 import type { Source } from './node-kind'
 
 export interface Drawing {
@@ -64,3 +63,12 @@ export function drawBox(
   context.stroke()
   context.globalAlpha = 1
 }
+
+/** For many values at once: reading the ratio is a call into the browser. */
+export function alignerNow(): (value: number) => number {
+  const ratio = devicePixelRatio
+  return (value) => Math.round(value * ratio) / ratio
+}
+
+/** On whole device pixels a copy needs no filtering, and stays sharp. */
+export const aligned = (value: number): number => alignerNow()(value)

@@ -1,11 +1,10 @@
 import { create } from 'zustand'
 import type { MenuItem } from '../../shared/bridge/app'
 import { attempt, showNotice, withdrawNotice } from '../ui/notices'
-import { type Bindable, type Bindings, resolveBindings } from './bindings'
 import { isMac, tundra } from './bridge'
 import type { Point } from './geometry'
-import { chordOf, display, spell } from './keys'
 import { useGlobalSettings } from './settings'
+import { type Bindable, type Bindings, chordOf, display, resolveBindings, spell } from './shortcuts'
 
 export interface Command extends Bindable {
   /** Other words that find it in the palette. */

@@ -1,10 +1,9 @@
 import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
-import { confirm } from '../ui/confirm'
+import { confirm } from '../ui/questions'
 import { count } from '../ui/words'
 import { tundra } from './bridge'
-import { hasProcess, isResting, sessionOf, sessionsOf } from './sessions'
-import { nameOf } from './status'
+import { hasProcess, isResting, nameOf, sessionOf, sessionsOf } from './sessions'
 
 /** A line for each session that has live work; with `programsOnly`, only for those that run something. */
 export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {

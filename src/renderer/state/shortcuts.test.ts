@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { resolveBindings } from './bindings'
-import { chordOf, display, parseChord, spell } from './keys'
+import { chordOf, display, parseChord, resolveBindings, spell } from './shortcuts'
 
 const commands = [
   { id: 'open', title: 'Open', keys: 'Mod+T' },

@@ -1,7 +1,6 @@
 import { Command } from 'cmdk'
 import { type ReactNode, useEffect, useState } from 'react'
-import { Dialog } from './Dialog'
-import { askOverlay } from './overlays'
+import { askOverlay, Dialog } from './overlays'
 
 export interface Choice<T> {
   value: T

@@ -2,12 +2,37 @@ import './attention.css'
 import { Bell, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import { type ReactNode, useEffect } from 'react'
+import { create } from 'zustand'
 import { type AttentionItem, isQuestion } from '../../../shared/bridge/agents'
-import { afterMenu } from '../../canvas/keyboard-focus'
-import { MenuEntries, SEPARATOR } from '../../canvas/MenuEntries'
-import { useSession } from '../../state/sessions'
-import { nameOf, type Tone } from '../../state/status'
-import { followAttention, goToSession, useAttention } from './attention-store'
+import type { SessionId } from '../../../shared/session'
+import { afterMenu } from '../../canvas/keyboard'
+import { MenuEntries, SEPARATOR } from '../../canvas/menus'
+import { showSession } from '../../nodes/terminal/lifecycle'
+import { tundra } from '../../state/bridge'
+import { useView } from '../../state/selection'
+import { nameOf, sessionOf, type Tone, useSession } from '../../state/sessions'
+
+export const useAttention = create<{ items: AttentionItem[] }>(() => ({ items: [] }))
+
+function goToSession(id: SessionId): void {
+  const session = sessionOf(id)
+  if (session) showSession(session)
+}
+
+/** The one after the focused terminal, so that a question can be passed over. */
+export function goToNextItem(): void {
+  const { items } = useAttention.getState()
+  const next = items[(items.findIndex(({ id }) => id === useView.getState().focused) + 1) % items.length]
+  if (next) goToSession(next.id)
+}
+
+/** Returns the function that stops following. */
+function followAttention(): () => void {
+  const take = (items: AttentionItem[]): void => useAttention.setState({ items })
+  const stops = [tundra.attention.onChanged(take), tundra.attention.onOpen(goToSession)]
+  void tundra.attention.list().then(take)
+  return () => stops.forEach((stop) => stop())
+}
 
 const LOOKS: Record<AttentionItem['kind'], [LucideIcon, Tone]> = {
   'agent-asks': [CircleHelp, 'waiting'],

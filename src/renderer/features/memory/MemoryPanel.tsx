@@ -1,25 +1,78 @@
 import { Tabs } from 'radix-ui'
 import { type ReactNode, useState } from 'react'
+import { formatBytes, type MeasuredMemory } from '../../../shared/memory'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { showSession } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
+import { ACTION_WORDS } from '../../state/memory'
 import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
 import { useSessions } from '../../state/sessions'
-import { Dialog } from '../../ui/Dialog'
-import { attempt } from '../../ui/notices'
-import type { OverlayProps } from '../../ui/overlays'
+import { attempt, showNotice } from '../../ui/notices'
+import { Dialog, type OverlayProps } from '../../ui/overlays'
+import { confirm } from '../../ui/questions'
 import { usePolled } from '../../ui/use-polled'
-import { freeMemoryNow } from './free-now'
-import { HostTable } from './HostTable'
+import { HostTable, RemoteMemory } from './HostTable'
 import { LedgerList } from './LedgerList'
-import { measureLocally } from './memory-store'
-import { MemoryRow } from './MemoryRow'
-import { RemoteMemory } from './RemoteMemory'
-import { UsageBar } from './UsageBar'
+import { measureLocally } from './measuring'
+import { MemoryRow } from './rows'
 
 const REFRESH_MS = 2500
 const readOutlooks = (): ReturnType<typeof tundra.sessionMemory.outlooks> => tundra.sessionMemory.outlooks()
+
+function UsageBar({ report: { host, app, sessions, orphans } }: { report: MeasuredMemory }): ReactNode {
+  const inSessions = [...sessions, ...orphans].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0)
+  const parts = [
+    { name: 'Tundra', bytes: app.memoryBytes },
+    { name: 'Sessions', bytes: inSessions },
+    {
+      name: 'Everything else',
+      bytes: Math.max(0, host.totalBytes - host.availableBytes - app.memoryBytes - inSessions),
+    },
+    { name: 'Available', bytes: host.availableBytes },
+  ]
+  return (
+    <div className="usage">
+      <div className="usage-bar" aria-hidden>
+        {parts.map(({ name, bytes }, part) => (
+          <span key={name} data-part={part} style={{ flexGrow: bytes / host.totalBytes }} />
+        ))}
+      </div>
+      <ul>
+        {parts.map(({ name, bytes }, part) => (
+          <li key={name}>
+            <span data-part={part} />
+            <span className="muted">{name}</span> <span className="figure">{formatBytes(bytes)}</span>
+          </li>
+        ))}
+      </ul>
+    </div>
+  )
+}
+
+/** Previews the steps that are safe now, and takes them if the user agrees. */
+export async function freeMemoryNow(): Promise<void> {
+  const steps = await tundra.sessionMemory.planFreeing()
+  if (steps.length === 0) {
+    return showNotice({
+      tone: 'info',
+      title: 'Nothing can be freed safely',
+      detail: 'Every session is on screen, at work or already asleep.',
+    })
+  }
+  const isAgreed = await confirm({
+    title: `Free about ${formatBytes(steps.reduce((sum, { gainBytes }) => sum + gainBytes, 0))}?`,
+    detail: 'No live work is ended, and every terminal comes back as it was.',
+    items: steps.map(
+      ({ action, name, gainBytes }) => `${ACTION_WORDS[action].plan} ${name} (${formatBytes(gainBytes)})`,
+    ),
+    action: 'Free memory',
+    isSafe: true,
+  })
+  if (!isAgreed) return
+  const freed = await tundra.sessionMemory.free(steps.map(({ id }) => id))
+  showNotice({ tone: 'info', title: `Freed ${formatBytes(freed)}` })
+}
 
 function ChosenActions({ ids }: { ids: SessionId[] }): ReactNode {
   const arePinned = useSessions(({ byId }) => ids.every((id) => byId[id]?.pinned))

@@ -2,7 +2,7 @@ import { MemoryStick, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { formatBytes } from '../../../shared/memory'
 import { runCommand } from '../../state/commands'
-import { useHostMemory } from './memory-store'
+import { useHostMemory } from './measuring'
 
 const SPARK = { width: 44, height: 14 }
 /** The least range that the sparkline spans, so that noise looks flat. */

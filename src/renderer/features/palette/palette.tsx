@@ -1,19 +1,18 @@
 import { textOf } from '../../../shared/node-formats'
 import type { SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
-import { Shortcut } from '../../canvas/CommandButton'
+import { Shortcut } from '../../canvas/menus'
 import { goToNode, goToWorkspace } from '../../canvas/navigate'
 import { kindOf } from '../../canvas/node-kind'
 import { showSession } from '../../nodes/terminal/lifecycle'
-import { StatusBadge } from '../../nodes/terminal/StatusBadge'
+import { StatusBadge } from '../../nodes/terminal/SessionStatus'
 import { tundra } from '../../state/bridge'
 import { allCommands, applies, runCommand } from '../../state/commands'
 import { nodeOf, useLayout } from '../../state/layout'
 import { useView } from '../../state/selection'
-import { shortPath, useSessions } from '../../state/sessions'
-import { statusOf } from '../../state/status'
+import { shortPath, statusOf, useSessions } from '../../state/sessions'
 import { type Choice, pick } from '../../ui/pick'
-import { otherWorkspaces } from '../workspaces/workspace-actions'
+import { otherWorkspaces } from '../workspaces/actions'
 
 type Entry = Choice<() => void>
 

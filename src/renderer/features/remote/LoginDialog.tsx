@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import type { LoginQuestion } from '../../../shared/bridge/remote'
 import { tundra } from '../../state/bridge'
-import { Dialog } from '../../ui/Dialog'
-import { closeOverlay, type OverlayProps, showOverlay } from '../../ui/overlays'
+import { closeOverlay, Dialog, type OverlayProps, showOverlay } from '../../ui/overlays'
 
 const ACTIONS: Record<LoginQuestion['kind'], string | null> = {
   secret: 'Log in',

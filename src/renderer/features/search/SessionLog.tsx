@@ -1,12 +1,110 @@
-import { type ReactNode, useCallback } from 'react'
+import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from 'react'
+import type { Page } from '../../../shared/output'
 import type { SessionId } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
+import { clamp } from '../../state/geometry'
 import { useSettings } from '../../state/settings'
 import { usePolled } from '../../ui/use-polled'
 import { count } from '../../ui/words'
-import { LogView } from './LogView'
 
 const REFRESH_MS = 1000
+
+const ROW_PX = 18
+/** A log can have more lines than an element can be tall, so past this a pixel of scrolling is several lines. */
+const TALLEST_PX = 8_000_000
+const ROWS_AROUND = 100
+const LONGEST_SHOWN = 5000
+
+/** A page ends early where lines are very long, so this keeps reading until it has the rows. */
+async function readRows(id: SessionId, from: number, length: number): Promise<Map<number, string>> {
+  const rows = new Map<number, string>()
+  for (let next = from; next < from + length;) {
+    const { lines, firstLine } = await tundra.output.readLines(id, next, from + length - next)
+    if (lines.length === 0) break
+    lines.forEach((line, at) =>
+      rows.set(firstLine + at, line.length > LONGEST_SHOWN ? `${line.slice(0, LONGEST_SHOWN)}…` : line),
+    )
+    next = firstLine + lines.length
+  }
+  return rows
+}
+
+interface Props {
+  id: SessionId
+  extent: Pick<Page, 'evictedLines' | 'totalLines'>
+  /** The line to show and mark. Without one it starts at the end, and follows it. */
+  target: number | null
+}
+
+/** Holds and draws only the lines in view, however long the log is. */
+function LogView({ id, extent: { evictedLines, totalLines }, target }: Props): ReactNode {
+  const ref = useRef<HTMLDivElement>(null)
+  const isAtEnd = useRef(true)
+  const [view, setView] = useState({ top: evictedLines, count: 0 })
+  const [rows, setRows] = useState(new Map<number, string>())
+  const kept = totalLines - evictedLines
+  const height = Math.min(kept * ROW_PX, TALLEST_PX)
+  const scale = (element: HTMLElement): { count: number; linesPerPx: number } => {
+    const count = Math.floor(element.clientHeight / ROW_PX)
+    return { count, linesPerPx: Math.max(0, kept - count) / Math.max(1, height - element.clientHeight) }
+  }
+  const follow = (element: HTMLElement): void => {
+    const { count, linesPerPx } = scale(element)
+    isAtEnd.current = element.scrollTop + element.clientHeight >= height - 1
+    setView({ top: evictedLines + Math.round(element.scrollTop * linesPerPx), count })
+  }
+
+  const shown = useRef<number | null>(null)
+  useLayoutEffect(() => {
+    const element = ref.current!
+    const { count, linesPerPx } = scale(element)
+    if (target !== null && target !== shown.current)
+      element.scrollTop = (target - evictedLines - count / 2) / (linesPerPx || 1)
+    else if (target === null && isAtEnd.current) element.scrollTop = height
+    shown.current = target
+    follow(element)
+    // oxlint-disable-next-line react/exhaustive-deps -- the functions depend only on what is listed
+  }, [target, evictedLines, totalLines])
+
+  const block = Math.floor(view.top / ROWS_AROUND)
+  useEffect(() => {
+    let isCurrent = true
+    const from = Math.max(0, (block - 1) * ROWS_AROUND)
+    readRows(id, from, ROWS_AROUND * 3 + view.count).then(
+      (read) => isCurrent && setRows(read),
+      () => {},
+    )
+    return () => void (isCurrent = false)
+  }, [id, block, view.count, totalLines])
+
+  const numbers = Array.from(
+    { length: clamp(totalLines - view.top, 0, view.count) },
+    (_, at) => view.top + at,
+  )
+  return (
+    <div
+      ref={ref}
+      className="log-view"
+      role="region"
+      aria-label="Output"
+      tabIndex={0}
+      onScroll={({ currentTarget }) => follow(currentTarget)}
+    >
+      <div style={{ height }}>
+        <div className="log-rows">
+          {numbers.map((line) => (
+            <div key={line} aria-current={line === target || undefined}>
+              <span className="line-number" style={{ width: `${String(totalLines).length}ch` }}>
+                {line}
+              </span>
+              {rows.get(line)}
+            </div>
+          ))}
+        </div>
+      </div>
+    </div>
+  )
+}
 
 export function SessionLog({ id, target }: { id: SessionId; target: number | null }): ReactNode {
   const isLogging = useSettings(({ outputLogEnabled }) => outputLogEnabled)

@@ -2,7 +2,7 @@ import { RotateCcw } from 'lucide-react'
 import { type ReactNode, useId, useState } from 'react'
 import { messageOf } from '../../../shared/errors'
 import { settingsSchema } from '../../../shared/settings'
-import { IconButton } from '../../ui/IconButton'
+import { IconButton } from '../../ui/controls'
 import { sentence } from '../../ui/words'
 import type { Field } from './fields'
 

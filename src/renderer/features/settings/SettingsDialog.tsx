@@ -2,11 +2,12 @@ import { Tabs } from 'radix-ui'
 import type { ReactNode } from 'react'
 import { defaultSettings } from '../../../shared/settings'
 import { tundra } from '../../state/bridge'
+import type { Command } from '../../state/commands'
 import { activeWorkspace, updateWorkspace, useLayout } from '../../state/layout'
 import { useGlobalSettings, useSettings } from '../../state/settings'
-import { Dialog } from '../../ui/Dialog'
 import { attempt } from '../../ui/notices'
-import type { OverlayProps } from '../../ui/overlays'
+import { Dialog, type OverlayProps, showOverlay } from '../../ui/overlays'
+import { useTheme } from '../../ui/theme'
 import { type Field, FIELD_GROUPS } from './fields'
 import { SettingRow } from './SettingRow'
 
@@ -45,7 +46,7 @@ function WorkspaceRow({ field }: { field: Field }): ReactNode {
   )
 }
 
-export function SettingsDialog({ close }: OverlayProps): ReactNode {
+function SettingsDialog({ close }: OverlayProps): ReactNode {
   const name = useLayout(({ workspaces, activeId }) => workspaces[activeId]!.name)
   const openFile = (
     <button className="button" onClick={() => attempt('The file was not opened', tundra.settings.openFile)}>
@@ -76,4 +77,27 @@ export function SettingsDialog({ close }: OverlayProps): ReactNode {
       </Tabs.Root>
     </Dialog>
   )
+}
+
+export const openSettings: Command = {
+  id: 'settings',
+  title: 'Settings…',
+  keys: 'Mod+,',
+  keywords: [
+    'preferences',
+    ...Object.values(FIELD_GROUPS).flatMap((fields) => fields.map(({ label }) => label)),
+  ].join(' '),
+  run: () => showOverlay('settings', (close) => <SettingsDialog close={close} />),
+}
+
+export const switchTheme: Command = {
+  id: 'switchTheme',
+  title: 'Switch between the dark and light theme',
+  run() {
+    const theme = useTheme.getState().name === 'dark' ? 'light' : 'dark'
+    const { id, settings } = activeWorkspace()
+    return 'theme' in settings
+      ? updateWorkspace(id, { settings: { ...settings, theme } })
+      : tundra.settings.set('theme', theme)
+  },
 }

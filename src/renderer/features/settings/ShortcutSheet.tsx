@@ -1,15 +1,14 @@
 import { RotateCcw } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useState } from 'react'
 import { MENUS } from '../../../shared/bridge/app'
-import { CANVAS_KEYS } from '../../canvas/canvas-keys'
+import { CANVAS_KEYS } from '../../canvas/keyboard'
 import { isMac, tundra } from '../../state/bridge'
 import { allSections, type Command, commandOf, shortcutOf, useBindings } from '../../state/commands'
-import { chordOf, display, parseChord, spell } from '../../state/keys'
 import { useGlobalSettings } from '../../state/settings'
-import { Dialog } from '../../ui/Dialog'
-import { IconButton } from '../../ui/IconButton'
+import { chordOf, display, parseChord, spell } from '../../state/shortcuts'
+import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
-import type { OverlayProps } from '../../ui/overlays'
+import { Dialog, type OverlayProps } from '../../ui/overlays'
 
 /** `undefined` restores the default. */
 function rebind(id: string, keys: string | null | undefined): void {

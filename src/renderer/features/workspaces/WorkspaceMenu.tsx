@@ -2,12 +2,12 @@ import { Check, ChevronDown } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import type { ReactNode } from 'react'
 import { sessionsAmong } from '../../../shared/node-formats'
-import { afterMenu } from '../../canvas/keyboard-focus'
-import { MenuEntries, SEPARATOR } from '../../canvas/MenuEntries'
+import { afterMenu } from '../../canvas/keyboard'
+import { MenuEntries, SEPARATOR } from '../../canvas/menus'
 import { goToWorkspace } from '../../canvas/navigate'
 import { nodesIn, useLayout } from '../../state/layout'
 import { count } from '../../ui/words'
-import { inOrder } from './workspace-actions'
+import { inOrder } from './actions'
 
 const ENTRIES = [
   SEPARATOR,

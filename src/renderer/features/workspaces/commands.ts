@@ -7,7 +7,7 @@ import { takesKeyboard } from '../../canvas/node-kind'
 import { newGroup } from '../../nodes/group/kind'
 import { newNote } from '../../nodes/note/kind'
 import { duplicateTerminal, newTerminal } from '../../nodes/terminal/lifecycle'
-import { viewerOf } from '../../nodes/terminal/registry'
+import { viewerOf } from '../../nodes/terminal/viewer'
 import type { Section } from '../../state/commands'
 import { shownNodes, useLayout } from '../../state/layout'
 import { currentTerminal, select, selectedNodes, useView } from '../../state/selection'
@@ -22,7 +22,7 @@ import {
   otherWorkspaces,
   renameWorkspace,
   switchWorkspaceBy,
-} from './workspace-actions'
+} from './actions'
 
 const hasSelection = (): boolean => selectedNodes().length > 0
 const hasOthers = (): boolean => otherWorkspaces().length > 0

@@ -5,10 +5,10 @@ import { formatBytes } from '../../../shared/memory'
 import { isContainer, sessionsAmong } from '../../../shared/node-formats'
 import { addAndEdit, newBox } from '../../canvas/add-and-close'
 import { frameAround } from '../../canvas/arrange'
-import { SESSION_COMMANDS } from '../../canvas/context-menus'
 import { useDetail } from '../../canvas/detail'
 import { cornerRadius, drawBox } from '../../canvas/drawing'
-import { startMove } from '../../canvas/node-gestures'
+import { startMove } from '../../canvas/gestures'
+import { SESSION_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import { worldInView } from '../../state/camera'
@@ -18,8 +18,7 @@ import { edit, shownNodes, useLayout } from '../../state/layout'
 import { useMemory } from '../../state/memory'
 import { membersOf, selectedNodes, useView, withMembers } from '../../state/selection'
 import { sleepSessions } from '../../state/session-actions'
-import { IconButton } from '../../ui/IconButton'
-import { InlineName } from '../../ui/InlineName'
+import { IconButton, InlineName } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 
 const EMPTY_GROUP = { width: 760, height: 560 }
@@ -27,7 +26,7 @@ const EMPTY_GROUP = { width: 760, height: 560 }
 const LABEL_PX = { width: 150, height: 26 }
 
 /** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
-export function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
+function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   const { id, name } = node
   const isEditing = useView(({ editing }) => editing === id)
   const terminals = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))

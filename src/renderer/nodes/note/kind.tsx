@@ -1,8 +1,8 @@
 import { type ReactNode, useLayoutEffect } from 'react'
 import { addAndEdit, newBox } from '../../canvas/add-and-close'
-import { ARRANGING_COMMANDS } from '../../canvas/context-menus'
+import { startMove } from '../../canvas/gestures'
+import { ARRANGING_COMMANDS } from '../../canvas/menus'
 import { reveal } from '../../canvas/navigate'
-import { startMove } from '../../canvas/node-gestures'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import type { Point } from '../../state/geometry'
@@ -12,7 +12,7 @@ import { useView } from '../../state/selection'
 
 const NEW_NOTE = { width: 260, height: 180 }
 
-export function NoteNode({ node }: { node: CanvasNodeOf<'note'> }): ReactNode {
+function NoteNode({ node }: { node: CanvasNodeOf<'note'> }): ReactNode {
   const { id, text } = node
   const isEditing = useView(({ editing }) => editing === id)
   const stopEditing = (): void => {

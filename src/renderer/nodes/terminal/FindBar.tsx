@@ -1,7 +1,7 @@
 import { CaseSensitive, ChevronDown, ChevronUp, X } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react'
 import { useView } from '../../state/selection'
-import { IconButton } from '../../ui/IconButton'
+import { IconButton } from '../../ui/controls'
 import { useTheme } from '../../ui/theme'
 import { Viewer } from './viewer'
 

@@ -1,26 +1,133 @@
-import type { CSSProperties, DragEvent, ReactNode } from 'react'
+import {
+  type CSSProperties,
+  type DragEvent,
+  type ReactNode,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from 'react'
 import { join as shellJoin } from 'shlex'
+import type { Question, SessionId } from '../../../shared/session'
+import type { SessionView } from '../../../shared/session-view'
 import { useDetail } from '../../canvas/detail'
+import { startMove } from '../../canvas/gestures'
+import { restoreKeyboard } from '../../canvas/keyboard'
 import { zoomToFit } from '../../canvas/navigate'
-import { startMove } from '../../canvas/node-gestures'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import { tundra } from '../../state/bridge'
 import type { CanvasNode } from '../../state/layout-patches'
 import { heatOf, useMemory } from '../../state/memory'
 import { focusNode, useView } from '../../state/selection'
-import { isResting, useSession } from '../../state/sessions'
-import { statusOf } from '../../state/status'
-import { AnswerBox } from './AnswerBox'
+import { isResting, statusOf, useSession } from '../../state/sessions'
+import { attempt } from '../../ui/notices'
 import { FindBar } from './FindBar'
-import { LiveTerminal } from './LiveTerminal'
-import { OutageBar } from './OutageBar'
-import { obtainViewer } from './registry'
-import { RestingBar } from './RestingBar'
+import { OutageBar } from './SessionStatus'
 import { TitleBar } from './TitleBar'
 import { pasteInto } from './typing'
+import { obtainViewer } from './viewer'
 
 /** Narrower than this on screen, a card has room for an answer box only while it is pointed at. */
 const ANSWER_BOX_PX = 100
+
+function LiveTerminal({ id }: { id: SessionId }): ReactNode {
+  const body = useRef<HTMLDivElement>(null)
+  const isFocused = useView(({ focused }) => focused === id)
+  const isDrawn = useDetail(({ drawn }) => drawn.has(id))
+
+  useLayoutEffect(() => {
+    const viewer = obtainViewer(id)
+    viewer.show(body.current!)
+    // A terminal keeps the Tab key, so Tab must not lead into one.
+    viewer.xterm.textarea!.tabIndex = -1
+    if (useView.getState().focused === id) restoreKeyboard()
+    return () => viewer.park()
+  }, [id])
+
+  return (
+    <div
+      ref={body}
+      className="terminal-body"
+      data-drawn={isDrawn}
+      data-takes-wheel={isFocused}
+      onFocus={() => isFocused || focusNode(id)}
+      onPointerDown={({ button }) => button === 0 && focusNode(id)}
+      onMouseDownCapture={(event) => {
+        // A right-click in one of several selected terminals is about all of them, so xterm must not take it.
+        if (event.button !== 2 || isFocused || !useView.getState().selected.includes(id)) return
+        event.preventDefault()
+        event.stopPropagation()
+      }}
+    />
+  )
+}
+
+/** Answers a waiting program without zooming in. */
+function AnswerBox({ id, name, question }: { id: SessionId; name: string; question: Question }): ReactNode {
+  const [text, setText] = useState('')
+  return (
+    <form
+      className="answer-box"
+      onDoubleClick={(event) => event.stopPropagation()}
+      onSubmit={(event) => {
+        event.preventDefault()
+        setText('')
+        attempt('The answer was not sent', () => tundra.sessions.send(id, `${text}\r`))
+      }}
+    >
+      <input
+        className="field"
+        type={question.secret ? 'password' : 'text'}
+        aria-label={`Answer ${name}`}
+        placeholder={question.text || 'Answer'}
+        title={question.text}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+    </form>
+  )
+}
+
+/** What can be done with a terminal that is asleep or has finished. No command ever runs again unasked. */
+function RestingBar({
+  session: { id, state, runsShell, agent, resumeFailed },
+}: {
+  session: SessionView
+}): ReactNode {
+  const [command, setCommand] = useState<string | null>(null)
+  useEffect(() => {
+    tundra.sessions.interruptedCommand(id).then(setCommand, () => setCommand(null))
+  }, [id, state])
+
+  const button = (label: string, work: () => Promise<void>): ReactNode => (
+    <button
+      className="button"
+      onClick={() => {
+        focusNode(id)
+        attempt(`${label} failed`, work)
+      }}
+    >
+      {label}
+    </button>
+  )
+  const isFinished = state === 'exited'
+  const hint = isFinished ? 'The shell has ended' : agent ? 'Type to resume' : 'Type to wake'
+  return (
+    <div className="resting-bar surface">
+      {command ? (
+        <code className="clipped">{command}</code>
+      ) : (
+        <span className="muted">{resumeFailed ? 'It did not resume' : hint}</span>
+      )}
+      {(command || isFinished) &&
+        button(command || !runsShell ? 'Start again' : 'New shell', () =>
+          tundra.sessions.startAgain(id, null),
+        )}
+      {!isFinished && agent && button('Use shell', () => tundra.agents.useShell(id))}
+      {!isFinished && button(resumeFailed ? 'Try again' : 'Wake', () => tundra.sessions.wake(id))}
+    </div>
+  )
+}
 
 function LiveContents({ node: { id, height }, isSmall }: { node: CanvasNode; isSmall: boolean }): ReactNode {
   const session = useSession(id)

@@ -6,9 +6,8 @@ import { sleepSessions, togglePins, wakeSessions } from '../../state/session-act
 import { hasProcess, isResting, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
 import { count } from '../../ui/words'
-import { viewerOf } from './registry'
 import { toggleMaximized } from './TitleBar'
-import { Viewer } from './viewer'
+import { Viewer, viewerOf } from './viewer'
 
 const viewer = (): Viewer | undefined => viewerOf(useView.getState().focused)
 const anySelected = (test: (session: SessionView) => boolean) => (): boolean =>

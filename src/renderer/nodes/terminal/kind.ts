@@ -1,13 +1,12 @@
-import { ARRANGING_COMMANDS, SESSION_COMMANDS } from '../../canvas/context-menus'
+import { ARRANGING_COMMANDS, SESSION_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
-import { sessionOf } from '../../state/sessions'
-import { nameOf, statusOf } from '../../state/status'
+import { nameOf, sessionOf, statusOf } from '../../state/sessions'
 import { fillOf } from '../../ui/theme'
-import { followSizes } from './follow-sizes'
 import { followSessionNodes, terminalClosing } from './lifecycle'
 import { terminalPainter } from './map-painter'
-import { connectViewers, viewerOf } from './registry'
+import { followSizes } from './sizes'
 import { TerminalNode } from './TerminalNode'
+import { connectViewers, viewerOf } from './viewer'
 
 export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   Component: TerminalNode,

@@ -23,13 +23,13 @@ import { focusNode } from '../../state/selection'
 import { describeLiveWork } from '../../state/session-actions'
 import { sessionOf, useSessions } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
-import { confirm } from '../../ui/confirm'
-import { boxFor, cellsIn } from './metrics'
+import { confirm } from '../../ui/questions'
+import { boxFor, cellsIn } from './sizes'
 import { holdTyping } from './typing'
 
 const NEW_TERMINAL = { cols: 80, rows: 24 }
 
-export function terminalNodeFor(
+function terminalNodeFor(
   session: SessionView,
   transient: boolean,
   at?: Point,
@@ -82,7 +82,7 @@ export function showSession(session: SessionView): void {
 }
 
 /** Sessions whose terminal the user closed. They must not be shown again as a script's. */
-export const closed = new Set<SessionId>()
+const closed = new Set<SessionId>()
 
 /** Only a terminal that was closed by itself, on purpose, loses a draft or its variables unasked. */
 async function mayClose(ids: SessionId[], isDeliberate: boolean): Promise<boolean> {
@@ -92,7 +92,7 @@ async function mayClose(ids: SessionId[], isDeliberate: boolean): Promise<boolea
   return items.length === 0 || confirm({ title, detail: 'This would be lost:', items, action })
 }
 
-export async function endSessions(ids: SessionId[]): Promise<void> {
+async function endSessions(ids: SessionId[]): Promise<void> {
   const known = ids.filter((id) => sessionOf(id))
   for (const id of known) closed.add(id)
   const end = (id: SessionId): Promise<void> => {
@@ -108,7 +108,7 @@ export async function endSessions(ids: SessionId[]): Promise<void> {
 }
 
 /** Sessions whose terminal is back, but which main still reports as finished. */
-export const reopening = new Set<SessionId>()
+const reopening = new Set<SessionId>()
 
 async function reopenSessions(ids: SessionId[]): Promise<void> {
   for (const id of ids) reopening.add(id)

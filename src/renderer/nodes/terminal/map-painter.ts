@@ -1,18 +1,16 @@
 import { isHeldBack, useDetail } from '../../canvas/detail'
-import { aligned, alignerNow } from '../../canvas/device-pixels'
-import { cornerRadius, drawBox } from '../../canvas/drawing'
+import { aligned, alignerNow, cornerRadius, drawBox } from '../../canvas/drawing'
 import type { MapPainter } from '../../canvas/node-kind'
 import { toScreen } from '../../state/camera-math'
 import { useLayout } from '../../state/layout'
 import type { CanvasNode } from '../../state/layout-patches'
 import { heatOf, useMemory } from '../../state/memory'
 import { useView } from '../../state/selection'
-import { sessionOf, useSessions } from '../../state/sessions'
-import { nameOf, statusOf } from '../../state/status'
+import { nameOf, sessionOf, statusOf, useSessions } from '../../state/sessions'
 import { type Theme, useTheme } from '../../ui/theme'
-import { useFont } from './metrics'
 import { type Look, paintTerminal } from './paint-terminal'
 import { previewOf, usePreviews, wantPreviews } from './previews'
+import { useFont } from './sizes'
 
 /** Painting text is slow, so only this much of a frame goes to it. Stale sprites stand in meanwhile. */
 const BUDGET_MS = 5
@@ -40,7 +38,7 @@ function paint(look: Look): ImageBitmap {
 }
 
 /** Each visible terminal's picture, painted once and then only copied while the camera moves. */
-export class Sprites {
+class Sprites {
   private readonly byId = new Map<string, Sprite>()
   private frame = 0
   private changedIn = 0

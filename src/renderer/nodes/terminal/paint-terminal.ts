@@ -2,10 +2,10 @@ import { formatBytes } from '../../../shared/memory'
 import type { Color } from '../../../shared/node-formats'
 import { cornerRadius } from '../../canvas/drawing'
 import { clamp, type Size } from '../../state/geometry'
-import { ICONS, type Status } from '../../state/status'
+import { ICONS, type Status } from '../../state/sessions'
 import { fillOf, type Theme } from '../../ui/theme'
 import { colorRuns, type Ink, isBadge } from './color-runs'
-import { type Font, FRAME } from './metrics'
+import { type Font, FRAME } from './sizes'
 
 type Context = OffscreenCanvasRenderingContext2D
 

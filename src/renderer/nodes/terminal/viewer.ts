@@ -6,15 +6,24 @@ import type { SessionId, Snapshot } from '../../../shared/session'
 import { setDrawn } from '../../canvas/detail'
 import { isMac, tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
+import { useLayout } from '../../state/layout'
 import { useView } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
+import { useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
-import { appearance } from './appearance'
+import { useTheme } from '../../ui/theme'
 import { CommandMarks } from './command-marks'
-import { allowCopying, leaveQueriesToTmux } from './queries'
+import { useFont } from './sizes'
 import { specialKeyText } from './special-keys'
 import { pasteInto, typeInto } from './typing'
-import { correctForScale, forgetKeysOnBlur, shareCharacterWidths } from './xterm-internals'
+import {
+  allowCopying,
+  appearance,
+  correctForScale,
+  forgetKeysOnBlur,
+  leaveQueriesToTmux,
+  shareCharacterWidths,
+} from './xterm-setup'
 
 /** Cancels any half-received sequence, then resets the terminal and empties its scrollback. */
 const START_OVER = '\x18\x1bc\x1b[?25h'
@@ -173,4 +182,43 @@ export class Viewer {
     if (event.type === 'keydown') this.xterm.input(keys)
     return false
   }
+}
+
+/** Every xterm, shown or parked. Main's policies decide when a parked one goes. */
+const viewers = new Map<SessionId, Viewer>()
+
+export const viewerOf = (id: SessionId | null): Viewer | undefined => (id ? viewers.get(id) : undefined)
+
+export function obtainViewer(id: SessionId): Viewer {
+  const viewer = viewers.get(id) ?? new Viewer(id)
+  viewers.set(id, viewer)
+  return viewer
+}
+
+function disposeViewer(id: SessionId): void {
+  viewers.get(id)?.dispose()
+  viewers.delete(id)
+}
+
+function restyle(): void {
+  const options = appearance()
+  for (const { xterm } of viewers.values()) xterm.options = options
+  const { terminal, 'terminal-text': text } = useTheme.getState()
+  tundra.terminal.setColors({ foreground: text, background: terminal })
+}
+
+export function connectViewers(): void {
+  tundra.terminal.onSnapshot(({ id, snapshot }) => viewers.get(id)?.restore(snapshot))
+  tundra.terminal.onOutput(({ id, bytes }) => viewers.get(id)?.receive(bytes))
+  // One that came back into view in the meantime has already asked for a new stream.
+  tundra.terminal.onRelease((id) => viewers.get(id)?.isShown || disposeViewer(id))
+  useLayout.subscribe(({ nodes }) => {
+    for (const id of viewers.keys()) {
+      if (nodes[id]) continue
+      disposeViewer(id)
+      tundra.terminal.forget(id)
+    }
+  })
+  for (const store of [useSettings, useTheme, useFont]) store.subscribe(restyle)
+  restyle()
 }

@@ -1,6 +1,26 @@
 import { type ReactNode, useState } from 'react'
 import { type HostId, LOCAL_HOST, type Outage } from '../../../shared/session'
+import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
+import { ICONS, statusOf } from '../../state/sessions'
+
+export function StatusBadge({
+  session,
+  iconOnly = false,
+}: {
+  session: SessionView | undefined
+  iconOnly?: boolean
+}): ReactNode {
+  const { tone, icon, word } = statusOf(session)
+  return (
+    <span className="status" data-tone={tone}>
+      <svg viewBox="0 0 16 16" aria-hidden>
+        <path d={ICONS[icon]} />
+      </svg>
+      <span className={iconOnly ? 'for-screen-readers' : undefined}>{word}</span>
+    </span>
+  )
+}
 
 /** Why a host is away, and a way to try it now. */
 export function OutageBar({ host, outage }: { host: HostId; outage: Outage }): ReactNode {

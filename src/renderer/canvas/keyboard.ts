@@ -2,11 +2,45 @@ import type { KeyboardEvent } from 'react'
 import { destination, flyTo } from '../state/camera'
 import { runCommand } from '../state/commands'
 import type { Point } from '../state/geometry'
+import { nodeOf } from '../state/layout'
 import { select, selectedNodes, useView } from '../state/selection'
+import { useOverlays } from '../ui/overlays'
 import { GAP } from './arrange'
+import { moveSelection, resizeSelection } from './gestures'
 import { goToNode, panTo } from './navigate'
-import { moveSelection, resizeSelection } from './node-gestures'
-import { takesKeyboard } from './node-kind'
+import { kindOf, takesKeyboard } from './node-kind'
+
+/** Gives the keyboard to the focused terminal, else to the canvas, unless something on top is using it. */
+export function restoreKeyboard(): void {
+  const { focused, editing, finding, selected } = useView.getState()
+  const isBusy =
+    editing !== null || useOverlays.getState().open.length > 0 || document.querySelector('[role=menu]')
+  const active = document.activeElement
+  if (isBusy || (finding === focused && active?.closest('.find-bar'))) return
+  const node = nodeOf(focused ?? '')
+  if (node) return kindOf(node).takeKeyboard?.(node.id)
+  const isOnSelectedNode = active instanceof HTMLElement && selected.includes(active.dataset.nodeId ?? '')
+  if (!isOnSelectedNode) document.querySelector<HTMLElement>('.canvas')?.focus({ preventScroll: true })
+}
+
+export function followKeyboardFocus(): void {
+  // Again after React has drawn the change, when a closed dialog no longer traps the focus.
+  const restoreSoon = (): void => {
+    queueMicrotask(restoreKeyboard)
+    setTimeout(() => document.activeElement === document.body && restoreKeyboard())
+  }
+  useView.subscribe((now, before) => {
+    const keys = ['focused', 'selected', 'editing', 'finding'] as const
+    if (keys.some((key) => now[key] !== before[key])) restoreSoon()
+  })
+  useOverlays.subscribe(restoreSoon)
+}
+
+/** For a menu's `onCloseAutoFocus`. */
+export function afterMenu(event: Event): void {
+  event.preventDefault()
+  restoreKeyboard()
+}
 
 const PAN_PX = 160
 const ARROWS: Record<string, Point> = {

@@ -1,6 +1,20 @@
-import { type KeyboardEvent, type ReactNode, useRef } from 'react'
+import type { LucideIcon } from 'lucide-react'
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useRef } from 'react'
 
-interface Props {
+interface IconButtonProps extends ComponentProps<'button'> {
+  icon: LucideIcon
+  label: string
+}
+
+export function IconButton({ icon: Icon, label, title = label, ...rest }: IconButtonProps): ReactNode {
+  return (
+    <button type="button" className="icon-button" aria-label={label} title={title} {...rest}>
+      <Icon aria-hidden />
+    </button>
+  )
+}
+
+interface InlineNameProps {
   label: string
   initial: string
   /** `null` when the edit was cancelled or changed nothing. */
@@ -8,7 +22,7 @@ interface Props {
 }
 
 /** A name that is edited in place: Enter or leaving keeps it, Escape does not. */
-export function InlineName({ label, initial, onDone }: Props): ReactNode {
+export function InlineName({ label, initial, onDone }: InlineNameProps): ReactNode {
   const isDone = useRef(false)
   const finish = (text: string): void => {
     if (!isDone.current) onDone(text.trim() === initial ? null : text.trim())

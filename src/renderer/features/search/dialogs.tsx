@@ -2,18 +2,17 @@ import { useVirtualizer } from '@tanstack/react-virtual'
 import { X } from 'lucide-react'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import type { SearchHit } from '../../../shared/output'
+import type { SessionId } from '../../../shared/session'
 import { showSession } from '../../nodes/terminal/lifecycle'
-import { obtainViewer } from '../../nodes/terminal/registry'
-import { StatusBadge } from '../../nodes/terminal/StatusBadge'
-import { sessionOf } from '../../state/sessions'
-import { nameOf } from '../../state/status'
-import { Dialog } from '../../ui/Dialog'
-import { IconButton } from '../../ui/IconButton'
-import type { OverlayProps } from '../../ui/overlays'
-import { SearchField } from './SearchField'
+import { StatusBadge } from '../../nodes/terminal/SessionStatus'
+import { obtainViewer } from '../../nodes/terminal/viewer'
+import { tundra } from '../../state/bridge'
+import { nameOf, sessionOf, useSession } from '../../state/sessions'
+import { IconButton } from '../../ui/controls'
+import { attempt } from '../../ui/notices'
+import { Dialog, type OverlayProps } from '../../ui/overlays'
+import { EMPTY_QUERY, SearchField, useHitCursor, useSearch } from './SearchField'
 import { SessionLog } from './SessionLog'
-import { useHitCursor } from './use-hit-cursor'
-import { EMPTY_QUERY, useSearch } from './use-search'
 
 const HIT_PX = 26
 const LEAD_IN = 40
@@ -108,6 +107,31 @@ export function SearchEverything({ close }: OverlayProps): ReactNode {
           Sleeping and finished sessions are searched too, without waking them.
         </p>
       )}
+    </Dialog>
+  )
+}
+
+export function FullOutput({ id, close }: OverlayProps & { id: SessionId }): ReactNode {
+  const name = nameOf(useSession(id))
+  const [query, setQuery] = useState(EMPTY_QUERY)
+  const results = useSearch(query, id)
+  const { current, step, onArrow } = useHitCursor(query, results.hits.length)
+  const save = (
+    <button
+      className="button"
+      onClick={() => attempt('The output was not saved', () => tundra.output.save(id))}
+    >
+      Save…
+    </button>
+  )
+  return (
+    <Dialog title={`Full output: ${name}`} className="wide tall" header={save} close={close}>
+      <SearchField
+        label="Search this output"
+        {...{ query, setQuery, results, current }}
+        onKeyDown={(event) => (event.key === 'Enter' ? step(event.shiftKey ? -1 : 1) : onArrow(event))}
+      />
+      <SessionLog id={id} target={results.hits[current]?.line ?? null} />
     </Dialog>
   )
 }

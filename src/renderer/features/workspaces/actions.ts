@@ -17,10 +17,9 @@ import { applyPatch, removalOf } from '../../state/layout-patches'
 import { storedWorkspace } from '../../state/persistence'
 import { selectedNodes } from '../../state/selection'
 import { describeLiveWork } from '../../state/session-actions'
-import { askText } from '../../ui/ask-text'
-import { confirm } from '../../ui/confirm'
 import { showNotice } from '../../ui/notices'
 import { pick } from '../../ui/pick'
+import { askText, confirm } from '../../ui/questions'
 import { count } from '../../ui/words'
 
 export const inOrder = (workspaces: Record<string, WorkspaceInfo>): WorkspaceInfo[] =>

@@ -1,6 +1,9 @@
+import { CircleAlert, Info, TriangleAlert, X } from 'lucide-react'
+import type { ReactNode } from 'react'
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors'
 import type { Notice } from '../../shared/notice'
+import { IconButton } from './controls'
 
 export interface ShownNotice extends Omit<Notice, 'offer'> {
   key: string
@@ -11,7 +14,7 @@ const INFO_MS = 4000
 
 export const useNotices = create<{ notices: ShownNotice[] }>(() => ({ notices: [] }))
 
-export function dismissNotice(notice: ShownNotice): void {
+function dismissNotice(notice: ShownNotice): void {
   useNotices.setState(({ notices }) => ({ notices: notices.filter((shown) => shown !== notice) }))
 }
 
@@ -33,5 +36,42 @@ export function showNotice(notice: Omit<ShownNotice, 'key'> & { key?: string }):
 export function attempt(failure: string, work: () => unknown): void {
   void (async () => work())().catch((error: unknown) =>
     showNotice({ tone: 'error', title: failure, detail: messageOf(error) }),
+  )
+}
+
+const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert }
+
+function Toast({ notice }: { notice: ShownNotice }): ReactNode {
+  const { tone, title, detail, action } = notice
+  const Icon = ICONS[tone]
+  const act = (): void => {
+    dismissNotice(notice)
+    attempt(`${action?.label} failed`, () => action?.run())
+  }
+  return (
+    <div className="notice surface" data-tone={tone} role={tone === 'info' ? 'status' : 'alert'}>
+      <Icon className="notice-icon" aria-hidden />
+      <div className="notice-text">
+        <strong>{title}</strong>
+        {detail && <p>{detail}</p>}
+        {action && (
+          <button className="button" onClick={act}>
+            {action.label}
+          </button>
+        )}
+      </div>
+      <IconButton icon={X} label="Dismiss" onClick={() => dismissNotice(notice)} />
+    </div>
+  )
+}
+
+export function NoticeStack(): ReactNode {
+  const notices = useNotices((state) => state.notices)
+  return (
+    <div className="notices" aria-live="polite">
+      {notices.map((notice) => (
+        <Toast key={notice.key} notice={notice} />
+      ))}
+    </div>
   )
 }

@@ -1,0 +1,217 @@
+import {
+  ChevronDown,
+  ChevronRight,
+  LayoutGrid,
+  Moon,
+  MoonStar,
+  Pin,
+  PinOff,
+  Power,
+  Sun,
+  TrendingUp,
+} from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import { formatBytes, type MemoryUse } from '../../../shared/memory'
+import type { Outlook } from '../../../shared/reclamation'
+import type { SessionView } from '../../../shared/session-view'
+import { StatusBadge } from '../../nodes/terminal/SessionStatus'
+import { tundra } from '../../state/bridge'
+import { useLayout } from '../../state/layout'
+import { outlookText } from '../../state/memory'
+import {
+  canHibernate,
+  hibernateAgents,
+  sleepSessions,
+  togglePins,
+  wakeSessions,
+} from '../../state/session-actions'
+import { hasProcess, isResting } from '../../state/sessions'
+import { IconButton } from '../../ui/controls'
+import { attempt } from '../../ui/notices'
+import { confirm } from '../../ui/questions'
+
+interface MemoryRowProps {
+  name: string
+  /** Absent for a session that has no process. */
+  use?: MemoryUse
+  choice?: ReactNode
+  status?: ReactNode
+  detail?: ReactNode
+  actions?: ReactNode
+  /** A click on the row. */
+  open?: () => void
+  /** False for the app's own line, which is no row of a table. */
+  isSession?: boolean
+}
+
+export function MemoryRow({
+  name,
+  use,
+  choice,
+  status,
+  detail,
+  actions,
+  open,
+  isSession = true,
+}: MemoryRowProps): ReactNode {
+  const [isExpanded, setExpanded] = useState(false)
+  const cell = isSession ? 'cell' : undefined
+  return (
+    <div
+      role={isSession ? 'row' : undefined}
+      className="memory-row"
+      onClick={({ target }) => (target as Element).closest('button, input, .processes') ?? open?.()}
+    >
+      <div role={cell}>{choice}</div>
+      <div role={cell}>
+        {use && (
+          <IconButton
+            icon={isExpanded ? ChevronDown : ChevronRight}
+            label="Processes"
+            aria-expanded={isExpanded}
+            onClick={() => setExpanded(!isExpanded)}
+          />
+        )}
+      </div>
+      <div role={cell} className="memory-name">
+        {open ? (
+          <button className="clipped" onClick={open}>
+            {name}
+          </button>
+        ) : (
+          <span className="clipped">{name}</span>
+        )}
+        {detail && <span className="muted clipped">{detail}</span>}
+      </div>
+      <div role={cell}>{status}</div>
+      <div role={cell} className="figure">
+        {use ? formatBytes(use.memoryBytes) : '–'}
+      </div>
+      <div role={cell} className="figure muted">
+        {use ? formatBytes(use.rssBytes) : '–'}
+      </div>
+      <div role={cell} className="memory-actions">
+        {actions}
+      </div>
+      {isExpanded && use && (
+        <div role={cell} className="processes">
+          {use.processes.map(({ pid, command, memoryBytes, rssBytes }) => (
+            <div key={pid}>
+              <code className="clipped" title={command}>
+                {command}
+              </code>
+              <span className="muted">pid {pid}</span>
+              <span className="figure">{formatBytes(memoryBytes)}</span>
+              <span className="figure muted">{formatBytes(rssBytes)}</span>
+            </div>
+          ))}
+        </div>
+      )}
+    </div>
+  )
+}
+
+export function EndButton({
+  name,
+  use,
+  end,
+}: {
+  name: string
+  use?: MemoryUse
+  end: () => Promise<unknown>
+}): ReactNode {
+  const askThenEnd = async (): Promise<void> => {
+    const detail = use
+      ? `This ends all its processes, which hold ${formatBytes(use.memoryBytes)}:`
+      : 'It has no process. It will be marked as finished.'
+    const items = use?.processes.map(({ command }) => command)
+    if (await confirm({ title: `End “${name}”?`, detail, items, action: 'End session' })) await end()
+  }
+  return (
+    <IconButton
+      icon={Power}
+      label="End session"
+      data-danger
+      onClick={() => attempt('The session was not ended', askThenEnd)}
+    />
+  )
+}
+
+interface SessionRowProps {
+  session: SessionView
+  use?: MemoryUse
+  outlook?: Outlook
+  isChosen: boolean
+  toggleChosen: () => void
+  open: () => void
+}
+
+export function SessionRow({
+  session,
+  use,
+  outlook,
+  isChosen,
+  toggleChosen,
+  open,
+}: SessionRowProps): ReactNode {
+  const { id, name, pinned } = session
+  const isShown = useLayout(({ nodes }) => id in nodes)
+  const growth = outlook?.growthBytesPerMinute
+  const detail = (
+    <>
+      {growth && (
+        <span className="growth">
+          <TrendingUp aria-hidden /> Growing by {formatBytes(growth)} a minute.{' '}
+        </span>
+      )}
+      {!isShown && 'Not on a canvas. '}
+      {outlookText(session, outlook)}
+    </>
+  )
+  const actions = (
+    <>
+      {!isShown && <IconButton icon={LayoutGrid} label="Put on canvas" onClick={open} />}
+      {canHibernate(session) && (
+        <IconButton
+          icon={MoonStar}
+          label="Hibernate"
+          onClick={() => attempt('It was not hibernated', () => hibernateAgents([id]))}
+        />
+      )}
+      {hasProcess(session) && !canHibernate(session) && (
+        <IconButton
+          icon={Moon}
+          label="Sleep"
+          onClick={() => attempt('It was not put to sleep', () => sleepSessions([id]))}
+        />
+      )}
+      {isResting(session) && (
+        <IconButton
+          icon={Sun}
+          label="Wake"
+          onClick={() => attempt('It was not woken', () => wakeSessions([id]))}
+        />
+      )}
+      <IconButton
+        icon={pinned ? PinOff : Pin}
+        label={pinned ? 'Unpin' : 'Pin'}
+        onClick={() => attempt('The pin was not changed', () => togglePins([id]))}
+      />
+      <EndButton name={name} use={use} end={() => tundra.sessionMemory.kill(id)} />
+    </>
+  )
+  const choice = (
+    <input type="checkbox" aria-label={`Select ${name}`} checked={isChosen} onChange={toggleChosen} />
+  )
+  return (
+    <MemoryRow
+      name={name}
+      use={use}
+      choice={choice}
+      status={<StatusBadge session={session} />}
+      detail={detail}
+      actions={actions}
+      open={open}
+    />
+  )
+}
