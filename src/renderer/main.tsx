@@ -18,7 +18,7 @@ import { followFont } from './nodes/terminal/sizes'
 import { tundra } from './state/bridge'
 import { registerCommands, runCommand } from './state/commands'
 import { openWorkspaces } from './state/persistence'
-import { followLayout } from './state/selection'
+import { keepSelectionValid } from './state/selection'
 import { followSessions } from './state/sessions'
 import { followSettings } from './state/settings'
 
@@ -45,7 +45,7 @@ async function start(): Promise<void> {
 
   for (const kind of allKinds()) kind.start?.()
   for (const follow of [
-    followLayout,
+    keepSelectionValid,
     followDetail,
     followKeyboardFocus,
     followMemory,

@@ -43,7 +43,7 @@ async function explainQuit(): Promise<void> {
   else tundra.app.cancelQuit()
 }
 
-/** Handles what main says of its own accord. */
+/** Handles the notices and requests that the main process sends without being asked. */
 export function listenToMain(): void {
   tundra.app.onNotice(({ offer, ...notice }) => showNotice({ ...notice, action: actionFor(offer) }))
   tundra.app.onOpenFolder((cwd) =>

@@ -5,9 +5,9 @@ import { toWorld } from '../state/camera-math'
 import { runCommand } from '../state/commands'
 import type { Point } from '../state/geometry'
 import { nodeOf } from '../state/layout'
-import { select, useView } from '../state/selection'
+import { select, useSelection } from '../state/selection'
 import { endWheelGesture, onWheel, startBoxSelect, startPan } from './gestures'
-import { afterMenu, onCanvasKey } from './keyboard'
+import { onCanvasKey, restoreKeyboardAfterMenu } from './keyboard'
 import { MapLayer } from './MapLayer'
 import { contextMenuFor, MenuEntries } from './menus'
 import { chooseNode } from './node-kind'
@@ -18,7 +18,7 @@ const worldPoint = (event: MouseEvent): Point => toWorld(useCamera.getState().ca
 
 function onPointerDown(event: PointerEvent): void {
   endWheelGesture()
-  if (useView.getState().maximized) return
+  if (useSelection.getState().maximized) return
   if (event.button === 1 && !(event.target as Element).closest('[data-takes-wheel=true]')) startPan(event)
   else if (event.button === 0 && isGround(event)) (event.shiftKey ? startBoxSelect : startPan)(event)
 }
@@ -54,7 +54,7 @@ export function Canvas(): ReactNode {
       return event.preventDefault()
     const node = nodeOf((event.target as Element).closest<HTMLElement>('.node')?.dataset.nodeId ?? '')
     if (!node) select([])
-    else if (!useView.getState().selected.includes(node.id)) chooseNode(node)
+    else if (!useSelection.getState().selected.includes(node.id)) chooseNode(node)
     setMenu({ entries: contextMenuFor(node), at: worldPoint(event) })
   }
 
@@ -76,7 +76,11 @@ export function Canvas(): ReactNode {
         </main>
       </ContextMenu.Trigger>
       <ContextMenu.Portal>
-        <ContextMenu.Content className="surface menu" collisionPadding={8} onCloseAutoFocus={afterMenu}>
+        <ContextMenu.Content
+          className="surface menu"
+          collisionPadding={8}
+          onCloseAutoFocus={restoreKeyboardAfterMenu}
+        >
           <MenuEntries parts={ContextMenu} {...menu} />
         </ContextMenu.Content>
       </ContextMenu.Portal>

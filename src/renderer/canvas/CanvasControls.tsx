@@ -5,16 +5,16 @@ import { toScreen, visibleWorld } from '../state/camera-math'
 import { runCommand } from '../state/commands'
 import { contains, overlaps, type Rect } from '../state/geometry'
 import { shownNodes, useLayout } from '../state/layout'
-import { useView } from '../state/selection'
+import { useSelection } from '../state/selection'
 import { CommandButton, Shortcut } from './menus'
 import { Minimap } from './Minimap'
 
-/** From the canvas's bottom right corner to the minimap's top left. */
+/** The distance from the canvas's bottom right corner to the minimap's top left. */
 const CORNER_PX = { width: 180, height: 158 }
 
-/** The minimap gives way to the terminal in use, and to any item when it has nothing to add to the view. */
+/** The minimap fades while it covers the focused node, or covers any node when all of them are in view anyway. */
 function Corner({ children }: { children: ReactNode }): ReactNode {
-  const focused = useView((state) => state.focused)
+  const focused = useSelection((state) => state.focused)
   const node = useLayout(({ nodes }) => nodes[focused ?? ''])
   const items = useLayout(shownNodes)
   const isInTheWay = useCamera(({ camera, viewport }) => {
@@ -48,7 +48,7 @@ function ZoomLevel(): ReactNode {
 }
 
 function BroadcastBanner(): ReactNode {
-  const listeners = useView(({ broadcast }) => broadcast.length)
+  const listeners = useSelection(({ broadcast }) => broadcast.length)
   return (
     listeners > 0 && (
       <div className="broadcast-banner" role="status">
@@ -73,12 +73,12 @@ function Hint({ isEmpty }: { isEmpty: boolean }): ReactNode {
   )
 }
 
-/** What floats above the canvas. */
+/** The controls that float above the canvas: the broadcast banner, the hint, the minimap and the zoom buttons. */
 export function CanvasControls({ isFirstRun }: { isFirstRun: boolean }): ReactNode {
   const nodeCount = useLayout((state) => Math.min(shownNodes(state).length, 2))
-  const showsHeat = useView((state) => state.showsHeat)
-  const showsMinimap = useView((state) => state.showsMinimap)
-  const isMaximized = useView(({ maximized }) => maximized !== null)
+  const showsHeat = useSelection((state) => state.showsHeat)
+  const showsMinimap = useSelection((state) => state.showsMinimap)
+  const isMaximized = useSelection(({ maximized }) => maximized !== null)
   return (
     <aside aria-label="Canvas controls" onMouseDown={(event) => event.preventDefault()}>
       <BroadcastBanner />

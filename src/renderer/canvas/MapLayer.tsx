@@ -4,7 +4,7 @@ import { useCamera } from '../state/camera'
 import { mayStretch, toScreen, visibleWorld } from '../state/camera-math'
 import { contains, grow, overlaps, type Rect, type Size } from '../state/geometry'
 import { shownNodes, useLayout } from '../state/layout'
-import { useView } from '../state/selection'
+import { useSelection } from '../state/selection'
 import { type Theme, useTheme } from '../ui/theme'
 import { aligned, type Drawing, useDrawing } from './drawing'
 import { allKinds, type Source, splitByKind } from './node-kind'
@@ -35,7 +35,7 @@ function drawGround(context: Context, camera: Camera, { width, height }: Size, t
 function drawMap(context: Context, camera: Camera, size: Size): boolean {
   const theme = useTheme.getState()
   const view = visibleWorld(camera, size)
-  const visible = useView.getState().maximized ? [] : shownNodes().filter((node) => overlaps(node, view))
+  const visible = useSelection.getState().maximized ? [] : shownNodes().filter((node) => overlaps(node, view))
   drawGround(context, camera, size, theme)
   return splitByKind(visible)
     .map(([kind, nodes]) => kind.map?.paint({ context, camera, theme }, nodes))
@@ -44,7 +44,10 @@ function drawMap(context: Context, camera: Camera, size: Size): boolean {
 
 /** While the camera moves, the map is drawn this far past the window, and only shifted until that runs out. */
 const MARGIN = 192
-/** Meanwhile, new previews and moved nodes are drawn at most this often. Other changes wait. */
+/**
+ * While the camera moves, new previews and moved nodes are drawn at most this often. Other changes wait until
+ * it stops.
+ */
 const STALE_MS = 300
 
 let picture: { world: Rect; zoom: number; drawnAt: number; isStale: boolean } | null = null
@@ -64,7 +67,7 @@ const drawing: Drawing = {
   sources: () => [
     useCamera,
     useLayout,
-    useView,
+    useSelection,
     useTheme,
     ...allKinds().flatMap(({ map }) => map?.sources ?? []),
   ],

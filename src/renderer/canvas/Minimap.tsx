@@ -13,8 +13,8 @@ import { kindOf } from './node-kind'
 const SIZE = { width: 168, height: 108 }
 const PADDING = 8
 
-/** Held during a drag, or the map would rescale under the pointer. */
-let held: Camera | null = null
+/** The minimap's own camera is frozen during a drag, or the minimap would rescale under the pointer. */
+let frozenOverview: Camera | null = null
 
 function overview(): Camera {
   const bounds = boundsOf([...shownNodes(), worldInView()])
@@ -22,25 +22,25 @@ function overview(): Camera {
     (SIZE.width - PADDING * 2) / bounds.width,
     (SIZE.height - PADDING * 2) / bounds.height,
   )
-  return held ?? centeredOn(centerOf(bounds), SIZE, zoom)
+  return frozenOverview ?? centeredOn(centerOf(bounds), SIZE, zoom)
 }
 
-const easel = new OffscreenCanvas(1, 1).getContext('2d')!
-/** The part of the world that is on the easel. */
+const offscreen = new OffscreenCanvas(1, 1).getContext('2d')!
+/** The part of the world that is on the offscreen. */
 let painted: Rect | null = null
 
 function paintNodes(camera: Camera, theme: Theme): Rect {
-  Object.assign(easel.canvas, {
+  Object.assign(offscreen.canvas, {
     width: SIZE.width * devicePixelRatio,
     height: SIZE.height * devicePixelRatio,
   })
-  easel.scale(devicePixelRatio, devicePixelRatio)
+  offscreen.scale(devicePixelRatio, devicePixelRatio)
   for (const node of shownNodes()) {
     const { x, y, width, height } = toScreen(camera, node)
     const { color, opacity } = kindOf(node).minimapFill(node, theme)
-    easel.fillStyle = color
-    easel.globalAlpha = opacity
-    easel.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
+    offscreen.fillStyle = color
+    offscreen.globalAlpha = opacity
+    offscreen.fillRect(x, y, Math.max(1.5, width - 0.5), Math.max(1.5, height - 0.5))
   }
   return visibleWorld(camera, SIZE)
 }
@@ -56,7 +56,7 @@ const drawing: Drawing = {
     // While the camera moves, the last picture of the nodes is only rescaled.
     if (!painted || !useCamera.getState().isMoving) painted = paintNodes(camera, theme)
     const picture = toScreen(camera, painted)
-    context.drawImage(easel.canvas, picture.x, picture.y, picture.width, picture.height)
+    context.drawImage(offscreen.canvas, picture.x, picture.y, picture.width, picture.height)
     const { x, y, width, height } = toScreen(camera, worldInView())
     context.strokeStyle = theme.accent
     context.strokeRect(Math.round(x) + 0.5, Math.round(y) + 0.5, Math.round(width), Math.round(height))
@@ -66,12 +66,12 @@ const drawing: Drawing = {
 
 function startSteering(event: PointerEvent): void {
   const { left, top } = event.currentTarget.getBoundingClientRect()
-  const map = (held = overview())
+  const map = (frozenOverview = overview())
   const steer = ({ clientX, clientY }: { clientX: number; clientY: number }): void => {
     const { viewport, camera } = useCamera.getState()
     moveCamera(centeredOn(toWorld(map, { x: clientX - left, y: clientY - top }), viewport, camera.zoom))
   }
-  const release = (): void => void (held = null)
+  const release = (): void => void (frozenOverview = null)
   steer(event)
   trackDrag(event, { move: (_delta, moved) => steer(moved), end: release, click: release })
 }

@@ -2,7 +2,7 @@ import type { ComponentProps, ReactNode } from 'react'
 import { isContainer } from '../../shared/node-formats'
 import { useLayout } from '../state/layout'
 import type { CanvasNode } from '../state/layout-patches'
-import { select, useView } from '../state/selection'
+import { select, useSelection } from '../state/selection'
 import { startResize } from './gestures'
 import { kindOf } from './node-kind'
 
@@ -24,16 +24,19 @@ function ResizeHandles({ id }: { id: string }): ReactNode {
 
 interface Props extends ComponentProps<'div'> {
   node: CanvasNode
-  /** Always has its handles. Otherwise they exist only under the pointer, as there may be hundreds of nodes. */
+  /**
+   * If true, the node always has resize handles. Others get them only when pointed at or selected, as there
+   * may be hundreds.
+   */
   isDetailed: boolean
 }
 
 /** A node's box in the world. With no children it paints nothing: the map has drawn it. */
 export function NodeFrame({ node, isDetailed, children, ...rest }: Props): ReactNode {
   const { id, x, y, width, height, kind, color } = node
-  const isSelected = useView(({ selected }) => selected.includes(id))
-  const isHovered = useView(({ hovered }) => hovered === id)
-  const isMaximized = useView(({ maximized }) => maximized === id)
+  const isSelected = useSelection(({ selected }) => selected.includes(id))
+  const isHovered = useSelection(({ hovered }) => hovered === id)
+  const isMaximized = useSelection(({ maximized }) => maximized === id)
   return (
     <div
       role="group"
@@ -49,8 +52,8 @@ export function NodeFrame({ node, isDetailed, children, ...rest }: Props): React
           ? undefined
           : { left: x, top: y, width, height, zIndex: isContainer(node) ? undefined : Math.round(node.z) }
       }
-      onPointerEnter={() => useLayout.getState().gesture ?? useView.setState({ hovered: id })}
-      onPointerLeave={() => useLayout.getState().gesture ?? useView.setState({ hovered: null })}
+      onPointerEnter={() => useLayout.getState().gesture ?? useSelection.setState({ hovered: id })}
+      onPointerLeave={() => useLayout.getState().gesture ?? useSelection.setState({ hovered: null })}
       onFocus={({ target, currentTarget }) =>
         target === currentTarget && target.matches(':focus-visible') && !isSelected && select([id])
       }

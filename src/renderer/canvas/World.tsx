@@ -4,21 +4,24 @@ import { useCamera, worldInView } from '../state/camera'
 import { mayStretch } from '../state/camera-math'
 import { overlaps } from '../state/geometry'
 import { nodesIn, shownNodes, useLayout } from '../state/layout'
-import { useView } from '../state/selection'
+import { useSelection } from '../state/selection'
 import { aligned } from './drawing'
 import { kindOf } from './node-kind'
 
 /** Building hundreds of nodes would hold up the first terminal, so at launch those out of view follow a moment later. */
-const CROWD = { nodes: 100, delayMs: 600 }
+const DEFERRED_AT_LAUNCH = { nodes: 100, delayMs: 600 }
 
 function useShownIds(): string[] {
-  const [firstView, setFirstView] = useState(() => (shownNodes().length > CROWD.nodes ? worldInView() : null))
+  const [firstView, setFirstView] = useState(() =>
+    shownNodes().length > DEFERRED_AT_LAUNCH.nodes ? worldInView() : null,
+  )
   useEffect(() => {
-    const timer = setTimeout(() => startTransition(() => setFirstView(null)), CROWD.delayMs)
+    const timer = setTimeout(() => startTransition(() => setFirstView(null)), DEFERRED_AT_LAUNCH.delayMs)
     return () => clearTimeout(timer)
   }, [])
-  const focused = useView((view) => firstView && view.focused)
-  // In a fixed order, since moving an element would take the keyboard from it. z-index does the stacking.
+  const focused = useSelection((view) => firstView && view.focused)
+  // The order is fixed, because moving an element in the page takes the keyboard from it. z-index does the
+  // stacking.
   return useLayout(
     useShallow(({ nodes, activeId }) =>
       nodesIn(nodes, activeId).flatMap((node) =>
@@ -36,8 +39,8 @@ const Node = memo(function Node({ id }: { id: string }): ReactNode {
 })
 
 function Marks(): ReactNode {
-  const guides = useView((state) => state.guides)
-  const marquee = useView((state) => state.marquee)
+  const guides = useSelection((state) => state.guides)
+  const marquee = useSelection((state) => state.marquee)
   return (
     <>
       {guides.map(({ axis, at }) => (
@@ -63,7 +66,7 @@ export function World(): ReactNode {
   const layer = useRef<HTMLDivElement>(null)
   const world = useRef<HTMLDivElement>(null)
   const ids = useShownIds()
-  const isMaximized = useView(({ maximized }) => maximized !== null)
+  const isMaximized = useSelection(({ maximized }) => maximized !== null)
 
   useLayoutEffect(() => {
     let drawnAt = 1
@@ -71,11 +74,11 @@ export function World(): ReactNode {
       const { camera, isMoving } = useCamera.getState()
       const { x, y, zoom } = isMaximized ? { x: 0, y: 0, zoom: 1 } : camera
       if (!isMoving || !mayStretch(drawnAt, zoom)) drawnAt = zoom
-      // Left on for good, this hint doubles the cost of compositing live terminals.
+      // will-change is set only during a move, because it doubles the cost of compositing live terminals.
       layer.current!.style.willChange = isMoving ? 'transform' : ''
       layer.current!.style.transform = `translate(${aligned(x)}px, ${aligned(y)}px) scale(${zoom / drawnAt})`
       world.current!.style.transform = `scale(${drawnAt})`
-      // This restyles every node, so it waits for the camera.
+      // Setting --zoom restyles every node, so it waits until the camera has stopped.
       if (!isMoving) world.current!.style.setProperty('--zoom', String(zoom))
     }
     follow()

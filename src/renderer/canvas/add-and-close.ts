@@ -3,13 +3,16 @@ import { isContainer, MAX_COORDINATE } from '../../shared/node-formats'
 import { worldInView } from '../state/camera'
 import { clamp, overlaps, type Point, type Rect, type Size } from '../state/geometry'
 import { activeWorkspace, edit, frontZ, nodeOf, shownNodes, useLayout } from '../state/layout'
-import { type CanvasNode, type History, removalOf, travel } from '../state/layout-patches'
-import { focusNode, select, selectedNodes, useView } from '../state/selection'
+import { type CanvasNode, type History, removalOf, stepThroughHistory } from '../state/layout-patches'
+import { focusNode, select, selectedNodes, useSelection } from '../state/selection'
 import { freePlace, GAP } from './arrange'
 import { switchWorkspace } from './navigate'
 import { type Closing, splitByKind, takesKeyboard } from './node-kind'
 
-/** With nothing asked for: beside the selection if that is in view, else at the view's top left. */
+/**
+ * Where a new node goes if no place was given: beside the selection if that is in view, else at the view's
+ * top left.
+ */
 function defaultPlace(view: Rect): Point {
   const [beside] = selectedNodes().filter((node) => !isContainer(node) && overlaps(node, view))
   return beside ?? { x: view.x + GAP * 1.5, y: view.y + GAP * 1.5 }
@@ -37,7 +40,7 @@ export function addAndEdit(node: CanvasNode): void {
   requireNodesFit([...shownNodes(), node])
   edit({ [node.id]: node })
   select([node.id])
-  useView.setState({ editing: node.id })
+  useSelection.setState({ editing: node.id })
 }
 
 /** The nodes for which closing means more than leaving the layout, by kind. */
@@ -81,7 +84,7 @@ export async function undoOrRedo(direction: keyof History): Promise<void> {
     releaseNodes(leaving),
     ...closingsOf(returning).map(({ closing, ids }) => closing.reopen(ids)),
   ]
-  useLayout.setState(({ nodes, history }) => travel(nodes, history, direction))
+  useLayout.setState(({ nodes, history }) => stepThroughHistory(nodes, history, direction))
   if (touched) switchWorkspace(touched.workspace)
   const [only, other] = returning.filter(takesKeyboard)
   if (only && !other) focusNode(only.id)

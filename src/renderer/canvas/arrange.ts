@@ -17,7 +17,7 @@ export const GAP = 24
 /** A group's frame. It stays within the gap, so that the neighbours of its members do not hide it. */
 export const frameAround = (members: Rect[]): Rect => grow(boundsOf(members), GAP * 0.75)
 
-/** How much further a place counts for each window by which it makes the whole layout larger. */
+/** A place that makes the whole layout one window larger is ranked as if it were this many windows further away. */
 const SPRAWL_WINDOWS = 8
 
 /**
@@ -61,7 +61,7 @@ export function freePlace(wanted: Rect, taken: Rect[], view: Rect, groups: Rect[
   return { x, y }
 }
 
-/** Lays them out in reading order, in even rows that together have about the shape of the window. */
+/** Lays the rectangles out in reading order, in even rows that together have about the shape of the window. */
 export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
   const origin = boundsOf(rects)
   const area = rects.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0)
@@ -84,7 +84,7 @@ export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
     })
 }
 
-/** The nearest in that direction, where straying sideways counts for more than going further. */
+/** The nearest rectangle in that direction. Distance to the side counts for more than distance ahead. */
 export function neighbour<T extends Rect>(from: Rect, others: T[], direction: Point): T | undefined {
   const start = centerOf(from)
   const scored = others.map((rect) => {
@@ -111,7 +111,7 @@ function snapAxis(
   let best: { shift: number; guide: Guide } | null = null
   for (const anchor of anchors) {
     for (const other of others) {
-      // In line with the same edge of another, or a gap away from its opposite edge.
+      // An edge snaps in line with the same edge of another rectangle, or one gap away from its opposite edge.
       const beside = anchor === 0.5 ? [] : [line(other, 1 - anchor) + (anchor === 0 ? GAP : -GAP)]
       for (const at of [line(other, anchor), ...beside]) {
         const shift = at - line(rect, anchor)

@@ -3,7 +3,7 @@ import { destination } from '../state/camera'
 import type { Command, Section } from '../state/commands'
 import type { Point } from '../state/geometry'
 import { nodeOf, shownNodes } from '../state/layout'
-import { select, selectedNodes, useView } from '../state/selection'
+import { select, selectedNodes, useSelection } from '../state/selection'
 import { panBy } from './keyboard'
 import { goToNeighbour, goToNode, zoomTo, zoomToFit } from './navigate'
 
@@ -15,13 +15,13 @@ const DIRECTIONS: [name: string, direction: Point][] = [
   ['Down', { x: 0, y: 1 }],
 ]
 
-/** On macOS, Cmd and an arrow moves along the shell's line. */
+/** On macOS, Cmd with an arrow moves the cursor in the shell's line, so these shortcuts add Option. */
 const [FOCUS_KEYS, PAN_KEYS] = isMac ? ['Mod+Alt', 'Mod+Alt+Shift'] : ['Mod', 'Mod+Alt']
 
-const isOnCanvas = (): boolean => useView.getState().maximized === null
+const isOnCanvas = (): boolean => useSelection.getState().maximized === null
 const onCanvas = (commands: Command[]): Command[] =>
   commands.map((command) => ({ when: isOnCanvas, ...command }))
-const previous = (): string => useView.getState().previous ?? ''
+const previous = (): string => useSelection.getState().previous ?? ''
 
 export const canvasCommands: Section[] = [
   {
@@ -67,12 +67,12 @@ export const canvasCommands: Section[] = [
         id: 'heat',
         title: 'Heat view',
         keys: 'Mod+Alt+K',
-        run: () => useView.setState(({ showsHeat }) => ({ showsHeat: !showsHeat })),
+        run: () => useSelection.setState(({ showsHeat }) => ({ showsHeat: !showsHeat })),
       },
       {
         id: 'minimap',
         title: 'Show or hide the minimap',
-        run: () => useView.setState(({ showsMinimap }) => ({ showsMinimap: !showsMinimap })),
+        run: () => useSelection.setState(({ showsMinimap }) => ({ showsMinimap: !showsMinimap })),
       },
     ],
   },
@@ -96,8 +96,8 @@ export const canvasCommands: Section[] = [
         id: 'leaveTerminal',
         title: 'Give the keyboard to the canvas',
         keys: 'Mod+L',
-        when: () => useView.getState().focused,
-        run: () => select([...useView.getState().selected]),
+        when: () => useSelection.getState().focused,
+        run: () => select([...useSelection.getState().selected]),
       },
     ],
   },

@@ -6,16 +6,19 @@ import { useCamera } from '../state/camera'
 import { visibleWorld } from '../state/camera-math'
 import { centerOf, distance, overlaps } from '../state/geometry'
 import { shownNodes, useLayout } from '../state/layout'
-import { selectedNodes, useView } from '../state/selection'
+import { selectedNodes, useSelection } from '../state/selection'
 
 export type Detail = 'live' | 'preview' | 'card'
 
-/** The zoom at which each level starts. It is left a little lower, so that hovering there does not flicker. */
+/**
+ * The zoom at which each level of detail starts. A level ends at a slightly lower zoom, so that it does not
+ * flicker.
+ */
 const THRESHOLDS = { live: 0.48, preview: 0.22 }
 const HYSTERESIS = 0.88
 /** More xterms than this make panning slow, so the furthest from the centre stay previews. */
 const MOST_LIVE = 16
-/** The first xterm of a launch takes longer to make. */
+/** How long other terminals wait for the focused one. The first xterm after a launch takes longer to make. */
 const HEAD_START_MS = { launch: 350, later: 130 }
 
 export function detailAt(zoom: number, current: Detail): Detail {
@@ -65,20 +68,20 @@ function terminalsInView(): SessionId[] {
 let lastReport = ''
 let headStartUntil = 0
 
-/** An xterm takes a few frames to make, so the one that was asked for comes ahead of its neighbours. */
-export function isHeldBack(id: SessionId): boolean {
-  const { focused } = useView.getState()
+/** An xterm takes a few frames to make, so the other terminals wait a moment while the focused one gets its own. */
+export function waitsForFocusedTerminal(id: SessionId): boolean {
+  const { focused } = useSelection.getState()
   return id !== focused && performance.now() < headStartUntil
 }
 
 function update(): void {
   const { camera, isMoving } = useCamera.getState()
-  const { focused, maximized } = useView.getState()
+  const { focused, maximized } = useSelection.getState()
   const before = useDetail.getState()
   const settled = isMoving ? before : { detail: detailAt(camera.zoom, before.detail), zoom: camera.zoom }
   const inView = !before.isWindowVisible ? [] : maximized ? [maximized] : terminalsInView()
   const wanted = isMoving ? [...before.live] : settled.detail === 'live' ? inView.slice(0, MOST_LIVE) : []
-  const readable = wanted.filter((id) => before.live.has(id) || !isHeldBack(id))
+  const readable = wanted.filter((id) => before.live.has(id) || !waitsForFocusedTerminal(id))
   const live = new Set(focused && before.isWindowVisible ? [focused, ...readable] : readable)
   const onScreen = inView.filter((id) => settled.detail !== 'card' || live.has(id))
 
@@ -104,7 +107,7 @@ function giveHeadStart(ms: number): void {
 export function followDetail(): void {
   useCamera.subscribe(({ isMoving }) => isMoving || update())
   useLayout.subscribe(update)
-  useView.subscribe((now, before) => {
+  useSelection.subscribe((now, before) => {
     if (now.focused && now.focused !== before.focused && !useDetail.getState().live.has(now.focused))
       giveHeadStart(HEAD_START_MS.later)
     if (

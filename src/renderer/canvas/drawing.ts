@@ -6,7 +6,7 @@ export interface Drawing {
   size(): Size
   /** Stores whose every change calls for a new frame. */
   sources(): Source[]
-  /** Returns true if it has made do with what is on the canvas already. */
+  /** Returns true if the picture that is already on the canvas is good enough, so that nothing has to be drawn. */
   reuse?(canvas: HTMLCanvasElement): boolean
   /** Returns true if it needs another frame to finish. */
   draw(context: CanvasRenderingContext2D): boolean
@@ -64,11 +64,14 @@ export function drawBox(
   context.globalAlpha = 1
 }
 
-/** For many values at once: reading the ratio is a call into the browser. */
+/**
+ * Makes a function like `aligned` for use in a loop, because each read of devicePixelRatio is a call into the
+ * browser.
+ */
 export function alignerNow(): (value: number) => number {
   const ratio = devicePixelRatio
   return (value) => Math.round(value * ratio) / ratio
 }
 
-/** On whole device pixels a copy needs no filtering, and stays sharp. */
+/** Rounds to whole device pixels, where a copied image needs no filtering and stays sharp. */
 export const aligned = (value: number): number => alignerNow()(value)

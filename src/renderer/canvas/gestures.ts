@@ -5,7 +5,7 @@ import { toWorld, zoomedAt } from '../state/camera-math'
 import { boundsOf, clamp, contains, overlaps, type Point, type Rect, rectBetween } from '../state/geometry'
 import { beginGesture, edit, endGesture, frontZ, nodeOf, shownNodes } from '../state/layout'
 import { type CanvasNode, patchOf } from '../state/layout-patches'
-import { select, selectedNodes, useView, withMembers } from '../state/selection'
+import { select, selectedNodes, useSelection, withMembers } from '../state/selection'
 import { ALL_ANCHORS, type Anchors, snap } from './arrange'
 import { chooseNode, kindOf } from './node-kind'
 
@@ -32,7 +32,7 @@ export function trackDrag(
     const delta = { x: event.clientX - clientX, y: event.clientY - clientY }
     if (!hasMoved && Math.hypot(delta.x, delta.y) < THRESHOLD_PX) return
     if (!hasMoved) {
-      // Captured only now, or a plain click would lose its target.
+      // The pointer is captured only once it has moved, or a plain click would lose its target.
       if (currentTarget.isConnected) currentTarget.setPointerCapture(pointerId)
       steps.start?.()
     }
@@ -62,12 +62,12 @@ function ownerOf(event: WheelEvent): 'canvas' | 'content' {
   return !isSideways && (event.target as Element).closest('[data-takes-wheel=true]') ? 'content' : 'canvas'
 }
 
-/** Must listen in the capture phase, to take the event before xterm does. */
+/** Pans or zooms. It must listen in the capture phase, to get the event before xterm does. */
 export function onWheel(event: WheelEvent): void {
   const isZoom = event.ctrlKey || event.metaKey
   const isNew = event.timeStamp - wheel.at > GESTURE_GAP_MS
   wheel = { owner: isZoom ? 'canvas' : isNew ? ownerOf(event) : wheel.owner, at: event.timeStamp }
-  const { maximized } = useView.getState()
+  const { maximized } = useSelection.getState()
   if (wheel.owner === 'content' || (maximized && !isZoom)) return
   event.preventDefault()
   event.stopPropagation()
@@ -83,7 +83,10 @@ export function onWheel(event: WheelEvent): void {
   moveCamera({ ...camera, x: camera.x - x, y: camera.y - y })
 }
 
-/** A press starts something new, so the next wheel event picks its owner afresh. */
+/**
+ * A press ends the wheel gesture, so the next wheel event decides anew whether it scrolls a node or pans the
+ * canvas.
+ */
 export function endWheelGesture(): void {
   wheel.at = -Infinity
 }
@@ -104,10 +107,10 @@ export function startBoxSelect(event: ReactPointerEvent): void {
     move(_delta, moved) {
       const marquee = rectBetween(from, at(moved))
       const caught = shownNodes().filter((node) => (isContainer(node) ? contains : overlaps)(marquee, node))
-      useView.setState({ marquee })
+      useSelection.setState({ marquee })
       select(caught.map(({ id }) => id))
     },
-    end: () => useView.setState({ marquee: null }),
+    end: () => useSelection.setState({ marquee: null }),
   })
 }
 
@@ -129,21 +132,21 @@ function snapper(moving: CanvasNode[], anchors: Anchors): (delta: Point, event: 
       altKey ? [] : others,
       SNAP_PX / zoom,
     )
-    useView.setState({ guides: nudge.guides })
+    useSelection.setState({ guides: nudge.guides })
     return { x: Math.round(x + nudge.x), y: Math.round(y + nudge.y) }
   }
 }
 
 function endNodeDrag(): void {
   endGesture()
-  useView.setState({ guides: [] })
+  useSelection.setState({ guides: [] })
 }
 
 /** A press on a node's handle: selects it, and drags the selection. */
 export function startMove(event: ReactPointerEvent, id: string): void {
   const node = nodeOf(id)
   if (!node || event.button !== 0 || (event.target as Element).closest('button, input, textarea')) return
-  const { selected, maximized } = useView.getState()
+  const { selected, maximized } = useSelection.getState()
   if (event.shiftKey)
     return select(selected.includes(id) ? selected.filter((other) => other !== id) : [...selected, id])
   if (maximized) return

@@ -3,7 +3,7 @@ import { destination, flyTo } from '../state/camera'
 import { runCommand } from '../state/commands'
 import type { Point } from '../state/geometry'
 import { nodeOf } from '../state/layout'
-import { select, selectedNodes, useView } from '../state/selection'
+import { select, selectedNodes, useSelection } from '../state/selection'
 import { useOverlays } from '../ui/overlays'
 import { GAP } from './arrange'
 import { moveSelection, resizeSelection } from './gestures'
@@ -12,7 +12,7 @@ import { kindOf, takesKeyboard } from './node-kind'
 
 /** Gives the keyboard to the focused terminal, else to the canvas, unless something on top is using it. */
 export function restoreKeyboard(): void {
-  const { focused, editing, finding, selected } = useView.getState()
+  const { focused, editing, finding, selected } = useSelection.getState()
   const isBusy =
     editing !== null || useOverlays.getState().open.length > 0 || document.querySelector('[role=menu]')
   const active = document.activeElement
@@ -24,20 +24,20 @@ export function restoreKeyboard(): void {
 }
 
 export function followKeyboardFocus(): void {
-  // Again after React has drawn the change, when a closed dialog no longer traps the focus.
+  // It tries again after React has drawn the change, when a closed dialog no longer traps the focus.
   const restoreSoon = (): void => {
     queueMicrotask(restoreKeyboard)
     setTimeout(() => document.activeElement === document.body && restoreKeyboard())
   }
-  useView.subscribe((now, before) => {
+  useSelection.subscribe((now, before) => {
     const keys = ['focused', 'selected', 'editing', 'finding'] as const
     if (keys.some((key) => now[key] !== before[key])) restoreSoon()
   })
   useOverlays.subscribe(restoreSoon)
 }
 
-/** For a menu's `onCloseAutoFocus`. */
-export function afterMenu(event: Event): void {
+/** Pass this as a menu's `onCloseAutoFocus`, so that the keyboard does not go to the menu's button. */
+export function restoreKeyboardAfterMenu(event: Event): void {
   event.preventDefault()
   restoreKeyboard()
 }
@@ -58,7 +58,7 @@ const COMMANDS: Record<string, string> = {
   F2: 'rename',
 }
 
-/** For the shortcut sheet. */
+/** The canvas's plain keys, as the shortcut sheet lists them. */
 export const CANVAS_KEYS: [title: string, keys: string][] = [
   ['Select the next item', 'Tab'],
   ['Type in the selected item', 'Enter'],
@@ -82,13 +82,18 @@ function onArrow(direction: Point, shiftKey: boolean): void {
 function enter(): void {
   const [node] = selectedNodes()
   if (node && takesKeyboard(node)) goToNode(node.id)
-  else if (node) useView.setState({ editing: node.id })
+  else if (node) useSelection.setState({ editing: node.id })
 }
 
-/** Goes from item to item, past their buttons. False at either end, where the browser takes over. */
+/**
+ * Selects the next node, skipping the buttons inside nodes. Returns false at either end, where the browser
+ * takes over.
+ */
 function selectNext(step: number): boolean {
   const elements = [...document.querySelectorAll<HTMLElement>('.node')]
-  const at = elements.findIndex((element) => element.dataset.nodeId === useView.getState().selected.at(-1))
+  const at = elements.findIndex(
+    (element) => element.dataset.nodeId === useSelection.getState().selected.at(-1),
+  )
   const next = elements[at + step]
   if (!next) return false
   select([next.dataset.nodeId!])
@@ -97,7 +102,7 @@ function selectNext(step: number): boolean {
   return true
 }
 
-/** Plain keys, which are the canvas's only while no terminal or field has the keyboard. */
+/** Handles keys without a modifier, which reach the canvas only while no terminal or field has the keyboard. */
 export function onCanvasKey(event: KeyboardEvent): void {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event
   if (ctrlKey || metaKey || altKey || !(event.target as Element).matches('.canvas, .node')) return

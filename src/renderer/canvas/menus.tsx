@@ -4,7 +4,7 @@ import type { ComponentProps, ReactNode } from 'react'
 import { applies, commandOf, runCommand, shortcutOf, useBindings } from '../state/commands'
 import type { Point } from '../state/geometry'
 import type { CanvasNode } from '../state/layout-patches'
-import { useView } from '../state/selection'
+import { useSelection } from '../state/selection'
 import { IconButton } from '../ui/controls'
 import { kindOf } from './node-kind'
 
@@ -43,7 +43,7 @@ export function MenuEntries({ parts: { Item, Separator }, entries, at }: MenuPro
     if (id === SEPARATOR) return <Separator key={index} className="menu-separator" />
     const command = commandOf(id)
     if (!command || !applies(command)) return null
-    // After the menu has closed, since it holds on to the keyboard until then.
+    // The command runs after the menu has closed, because the menu keeps the keyboard until then.
     const run = (): void => void setTimeout(() => runCommand(id, at))
     return (
       <Item key={id} className="menu-item" textValue={command.title} onSelect={run}>
@@ -70,7 +70,7 @@ const MENU_FOR_SEVERAL = [
 
 /** The command ids and separators for a right-click on this node, or on the ground. */
 export function contextMenuFor(node: CanvasNode | undefined): string[] {
-  const isSeveral = useView.getState().selected.length > 1
+  const isSeveral = useSelection.getState().selected.length > 1
   const sections = isSeveral ? MENU_FOR_SEVERAL : node ? kindOf(node).menu : GROUND_MENU
   return sections.flatMap((section) => [SEPARATOR, ...section]).slice(1)
 }

@@ -4,7 +4,7 @@ import { fitting, revealing, zoomedAt } from '../state/camera-math'
 import { boundsOf, centerOf, overlaps, type Point, type Rect } from '../state/geometry'
 import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../state/layout'
 import { rememberCamera } from '../state/persistence'
-import { focusNode, NOTHING_CHOSEN, selectedNodes, useView } from '../state/selection'
+import { EMPTY_SELECTION, focusNode, selectedNodes, useSelection } from '../state/selection'
 import { neighbour } from './arrange'
 import { detailAt, useDetail } from './detail'
 import { chooseNode, takesKeyboard } from './node-kind'
@@ -14,8 +14,9 @@ const isReadable = (): boolean => detailAt(destination().zoom, useDetail.getStat
 export function switchWorkspace(id: string): void {
   if (id === useLayout.getState().activeId) return
   rememberCamera()
-  useView.setState(({ focused, previous }) => ({ ...NOTHING_CHOSEN, previous: focused ?? previous }))
-  // Held as moving, so that the new workspace is never judged through the old one's camera.
+  useSelection.setState(({ focused, previous }) => ({ ...EMPTY_SELECTION, previous: focused ?? previous }))
+  // The camera counts as moving, or the detail of the new workspace's nodes would be chosen with the old one's
+  // camera.
   useCamera.setState({ isMoving: true })
   useLayout.setState({ activeId: id })
   placeCamera(activeWorkspace().camera)
@@ -25,7 +26,7 @@ export function zoomToFit(rects: Rect[]): void {
   if (rects.length > 0) flyTo(fitting(boundsOf(rects), useCamera.getState().viewport))
 }
 
-/** Zooms about the middle of the window, but keeps in view the selected item if that was. */
+/** Zooms about the middle of the window. If the one selected node was in view, it stays in view. */
 export function zoomTo(zoom: number): void {
   const { viewport } = useCamera.getState()
   const to = zoomedAt(destination(), { x: viewport.width / 2, y: viewport.height / 2 }, zoom)
@@ -54,7 +55,7 @@ export function goToNode(id: string): void {
   chooseNode(node)
   if (!takesKeyboard(node)) zoomToFit([node])
   else if (overlaps(node, worldInView())) reveal(node)
-  // A flight from further away would be a blur, and would keep the terminal waiting.
+  // The camera jumps to a node that is out of view. An animation would be a blur, and would delay the terminal.
   else placeCamera(fitting(node, viewport, isReadable() ? destination().zoom : 1))
 }
 
@@ -62,7 +63,8 @@ export function goToNeighbour(direction: Point): void {
   const candidates = shownNodes().filter(takesKeyboard)
   const from = selectedNodes()[0] ?? { ...centerOf(worldInView()), width: 0, height: 0 }
   const next =
-    neighbour(from, candidates, direction) ?? (useView.getState().focused ? undefined : candidates.at(-1))
+    neighbour(from, candidates, direction) ??
+    (useSelection.getState().focused ? undefined : candidates.at(-1))
   if (!next) return
   reveal(next)
   focusNode(next.id)
@@ -77,7 +79,7 @@ export function focusFrontNode(): void {
   if (front) focusNode(front.id)
 }
 
-/** Switches, and goes on typing where the user left off. */
+/** Switches to a workspace, and gives the keyboard to the terminal that was last used there. */
 export function goToWorkspace(id: string): void {
   switchWorkspace(id)
   focusFrontNode()

@@ -2,7 +2,7 @@ import { type Camera, MAX_ZOOM, MIN_ZOOM } from '../../shared/workspace'
 import { centerOf, clamp, type Point, type Rect, type Size } from './geometry'
 
 const MARGIN = 32
-/** Clear of the zoom controls, which would cover a terminal's last line. */
+/** The margin at the bottom, which keeps the zoom controls from covering a terminal's last line. */
 const ABOVE_CONTROLS = 52
 const MOST_STRETCH = 1.25
 

@@ -14,7 +14,7 @@ interface CameraState {
   isMoving: boolean
 }
 
-/** It changes every frame of a pan, so the canvas subscribes to it outside React. */
+/** The camera changes in every frame of a pan, so the canvas subscribes to this store outside React. */
 export const useCamera = create<CameraState>(() => ({
   camera: { x: 0, y: 0, zoom: 1 },
   viewport: { x: 0, y: 0, width: innerWidth, height: innerHeight },
@@ -40,7 +40,7 @@ export function moveCamera(camera: Camera): void {
   show(camera)
 }
 
-/** Ends a move at a known place, so there is nothing to wait for. */
+/** Puts the camera in its place, and counts it as still at once, because no further move is expected. */
 export function placeCamera(camera: Camera): void {
   moveCamera(camera)
   useCamera.setState({ isMoving: false })
@@ -60,7 +60,10 @@ export function flyTo(to: Camera): void {
   step()
 }
 
-/** Where the camera is, or is flying to. Keys that repeat build on this. */
+/**
+ * Where the camera is, or where its animation will end. A repeated key starts from here, so that no step is
+ * lost.
+ */
 export const destination = (): Camera => flight?.to ?? useCamera.getState().camera
 
 export const worldInView = (): Rect => visibleWorld(destination(), useCamera.getState().viewport)

@@ -59,7 +59,7 @@ function rebind(): void {
   )
 }
 
-/** These mean something of their own in a text field, which then keeps them. */
+/** A text field has its own meaning for these commands, so they go to the field while it has the keyboard. */
 const EDITING = ['copy', 'paste', 'selectAll', 'undo', 'redo']
 const MOVING_THE_CARET = /Left|Right|Up|Down|Home|End/
 

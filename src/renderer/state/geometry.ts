@@ -33,7 +33,7 @@ export const grow = ({ x, y, width, height }: Rect, by: number): Rect => ({
   height: height + by * 2,
 })
 
-/** Of at least one rectangle. */
+/** The smallest rectangle that holds all of these. There must be at least one. */
 export function boundsOf(rects: Rect[]): Rect {
   const x = Math.min(...rects.map((rect) => rect.x))
   const y = Math.min(...rects.map((rect) => rect.y))

@@ -30,7 +30,10 @@ export function inverseOf(nodes: Nodes, patch: Patch): Patch {
   return Object.fromEntries(Object.keys(patch).map((id) => [id, nodes[id] ?? null]))
 }
 
-/** Patches, not whole layouts, so that undoing an edit leaves alone what scripts have added since. */
+/**
+ * The undo history. It holds patches and not whole layouts, so that an undo leaves alone what scripts have
+ * added since.
+ */
 export interface History {
   undo: Patch[]
   redo: Patch[]
@@ -38,11 +41,11 @@ export interface History {
 
 const KEPT_STEPS = 500
 
-export function record(history: History, inverse: Patch): History {
+export function addUndoStep(history: History, inverse: Patch): History {
   return { undo: [...history.undo.slice(1 - KEPT_STEPS), inverse], redo: [] }
 }
 
-export function travel(
+export function stepThroughHistory(
   nodes: Nodes,
   history: History,
   direction: keyof History,
@@ -60,7 +63,7 @@ export function travel(
   }
 }
 
-/** Drops the nodes from every step, for when they can never come back. */
+/** Removes nodes that can never come back from every step of the history. */
 export function forgetNodes(
   history: History,
   isGone: (id: string, node: CanvasNode | null) => boolean,

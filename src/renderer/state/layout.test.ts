@@ -3,8 +3,8 @@ import { expect, test } from 'vitest'
 import { MAX_NODES } from '../../shared/limits'
 import { anyNode } from '../../shared/testing/any-node'
 import { useNotices } from '../ui/notices'
-import { beginGesture, change, edit, endGesture, useLayout } from './layout'
-import { applyPatch, type CanvasNode, patchOf, travel } from './layout-patches'
+import { beginGesture, changeWithoutUndo, edit, endGesture, useLayout } from './layout'
+import { applyPatch, type CanvasNode, patchOf, stepThroughHistory } from './layout-patches'
 
 const placed = anyNode.chain((node) =>
   fc.constantFrom('a', 'b').map((workspace): CanvasNode => ({
@@ -22,7 +22,7 @@ const anyGesture = fc.array(anyPatch, { minLength: 1, maxLength: 4 })
 
 const nodes = () => useLayout.getState().nodes
 const go = (direction: 'undo' | 'redo') =>
-  useLayout.setState((state) => travel(state.nodes, state.history, direction))
+  useLayout.setState((state) => stepThroughHistory(state.nodes, state.history, direction))
 
 function startWith(first: CanvasNode[]) {
   useLayout.setState({
@@ -61,7 +61,7 @@ test('undo leaves alone a terminal that a script added since', () => {
       startWith([])
       edit(patch)
       const added = patchOf([{ ...node, id: 'tscript0' }])
-      change(added)
+      changeWithoutUndo(added)
       go('undo')
       expect(nodes()).toEqual(added)
     }),

@@ -5,6 +5,7 @@ import { isTransient, nodeSchema } from '../../shared/node-formats'
 import type { Workspace } from '../../shared/workspace'
 import { showNotice } from '../ui/notices'
 import {
+  addUndoStep,
   applyPatch,
   type CanvasNode,
   forgetNodes,
@@ -14,7 +15,6 @@ import {
   type Nodes,
   type Patch,
   patchOf,
-  record,
 } from './layout-patches'
 
 export type WorkspaceInfo = Omit<Workspace, 'nodes'>
@@ -22,7 +22,7 @@ export type WorkspaceInfo = Omit<Workspace, 'nodes'>
 interface LayoutState {
   workspaces: Record<string, WorkspaceInfo>
   activeId: string
-  /** Of every workspace. */
+  /** The nodes of every workspace, by id. */
   nodes: Nodes
   history: History
   /** While a drag lasts, the patch that takes all of it back. */
@@ -49,7 +49,10 @@ export const nodesIn = (nodes: Nodes, workspace: string): CanvasNode[] =>
 
 let shown = { nodes: {} as Nodes, activeId: '', list: [] as CanvasNode[] }
 
-/** The open workspace's nodes, back to front. The same array until they change, as it is read every frame. */
+/**
+ * The open workspace's nodes, back to front. It is read in every frame, so the array is reused until they
+ * change.
+ */
 export function shownNodes({ nodes, activeId }: LayoutState = useLayout.getState()): CanvasNode[] {
   if (shown.nodes !== nodes || shown.activeId !== activeId) {
     shown = { nodes, activeId, list: nodesIn(nodes, activeId).sort((a, b) => a.z - b.z) }
@@ -59,8 +62,8 @@ export function shownNodes({ nodes, activeId }: LayoutState = useLayout.getState
 
 export const frontZ = (): number => (shownNodes().at(-1)?.z ?? 0) + 1
 
-/** A change that is not the user's edit, and so is not undone. */
-export function change(patch: Patch): void {
+/** Applies a change that is not the user's edit, and so is left out of the undo history. */
+export function changeWithoutUndo(patch: Patch): void {
   useLayout.setState(({ nodes }) => ({ nodes: applyPatch(nodes, patch) }))
 }
 
@@ -70,7 +73,7 @@ const madePermanent = (nodes: (CanvasNode | null | undefined)[]): CanvasNode[] =
 /** The user has touched these nodes, so they stay on the canvas even if a script started them. */
 export function keepNodes(ids: string[]): void {
   const touched = madePermanent(ids.map(nodeOf))
-  if (touched.length > 0) change(patchOf(touched))
+  if (touched.length > 0) changeWithoutUndo(patchOf(touched))
 }
 
 /** One node that cannot be stored would make every later save of its workspace fail. */
@@ -79,7 +82,10 @@ function requireStorable(node: CanvasNode): void {
   if (issue) throw new Error(`It could not be saved that way (${issue.path.join('.')}: ${issue.message}).`)
 }
 
-/** Only a workspace that grows is checked, so that a full one can still be arranged and emptied. */
+/**
+ * Tells the user if an edit passes a limit. Only a workspace that grows is checked for size, so a full one
+ * can still be arranged.
+ */
 function fits(patch: Patch): boolean {
   const { nodes } = useLayout.getState()
   const grown = Object.values(patch).flatMap((node) =>
@@ -95,7 +101,10 @@ function fits(patch: Patch): boolean {
   }
 }
 
-/** One step of undo; or part of one, during a gesture. One that would pass a limit is refused, with a notice. */
+/**
+ * Applies the user's edit as one step of undo, or as part of the current gesture's. An edit that passes a
+ * limit is refused.
+ */
 export function edit(patch: Patch): void {
   const ids = Object.keys(patch)
   if (ids.length === 0 || !fits(patch)) return
@@ -103,7 +112,9 @@ export function edit(patch: Patch): void {
   const kept = patchOf(madePermanent(Object.values(patch)))
   useLayout.setState(({ nodes, history, gesture }) => {
     const inverse = inverseOf(nodes, patch)
-    const undoable = gesture ? { gesture: { ...inverse, ...gesture } } : { history: record(history, inverse) }
+    const undoable = gesture
+      ? { gesture: { ...inverse, ...gesture } }
+      : { history: addUndoStep(history, inverse) }
     return { nodes: applyPatch(nodes, { ...patch, ...kept }), ...undoable }
   })
 }
@@ -115,7 +126,7 @@ export function beginGesture(): void {
 export function endGesture(): void {
   useLayout.setState(({ history, gesture }) => ({
     gesture: null,
-    history: gesture && Object.keys(gesture).length > 0 ? record(history, gesture) : history,
+    history: gesture && Object.keys(gesture).length > 0 ? addUndoStep(history, gesture) : history,
   }))
 }
 

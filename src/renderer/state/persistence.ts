@@ -3,7 +3,9 @@ import { tundra } from './bridge'
 import { useCamera } from './camera'
 import { activeWorkspace, addWorkspace, nodesIn, updateWorkspace, useLayout } from './layout'
 
-/** A drag changes the layout every frame. Anything else is saved at once. */
+// The only module that loads and saves the layout. The rest of the renderer works on the store in layout.ts.
+
+/** A drag changes the layout in every frame, so it is saved only this often. Any other change is saved at once. */
 const GESTURE_SAVE_MS = 500
 
 export function storedWorkspace(id: string): Workspace {
@@ -54,3 +56,5 @@ export async function openWorkspaces(): Promise<{ isFirstRun: boolean }> {
   saveChanges()
   return { isFirstRun }
 }
+
+export const removeStoredWorkspace = (id: string): Promise<void> => tundra.workspaces.remove(id)

@@ -2,10 +2,10 @@ import { create } from 'zustand'
 import { isContainer, sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
 import { centerOf, contains, containsPoint, type Guide, type Rect } from './geometry'
-import { change, frontZ, keepNodes, nodeOf, shownNodes, useLayout } from './layout'
+import { changeWithoutUndo, frontZ, keepNodes, nodeOf, shownNodes, useLayout } from './layout'
 import type { CanvasNode } from './layout-patches'
 
-interface ViewState {
+interface SelectionState {
   selected: string[]
   /** The terminal that has the keyboard, and the one that had it before. */
   focused: SessionId | null
@@ -24,7 +24,7 @@ interface ViewState {
   marquee: Rect | null
 }
 
-export const NOTHING_CHOSEN = {
+export const EMPTY_SELECTION = {
   selected: [],
   focused: null,
   hovered: null,
@@ -34,9 +34,9 @@ export const NOTHING_CHOSEN = {
   broadcast: [],
 }
 
-/** What the user is doing on the canvas. None of it is saved. */
-export const useView = create<ViewState>(() => ({
-  ...NOTHING_CHOSEN,
+/** What the user has selected, focused and switched on in this window. None of it is saved. */
+export const useSelection = create<SelectionState>(() => ({
+  ...EMPTY_SELECTION,
   previous: null,
   showsHeat: false,
   showsMinimap: true,
@@ -46,14 +46,14 @@ export const useView = create<ViewState>(() => ({
 
 /** A press on the canvas does not move the browser's focus, so a field has to be told to commit. */
 function finishEditing(): void {
-  if (useView.getState().editing === null) return
+  if (useSelection.getState().editing === null) return
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur()
-  useView.setState({ editing: null })
+  useSelection.setState({ editing: null })
 }
 
 export function select(selected: string[]): void {
   finishEditing()
-  useView.setState(({ focused, previous }) => ({
+  useSelection.setState(({ focused, previous }) => ({
     selected,
     focused: null,
     previous: focused ?? previous,
@@ -65,8 +65,8 @@ export function focusNode(id: SessionId): void {
   finishEditing()
   keepNodes([id])
   const node = nodeOf(id)
-  if (node && node !== shownNodes().at(-1)) change({ [id]: { ...node, z: frontZ() } })
-  useView.setState(({ focused, previous, maximized, broadcast }) => ({
+  if (node && node !== shownNodes().at(-1)) changeWithoutUndo({ [id]: { ...node, z: frontZ() } })
+  useSelection.setState(({ focused, previous, maximized, broadcast }) => ({
     focused: id,
     previous: focused === id ? previous : (focused ?? previous),
     selected: broadcast.includes(id) ? broadcast : [id],
@@ -74,7 +74,8 @@ export function focusNode(id: SessionId): void {
   }))
 }
 
-export const selectedNodes = (): CanvasNode[] => useView.getState().selected.flatMap((id) => nodeOf(id) ?? [])
+export const selectedNodes = (): CanvasNode[] =>
+  useSelection.getState().selected.flatMap((id) => nodeOf(id) ?? [])
 
 export function membersOf(group: CanvasNode, nodes = shownNodes()): CanvasNode[] {
   const isInside = (node: CanvasNode): boolean =>
@@ -86,26 +87,29 @@ export const withMembers = (nodes: CanvasNode[]): CanvasNode[] => [
   ...new Set(nodes.flatMap((node) => [node, ...membersOf(node)])),
 ]
 
-/** Those selected, and those in selected groups. */
+/** The terminals that are selected, or are in a selected group. */
 export const selectedTerminals = (): SessionId[] => sessionsAmong(withMembers(selectedNodes()))
 
 /** The terminal that a command about one terminal applies to. */
 export function currentTerminal(): SessionId | null {
   const nodes = selectedNodes()
-  return useView.getState().focused ?? (nodes.length === 1 ? (sessionsAmong(nodes)[0] ?? null) : null)
+  return useSelection.getState().focused ?? (nodes.length === 1 ? (sessionsAmong(nodes)[0] ?? null) : null)
 }
 
-/** The view must not point at nodes that have gone. The keyboard goes back to the terminal before. */
-function reconcileView(): void {
+/**
+ * Forgets nodes that have left the open workspace. If the focused one has, the keyboard goes to the one used
+ * before it.
+ */
+function dropMissingNodes(): void {
   const isHere = (id: string | null): id is string =>
     id !== null && nodeOf(id)?.workspace === useLayout.getState().activeId
-  const { selected, focused, previous, broadcast, maximized, editing, finding } = useView.getState()
+  const { selected, focused, previous, broadcast, maximized, editing, finding } = useSelection.getState()
   if (
     [...selected, ...broadcast, focused, maximized, editing, finding].every((id) => id === null || isHere(id))
   )
     return
   const kept = (id: string | null): string | null => (isHere(id) ? id : null)
-  useView.setState({
+  useSelection.setState({
     selected: selected.filter(isHere),
     broadcast: broadcast.filter(isHere).length > 1 ? broadcast.filter(isHere) : [],
     focused: kept(focused),
@@ -116,4 +120,4 @@ function reconcileView(): void {
   if (focused && !isHere(focused) && isHere(previous)) focusNode(previous)
 }
 
-export const followLayout = (): void => void useLayout.subscribe(reconcileView)
+export const keepSelectionValid = (): void => void useLayout.subscribe(dropMissingNodes)

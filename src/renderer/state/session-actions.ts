@@ -3,7 +3,7 @@ import type { SessionView } from '../../shared/session-view'
 import { confirm } from '../ui/questions'
 import { count } from '../ui/words'
 import { tundra } from './bridge'
-import { hasProcess, isResting, nameOf, sessionOf, sessionsOf } from './sessions'
+import { canWake, hasProcess, nameOf, sessionOf, sessionsOf } from './sessions'
 
 /** A line for each session that has live work; with `programsOnly`, only for those that run something. */
 export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {
@@ -11,7 +11,7 @@ export async function describeLiveWork(ids: SessionId[], programsOnly: boolean):
   return found.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
 }
 
-/** Asks first if that would end live work. */
+/** Puts sessions to sleep, and asks first if that would end live work. */
 export async function sleepSessions(ids: SessionId[]): Promise<void> {
   const awake = sessionsOf(ids)
     .filter(hasProcess)
@@ -23,25 +23,28 @@ export async function sleepSessions(ids: SessionId[]): Promise<void> {
   for (const id of awake) await tundra.sessions.sleep(id)
 }
 
-/** Shells one at a time, since many starting at once can swamp a machine. Main spaces out the agents. */
+/**
+ * Wakes shells one at a time, since many starting at once can swamp a machine. The main process spaces out
+ * the agents.
+ */
 export async function wakeSessions(ids: SessionId[]): Promise<void> {
-  const resting = sessionsOf(ids).filter(isResting)
-  for (const { id, agent } of resting) if (!agent) await tundra.sessions.wake(id)
-  await Promise.all(resting.filter(({ agent }) => agent).map(({ id }) => tundra.sessions.wake(id)))
+  const sleepers = sessionsOf(ids).filter(canWake)
+  for (const { id, agent } of sleepers) if (!agent) await tundra.sessions.wake(id)
+  await Promise.all(sleepers.filter(({ agent }) => agent).map(({ id }) => tundra.sessions.wake(id)))
 }
 
-/** Pins them all, or unpins them if all are pinned. */
+/** Pins the sessions, or unpins them if all are pinned. */
 export async function togglePins(ids: SessionId[]): Promise<void> {
   const pinned = !sessionsOf(ids).every((session) => session.pinned)
   await Promise.all(ids.map((id) => tundra.sessions.pin(id, pinned)))
 }
 
 export const canHibernate = (session: SessionView): boolean =>
-  Boolean(session.agent?.conversationId) && !isResting(session)
+  Boolean(session.agent?.conversationId) && !canWake(session)
 
-export const hasRestingAgent = (session: SessionView): boolean => session.agent !== null && isResting(session)
+export const canResumeAgent = (session: SessionView): boolean => session.agent !== null && canWake(session)
 
-/** Asks first if that would lose something. */
+/** Hibernates agents, and asks first if that would lose something. */
 export async function hibernateAgents(ids: SessionId[]): Promise<void> {
   const awake = sessionsOf(ids)
     .filter(canHibernate)

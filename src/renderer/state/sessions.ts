@@ -14,7 +14,7 @@ export const useSession = (id: SessionId): SessionView | undefined => useSession
 
 export const hasProcess = ({ state }: SessionView): boolean =>
   state !== 'asleep' && state !== 'exited' && state !== 'unknown'
-export const isResting = ({ state }: SessionView): boolean => state === 'asleep' || state === 'hibernated'
+export const canWake = ({ state }: SessionView): boolean => state === 'asleep' || state === 'hibernated'
 
 function apply({ updated, removed }: SessionChanges): void {
   const byId = {
@@ -36,7 +36,7 @@ export function shortPath(path: string): string {
   return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path
 }
 
-/** Each names a colour token. */
+/** Each tone is the name of a colour in tokens.css. */
 export type Tone = 'muted' | 'working' | 'waiting' | 'sleeping' | 'failed'
 
 /** Stroked paths on a 16 by 16 grid, so that the page and the 2D canvas draw the same icons. */
@@ -54,7 +54,7 @@ export interface Status {
   tone: Tone
   icon: keyof typeof ICONS
   word: string
-  /** It cannot go on without the user, unlike an editor or a REPL, which merely take keys. */
+  /** True if the program cannot go on without the user, unlike an editor or a REPL, which merely take keys. */
   isUrgent?: boolean
 }
 

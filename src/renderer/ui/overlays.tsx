@@ -59,16 +59,16 @@ interface DialogProps extends OverlayProps {
   children: ReactNode
 }
 
-/** Where the keyboard goes after an overlay is the canvas's decision, not the overlay's. */
-export const leaveFocus = (event: Event): void => event.preventDefault()
+/** Stops Radix from moving the focus, because the canvas decides where the keyboard goes after an overlay. */
+export const preventFocusChange = (event: Event): void => event.preventDefault()
 
-/** With nothing that asked for the keyboard, Radix would give it to the Close button. */
+/** Focuses the dialog itself. If none of its fields has autoFocus, Radix would focus the Close button. */
 function focusDialog(event: Event): void {
   event.preventDefault()
   ;(event.currentTarget as HTMLElement).focus()
 }
 
-/** A field saves when it is left, which removing it from the page does not count as. */
+/** A field saves when it loses the focus, and removing it from the page fires no blur. So Escape blurs it first. */
 function leaveField({ target }: Event): void {
   if (target instanceof HTMLInputElement) target.blur()
 }
@@ -90,8 +90,8 @@ export function Dialog({
           aria-describedby={undefined}
           onOpenAutoFocus={focusDialog}
           onEscapeKeyDown={leaveField}
-          onCloseAutoFocus={leaveFocus}
-          onFocusOutside={leaveFocus}
+          onCloseAutoFocus={preventFocusChange}
+          onFocusOutside={preventFocusChange}
           onPointerDownOutside={(event) => {
             if ((event.target as Element).closest('.notices, .backdrop ~ .dialog, [aria-haspopup=dialog]'))
               event.preventDefault()

@@ -20,7 +20,7 @@ interface Picking<T> {
   choices: Choice<T>[]
   /** The same choices in the same order, with details that take a moment to read. */
   detailed?: Promise<Choice<T>[]>
-  /** Said in place of the list if there are no choices. */
+  /** The text that is shown in place of the list if there are no choices. */
   whenNone?: string
   /** Offers what the user typed as a choice of its own. */
   fromText?: (text: string) => Choice<T>

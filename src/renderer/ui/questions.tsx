@@ -1,15 +1,15 @@
 import { AlertDialog } from 'radix-ui'
 import { type ReactNode, useState } from 'react'
-import { askOverlay, Dialog, leaveFocus } from './overlays'
+import { askOverlay, Dialog, preventFocusChange } from './overlays'
 
 interface Confirmation {
   title: string
   detail: string
-  /** What is at stake, one thing to a line. */
+  /** What would be lost, one thing to a line. */
   items?: string[]
   action: string
   isSafe?: boolean
-  /** For `closeOverlay`, which takes the question back unanswered. */
+  /** Pass this key to `closeOverlay` to take the question back unanswered. */
   key?: string
 }
 
@@ -26,7 +26,7 @@ export function confirm({
       <AlertDialog.Root open onOpenChange={() => answer(false)}>
         <AlertDialog.Portal>
           <AlertDialog.Overlay className="backdrop" />
-          <AlertDialog.Content className="surface dialog question" onCloseAutoFocus={leaveFocus}>
+          <AlertDialog.Content className="surface dialog question" onCloseAutoFocus={preventFocusChange}>
             <AlertDialog.Title>{title}</AlertDialog.Title>
             <AlertDialog.Description>{detail}</AlertDialog.Description>
             {items.length > 0 && (
@@ -97,7 +97,7 @@ function TextDialog({
   )
 }
 
-/** `null` if the user cancels. */
+/** Asks for one line of text. Gives `null` if the user cancels. */
 export function askText(question: TextQuestion): Promise<string | null> {
   return askOverlay((answer) => <TextDialog {...question} answer={answer} />)
 }

@@ -7,7 +7,7 @@ import type { Section } from '../../state/commands'
 import type { Point } from '../../state/geometry'
 import { activeWorkspace } from '../../state/layout'
 import { currentTerminal, selectedTerminals } from '../../state/selection'
-import { canHibernate, hasRestingAgent, hibernateAgents, wakeSessions } from '../../state/session-actions'
+import { canHibernate, canResumeAgent, hibernateAgents, wakeSessions } from '../../state/session-actions'
 import { sessionOf, sessionsOf, shortPath } from '../../state/sessions'
 import { pick } from '../../ui/pick'
 import { goToNextItem, useAttention } from '../attention/AttentionMenu'
@@ -47,14 +47,14 @@ export const agentCommands: Section[] = [
       {
         id: 'resume',
         title: 'Resume agent',
-        when: () => selected(hasRestingAgent).length,
-        run: () => wakeSessions(selected(hasRestingAgent)),
+        when: () => selected(canResumeAgent).length,
+        run: () => wakeSessions(selected(canResumeAgent)),
       },
       {
         id: 'useShell',
         title: 'Use shell, without resuming',
-        when: () => selected(hasRestingAgent).length,
-        run: () => Promise.all(selected(hasRestingAgent).map((id) => tundra.agents.useShell(id))),
+        when: () => selected(canResumeAgent).length,
+        run: () => Promise.all(selected(canResumeAgent).map((id) => tundra.agents.useShell(id))),
       },
     ],
   },

@@ -5,11 +5,11 @@ import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import { type AttentionItem, isQuestion } from '../../../shared/bridge/agents'
 import type { SessionId } from '../../../shared/session'
-import { afterMenu } from '../../canvas/keyboard'
+import { restoreKeyboardAfterMenu } from '../../canvas/keyboard'
 import { MenuEntries, SEPARATOR } from '../../canvas/menus'
 import { showSession } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { nameOf, sessionOf, type Tone, useSession } from '../../state/sessions'
 
 export const useAttention = create<{ items: AttentionItem[] }>(() => ({ items: [] }))
@@ -19,14 +19,14 @@ function goToSession(id: SessionId): void {
   if (session) showSession(session)
 }
 
-/** The one after the focused terminal, so that a question can be passed over. */
+/** Goes to the item after the focused terminal's, so that the user can skip a question. */
 export function goToNextItem(): void {
   const { items } = useAttention.getState()
-  const next = items[(items.findIndex(({ id }) => id === useView.getState().focused) + 1) % items.length]
+  const next = items[(items.findIndex(({ id }) => id === useSelection.getState().focused) + 1) % items.length]
   if (next) goToSession(next.id)
 }
 
-/** Returns the function that stops following. */
+/** Keeps the list in step with the main process. Returns the function that stops that. */
 function followAttention(): () => void {
   const take = (items: AttentionItem[]): void => useAttention.setState({ items })
   const stops = [tundra.attention.onChanged(take), tundra.attention.onOpen(goToSession)]
@@ -54,7 +54,7 @@ function Entry({ item: { id, kind, text } }: { item: AttentionItem }): ReactNode
   )
 }
 
-/** In the top bar while anything needs the user. */
+/** The menu that is in the top bar while any terminal needs the user. */
 export function AttentionMenu(): ReactNode {
   useEffect(() => followAttention(), [])
   const { items } = useAttention()
@@ -72,7 +72,7 @@ export function AttentionMenu(): ReactNode {
           className="surface menu attention-menu"
           align="end"
           sideOffset={6}
-          onCloseAutoFocus={afterMenu}
+          onCloseAutoFocus={restoreKeyboardAfterMenu}
         >
           {items.map((item) => (
             <Entry key={item.id} item={item} />

@@ -135,7 +135,7 @@ export function HostTable({
   )
 }
 
-/** Slower than for this machine: each measurement is many trips over the link. */
+/** A remote host is measured less often than this machine, because each measurement takes many round trips. */
 const REMOTE_REFRESH_MS = 5000
 
 type Shared = Omit<HostTableProps, 'host' | 'report' | 'refresh'>

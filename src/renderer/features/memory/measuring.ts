@@ -6,15 +6,15 @@ import { useDetail } from '../../canvas/detail'
 import { tundra } from '../../state/bridge'
 import { shownNodes } from '../../state/layout'
 import { useMemory } from '../../state/memory'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 
 const KEPT_SAMPLES = 60
 /** Each change of the sparkline costs a frame, which an idle app should rarely draw. */
-const SPARK_MS = 10_000
-/** Nor is one drawn for a change smaller than this share of the machine's memory. */
-const JITTER = 0.001
-const SIZES_MS = 30_000
-const ON_ZOOM_MS = 3000
+const SPARKLINE_INTERVAL_MS = 10_000
+/** A change smaller than this share of the machine's memory is not shown, which also saves a frame. */
+const SMALLEST_SHOWN_CHANGE = 0.001
+const SIZES_MAX_AGE_MS = 30_000
+const SIZES_MAX_AGE_ON_ZOOM_MS = 3000
 
 /** The machine's memory. `latest` is `null` when it could not be read. */
 export const useHostMemory = create<{ latest: HostMemory | null; usedShares: number[] }>(() => ({
@@ -23,7 +23,7 @@ export const useHostMemory = create<{ latest: HostMemory | null; usedShares: num
 }))
 
 let measuredAt = 0
-let sparkedAt = 0
+let sparklineUpdatedAt = 0
 
 export async function measureLocally(): Promise<MemoryReport> {
   measuredAt = Date.now()
@@ -37,15 +37,16 @@ export async function measureLocally(): Promise<MemoryReport> {
 function showsSizes(): boolean {
   const { detail, isWindowVisible } = useDetail.getState()
   return (
-    isWindowVisible && (detail === 'card' || useView.getState().showsHeat || shownNodes().some(isContainer))
+    isWindowVisible &&
+    (detail === 'card' || useSelection.getState().showsHeat || shownNodes().some(isContainer))
   )
 }
 
-function isNews(sample: HostMemory | null): boolean {
+function differsVisibly(sample: HostMemory | null): boolean {
   const { latest } = useHostMemory.getState()
   if (!sample || !latest || sample.pressure !== latest.pressure || sample.totalBytes !== latest.totalBytes)
     return true
-  return Math.abs(sample.availableBytes - latest.availableBytes) > sample.totalBytes * JITTER
+  return Math.abs(sample.availableBytes - latest.availableBytes) > sample.totalBytes * SMALLEST_SHOWN_CHANGE
 }
 
 export function followMemory(): void {
@@ -55,16 +56,18 @@ export function followMemory(): void {
     void tundra.sessionMemory.sizes().then((sizes) => useMemory.setState({ sizes }))
   }
   tundra.sessionMemory.onSample((latest) => {
-    if (isNews(latest)) useHostMemory.setState({ latest })
-    if (latest && !isRecent(sparkedAt, SPARK_MS)) {
-      sparkedAt = Date.now()
+    if (differsVisibly(latest)) useHostMemory.setState({ latest })
+    if (latest && !isRecent(sparklineUpdatedAt, SPARKLINE_INTERVAL_MS)) {
+      sparklineUpdatedAt = Date.now()
       const share = 1 - latest.availableBytes / latest.totalBytes
       useHostMemory.setState(({ usedShares }) => ({
         usedShares: [...usedShares, share].slice(-KEPT_SAMPLES),
       }))
     }
-    measureIfOlder(SIZES_MS)
+    measureIfOlder(SIZES_MAX_AGE_MS)
   })
-  useDetail.subscribe((now, before) => now.detail !== before.detail && measureIfOlder(ON_ZOOM_MS))
-  useView.subscribe((now, before) => now.showsHeat !== before.showsHeat && measureIfOlder(0))
+  useDetail.subscribe(
+    (now, before) => now.detail !== before.detail && measureIfOlder(SIZES_MAX_AGE_ON_ZOOM_MS),
+  )
+  useSelection.subscribe((now, before) => now.showsHeat !== before.showsHeat && measureIfOlder(0))
 }

@@ -25,20 +25,20 @@ import {
   togglePins,
   wakeSessions,
 } from '../../state/session-actions'
-import { hasProcess, isResting } from '../../state/sessions'
+import { canWake, hasProcess } from '../../state/sessions'
 import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 import { confirm } from '../../ui/questions'
 
 interface MemoryRowProps {
   name: string
-  /** Absent for a session that has no process. */
+  /** The memory that it uses. A session that has no process has none. */
   use?: MemoryUse
   choice?: ReactNode
   status?: ReactNode
   detail?: ReactNode
   actions?: ReactNode
-  /** A click on the row. */
+  /** Is called when the row is clicked. */
   open?: () => void
   /** False for the app's own line, which is no row of a table. */
   isSession?: boolean
@@ -185,7 +185,7 @@ export function SessionRow({
           onClick={() => attempt('It was not put to sleep', () => sleepSessions([id]))}
         />
       )}
-      {isResting(session) && (
+      {canWake(session) && (
         <IconButton
           icon={Sun}
           label="Wake"

@@ -9,18 +9,21 @@ import { StatusBadge } from '../../nodes/terminal/SessionStatus'
 import { tundra } from '../../state/bridge'
 import { allCommands, applies, runCommand } from '../../state/commands'
 import { nodeOf, useLayout } from '../../state/layout'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { shortPath, statusOf, useSessions } from '../../state/sessions'
 import { type Choice, pick } from '../../ui/pick'
 import { otherWorkspaces } from '../workspaces/actions'
 
 type Entry = Choice<() => void>
 
-/** Taking the keyboard brings a terminal to the front, so the first is the one used before this one. */
+/**
+ * The sessions, most recently used first, with the focused one last. Focus raises a node, so `z` gives the
+ * order of use.
+ */
 function recentFirst(): SessionView[] {
   const { activeId } = useLayout.getState()
   const rank = ({ id }: SessionView): number =>
-    id === useView.getState().focused ? 1 : nodeOf(id)?.workspace === activeId ? 0 : 2
+    id === useSelection.getState().focused ? 1 : nodeOf(id)?.workspace === activeId ? 0 : 2
   return Object.values(useSessions.getState().byId)
     .filter(({ id, state }) => nodeOf(id) || state !== 'exited')
     .sort((a, b) => rank(a) - rank(b) || (nodeOf(b.id)?.z ?? 0) - (nodeOf(a.id)?.z ?? 0))

@@ -10,7 +10,7 @@ const ACTIONS: Record<LoginQuestion['kind'], string | null> = {
   notice: null,
 }
 
-/** The buttons take the place of ssh's list of answers. */
+/** Matches the "(yes/no)" in a question from ssh. It is removed, because the buttons give those answers. */
 const ANSWERS = /\s*\(yes\/no[^)]*\)(?=\??$)/
 
 function LoginDialog({ id, host, kind, text, close }: LoginQuestion & OverlayProps): ReactNode {

@@ -15,7 +15,7 @@ import { EMPTY_QUERY, SearchField, useHitCursor, useSearch } from './SearchField
 import { SessionLog } from './SessionLog'
 
 const HIT_PX = 26
-const LEAD_IN = 40
+const CHARACTERS_BEFORE_MATCH = 40
 
 function HitList({
   hits,
@@ -52,8 +52,8 @@ function HitList({
               <span className="clipped">{nameOf(sessionOf(session))}</span>
               <span className="muted figure">{line}</span>
               <code className="clipped">
-                {start > LEAD_IN && '…'}
-                {text.slice(Math.max(0, start - LEAD_IN), start)}
+                {start > CHARACTERS_BEFORE_MATCH && '…'}
+                {text.slice(Math.max(0, start - CHARACTERS_BEFORE_MATCH), start)}
                 <mark>{text.slice(start, end)}</mark>
                 {text.slice(end)}
               </code>

@@ -2,12 +2,12 @@ import { Check, ChevronDown } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import type { ReactNode } from 'react'
 import { sessionsAmong } from '../../../shared/node-formats'
-import { afterMenu } from '../../canvas/keyboard'
+import { restoreKeyboardAfterMenu } from '../../canvas/keyboard'
 import { MenuEntries, SEPARATOR } from '../../canvas/menus'
 import { goToWorkspace } from '../../canvas/navigate'
 import { nodesIn, useLayout } from '../../state/layout'
 import { count } from '../../ui/words'
-import { inOrder } from './actions'
+import { oldestFirst } from './actions'
 
 const ENTRIES = [
   SEPARATOR,
@@ -24,7 +24,7 @@ function Choices(): ReactNode {
   const { workspaces, activeId, nodes } = useLayout()
   return (
     <DropdownMenu.RadioGroup value={activeId} onValueChange={goToWorkspace}>
-      {inOrder(workspaces).map(({ id, name }) => (
+      {oldestFirst(workspaces).map(({ id, name }) => (
         <DropdownMenu.RadioItem key={id} value={id} className="menu-item">
           <span className="clipped">{name}</span>
           <span className="muted grow">{count(sessionsAmong(nodesIn(nodes, id)).length, 'terminal')}</span>
@@ -48,7 +48,7 @@ export function WorkspaceMenu(): ReactNode {
           className="surface menu"
           align="start"
           sideOffset={6}
-          onCloseAutoFocus={afterMenu}
+          onCloseAutoFocus={restoreKeyboardAfterMenu}
         >
           <Choices />
           <MenuEntries parts={DropdownMenu} entries={ENTRIES} />

@@ -14,7 +14,7 @@ import {
   type WorkspaceInfo,
 } from '../../state/layout'
 import { applyPatch, removalOf } from '../../state/layout-patches'
-import { storedWorkspace } from '../../state/persistence'
+import { removeStoredWorkspace, storedWorkspace } from '../../state/persistence'
 import { selectedNodes } from '../../state/selection'
 import { describeLiveWork } from '../../state/session-actions'
 import { showNotice } from '../../ui/notices'
@@ -22,16 +22,16 @@ import { pick } from '../../ui/pick'
 import { askText, confirm } from '../../ui/questions'
 import { count } from '../../ui/words'
 
-export const inOrder = (workspaces: Record<string, WorkspaceInfo>): WorkspaceInfo[] =>
+export const oldestFirst = (workspaces: Record<string, WorkspaceInfo>): WorkspaceInfo[] =>
   Object.values(workspaces).sort((a, b) => a.createdAt - b.createdAt)
 
 export function otherWorkspaces(): WorkspaceInfo[] {
   const { workspaces, activeId } = useLayout.getState()
-  return inOrder(workspaces).filter(({ id }) => id !== activeId)
+  return oldestFirst(workspaces).filter(({ id }) => id !== activeId)
 }
 
 export function switchWorkspaceBy(step: number): void {
-  const all = inOrder(useLayout.getState().workspaces)
+  const all = oldestFirst(useLayout.getState().workspaces)
   goToWorkspace(all.at((all.indexOf(activeWorkspace()) + step) % all.length)!.id)
 }
 
@@ -67,7 +67,7 @@ export async function deleteWorkspace(): Promise<void> {
     workspaces,
     nodes: applyPatch(nodes, removalOf(nodeIds)),
   }))
-  await Promise.all([ending, tundra.workspaces.remove(id)])
+  await Promise.all([ending, removeStoredWorkspace(id)])
 }
 
 export async function moveToWorkspace(): Promise<void> {

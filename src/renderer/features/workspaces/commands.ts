@@ -10,7 +10,7 @@ import { duplicateTerminal, newTerminal } from '../../nodes/terminal/lifecycle'
 import { viewerOf } from '../../nodes/terminal/viewer'
 import type { Section } from '../../state/commands'
 import { shownNodes, useLayout } from '../../state/layout'
-import { currentTerminal, select, selectedNodes, useView } from '../../state/selection'
+import { currentTerminal, select, selectedNodes, useSelection } from '../../state/selection'
 import { pick } from '../../ui/pick'
 import { sentence } from '../../ui/words'
 import {
@@ -38,16 +38,16 @@ async function chooseColor(): Promise<void> {
 }
 
 function selectAll(): void {
-  const viewer = viewerOf(useView.getState().focused)
+  const viewer = viewerOf(useSelection.getState().focused)
   if (viewer) viewer.xterm.selectAll()
   else select(shownNodes().map(({ id }) => id))
 }
 
 function rename(): void {
   const node = selectedNodes()[0]!
-  if (!isContainer(node) && !useView.getState().maximized) reveal(node)
+  if (!isContainer(node) && !useSelection.getState().maximized) reveal(node)
   // Only a live terminal has a title bar to type in.
-  useView.setState({ editing: node.id, focused: takesKeyboard(node) ? node.id : null })
+  useSelection.setState({ editing: node.id, focused: takesKeyboard(node) ? node.id : null })
 }
 
 export const workspaceCommands: Section[] = [
@@ -68,7 +68,7 @@ export const workspaceCommands: Section[] = [
         title: 'Close',
         keys: 'Mod+W',
         when: hasSelection,
-        run: () => closeNodes(useView.getState().selected),
+        run: () => closeNodes(useSelection.getState().selected),
       },
     ],
   },

@@ -16,7 +16,7 @@ import { toScreen } from '../../state/camera-math'
 import { centerOf, overlaps, type Point } from '../../state/geometry'
 import { edit, shownNodes, useLayout } from '../../state/layout'
 import { useMemory } from '../../state/memory'
-import { membersOf, selectedNodes, useView, withMembers } from '../../state/selection'
+import { membersOf, selectedNodes, useSelection, withMembers } from '../../state/selection'
 import { sleepSessions } from '../../state/session-actions'
 import { IconButton, InlineName } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
@@ -28,7 +28,7 @@ const LABEL_PX = { width: 150, height: 26 }
 /** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
 function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   const { id, name } = node
-  const isEditing = useView(({ editing }) => editing === id)
+  const isEditing = useSelection(({ editing }) => editing === id)
   const terminals = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))
   const bytes = useMemory(({ sizes }) => terminals.reduce((sum, terminal) => sum + (sizes[terminal] ?? 0), 0))
   const zoom = useDetail((state) => state.zoom)
@@ -38,7 +38,7 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
     shownNodes(state).some((other) => !isContainer(other) && overlaps(other, above)),
   )
   const rename = (text: string | null): void => {
-    useView.setState({ editing: null })
+    useSelection.setState({ editing: null })
     if (text) edit({ [id]: { ...node, name: text } })
   }
   return (
@@ -51,7 +51,7 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
         {isEditing ? (
           <InlineName label="Group name" initial={name} onDone={rename} />
         ) : (
-          <strong className="clipped" onDoubleClick={() => useView.setState({ editing: id })}>
+          <strong className="clipped" onDoubleClick={() => useSelection.setState({ editing: id })}>
             {name}
           </strong>
         )}
@@ -68,7 +68,7 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   )
 }
 
-/** Around the selection, or an empty one if nothing is selected. */
+/** Makes a group around the selection, or an empty one if nothing is selected. */
 export function newGroup(at?: Point): void {
   const members = withMembers(selectedNodes())
   const box = newBox(EMPTY_GROUP, at ?? centerOf(worldInView()))

@@ -8,16 +8,16 @@ import { NodeFrame } from '../../canvas/NodeFrame'
 import type { Point } from '../../state/geometry'
 import { beginGesture, edit, endGesture } from '../../state/layout'
 import type { CanvasNode } from '../../state/layout-patches'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 
 const NEW_NOTE = { width: 260, height: 180 }
 
 function NoteNode({ node }: { node: CanvasNodeOf<'note'> }): ReactNode {
   const { id, text } = node
-  const isEditing = useView(({ editing }) => editing === id)
+  const isEditing = useSelection(({ editing }) => editing === id)
   const stopEditing = (): void => {
     endGesture()
-    useView.setState({ editing: null })
+    useSelection.setState({ editing: null })
   }
   // A note that is closed or left behind mid-edit gets no blur.
   useLayoutEffect(() => (isEditing ? endGesture : undefined), [isEditing])
@@ -26,7 +26,7 @@ function NoteNode({ node }: { node: CanvasNodeOf<'note'> }): ReactNode {
       node={node}
       isDetailed={false}
       onPointerDown={(event) => startMove(event, id)}
-      onDoubleClick={() => useView.setState({ editing: id })}
+      onDoubleClick={() => useSelection.setState({ editing: id })}
     >
       {isEditing ? (
         <textarea

@@ -1,6 +1,6 @@
 import { CaseSensitive, ChevronDown, ChevronUp, X } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { IconButton } from '../../ui/controls'
 import { useTheme } from '../../ui/theme'
 import { Viewer } from './viewer'
@@ -31,7 +31,7 @@ export function FindBar({ viewer: { search } }: { viewer: Viewer }): ReactNode {
     setText(query)
     setCaseSensitive(matchCase)
   }
-  const close = (): void => useView.setState({ finding: null })
+  const close = (): void => useSelection.setState({ finding: null })
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key === 'Escape') close()
     // The newest output is at the bottom, so Enter goes up.

@@ -22,12 +22,12 @@ export function StatusBadge({
   )
 }
 
-/** Why a host is away, and a way to try it now. */
+/** Says why a session cannot be reached, and offers to connect to a remote host now. */
 export function OutageBar({ host, outage }: { host: HostId; outage: Outage }): ReactNode {
   const [isConnecting, setConnecting] = useState(false)
   const connect = (): void => {
     setConnecting(true)
-    // A failure comes back as the outage's problem.
+    // The error is ignored here, because the session's outage will show it.
     void Promise.allSettled([tundra.remote.connect(host)]).then(() => setConnecting(false))
   }
   // A local outage is a tmux server that no installed tmux can attach to, which trying again does not change.

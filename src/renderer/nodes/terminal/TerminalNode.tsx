@@ -18,8 +18,8 @@ import { NodeFrame } from '../../canvas/NodeFrame'
 import { tundra } from '../../state/bridge'
 import type { CanvasNode } from '../../state/layout-patches'
 import { heatOf, useMemory } from '../../state/memory'
-import { focusNode, useView } from '../../state/selection'
-import { isResting, statusOf, useSession } from '../../state/sessions'
+import { focusNode, useSelection } from '../../state/selection'
+import { canWake, statusOf, useSession } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
 import { FindBar } from './FindBar'
 import { OutageBar } from './SessionStatus'
@@ -32,7 +32,7 @@ const ANSWER_BOX_PX = 100
 
 function LiveTerminal({ id }: { id: SessionId }): ReactNode {
   const body = useRef<HTMLDivElement>(null)
-  const isFocused = useView(({ focused }) => focused === id)
+  const isFocused = useSelection(({ focused }) => focused === id)
   const isDrawn = useDetail(({ drawn }) => drawn.has(id))
 
   useLayoutEffect(() => {
@@ -40,7 +40,7 @@ function LiveTerminal({ id }: { id: SessionId }): ReactNode {
     viewer.show(body.current!)
     // A terminal keeps the Tab key, so Tab must not lead into one.
     viewer.xterm.textarea!.tabIndex = -1
-    if (useView.getState().focused === id) restoreKeyboard()
+    if (useSelection.getState().focused === id) restoreKeyboard()
     return () => viewer.park()
   }, [id])
 
@@ -54,7 +54,7 @@ function LiveTerminal({ id }: { id: SessionId }): ReactNode {
       onPointerDown={({ button }) => button === 0 && focusNode(id)}
       onMouseDownCapture={(event) => {
         // A right-click in one of several selected terminals is about all of them, so xterm must not take it.
-        if (event.button !== 2 || isFocused || !useView.getState().selected.includes(id)) return
+        if (event.button !== 2 || isFocused || !useSelection.getState().selected.includes(id)) return
         event.preventDefault()
         event.stopPropagation()
       }}
@@ -88,8 +88,8 @@ function AnswerBox({ id, name, question }: { id: SessionId; name: string; questi
   )
 }
 
-/** What can be done with a terminal that is asleep or has finished. No command ever runs again unasked. */
-function RestingBar({
+/** The buttons on a terminal that is asleep or has finished. No command runs again unless the user asks. */
+function RestartBar({
   session: { id, state, runsShell, agent, resumeFailed },
 }: {
   session: SessionView
@@ -131,14 +131,14 @@ function RestingBar({
 
 function LiveContents({ node: { id, height }, isSmall }: { node: CanvasNode; isSmall: boolean }): ReactNode {
   const session = useSession(id)
-  const isFinding = useView(({ finding }) => finding === id)
-  const showsHeat = useView((state) => state.showsHeat)
+  const isFinding = useSelection(({ finding }) => finding === id)
+  const showsHeat = useSelection((state) => state.showsHeat)
   const heat = useMemory(({ sizes }) => (showsHeat ? heatOf(sizes[id]) : 0))
   return (
     <div
       className="terminal-frame"
       data-urgent={statusOf(session).isUrgent}
-      data-resting={session && (isResting(session) || session.state === 'unknown')}
+      data-dimmed={session && (canWake(session) || session.state === 'unknown')}
       data-small={isSmall || undefined}
       style={{ '--heat': heat, '--height': height } as CSSProperties}
     >
@@ -146,8 +146,8 @@ function LiveContents({ node: { id, height }, isSmall }: { node: CanvasNode; isS
       <LiveTerminal id={id} />
       {isFinding && <FindBar viewer={obtainViewer(id)} />}
       {session?.outage && <OutageBar host={session.host} outage={session.outage} />}
-      {session && !session.outage && (isResting(session) || session.state === 'exited') && (
-        <RestingBar session={session} />
+      {session && !session.outage && (canWake(session) || session.state === 'exited') && (
+        <RestartBar session={session} />
       )}
     </div>
   )
@@ -157,11 +157,11 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
   const { id } = node
   const session = useSession(id)
   const isLive = useDetail(({ live }) => live.has(id))
-  const isFocused = useView(({ focused }) => focused === id)
-  const isBroadcast = useView(({ broadcast }) => broadcast.includes(id))
-  const isPointedAt = useView(({ hovered, selected }) => hovered === id || selected.includes(id))
+  const isFocused = useSelection(({ focused }) => focused === id)
+  const isBroadcast = useSelection(({ broadcast }) => broadcast.includes(id))
+  const isPointedAt = useSelection(({ hovered, selected }) => hovered === id || selected.includes(id))
   const hasRoom = useDetail(({ inView, zoom }) => inView.has(id) && node.width * zoom >= ANSWER_BOX_PX)
-  const isMaximized = useView(({ maximized }) => maximized === id)
+  const isMaximized = useSelection(({ maximized }) => maximized === id)
   const level = useDetail(({ detail }) => detail)
   // The focused terminal keeps its xterm at any zoom, for the keyboard, but far out it is shown as a card.
   const detail = isMaximized || (isLive && level !== 'card') ? 'live' : level === 'card' ? 'card' : 'preview'

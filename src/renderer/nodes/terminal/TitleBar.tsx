@@ -6,16 +6,16 @@ import { closeNodes } from '../../canvas/add-and-close'
 import { startMove } from '../../canvas/gestures'
 import { tundra } from '../../state/bridge'
 import { outlookText, useMemory } from '../../state/memory'
-import { focusNode, useView } from '../../state/selection'
+import { focusNode, useSelection } from '../../state/selection'
 import { nameOf, shortPath, useSession } from '../../state/sessions'
 import { IconButton, InlineName } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 import { StatusBadge } from './SessionStatus'
 
 export function toggleMaximized(id: SessionId): void {
-  const maximized = useView.getState().maximized === id ? null : id
+  const maximized = useSelection.getState().maximized === id ? null : id
   focusNode(id)
-  useView.setState({ maximized })
+  useSelection.setState({ maximized })
 }
 
 /** Says why the terminal is awake and what happens next, to whoever points at its status. */
@@ -45,13 +45,13 @@ function Status({ id }: { id: SessionId }): ReactNode {
 
 export function TitleBar({ id }: { id: SessionId }): ReactNode {
   const session = useSession(id)
-  const isEditing = useView(({ editing }) => editing === id)
-  const isMaximized = useView(({ maximized }) => maximized === id)
-  const listeners = useView(({ broadcast }) => (broadcast.includes(id) ? broadcast.length : 0))
+  const isEditing = useSelection(({ editing }) => editing === id)
+  const isMaximized = useSelection(({ maximized }) => maximized === id)
+  const listeners = useSelection(({ broadcast }) => (broadcast.includes(id) ? broadcast.length : 0))
   const bytes = useMemory(({ sizes }) => sizes[id])
-  const showsHeat = useView((state) => state.showsHeat)
+  const showsHeat = useSelection((state) => state.showsHeat)
   const rename = (name: string | null): void => {
-    useView.setState({ editing: null })
+    useSelection.setState({ editing: null })
     if (name !== null) attempt('The terminal was not renamed', () => tundra.sessions.rename(id, name || null))
   }
   return (
@@ -67,7 +67,7 @@ export function TitleBar({ id }: { id: SessionId }): ReactNode {
         <span
           className="terminal-name clipped"
           title={session && shortPath(session.cwd)}
-          onDoubleClick={() => useView.setState({ editing: id })}
+          onDoubleClick={() => useSelection.setState({ editing: id })}
         >
           {nameOf(session)}
         </span>

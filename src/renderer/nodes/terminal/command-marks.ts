@@ -3,7 +3,10 @@ import { commandLineAbove, type PastCommand, readMark } from '../../../shared/co
 import type { SessionId } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
 
-/** Snapshots come in runs, during a flood or a return. Marks are found again once that is over. */
+/**
+ * Several snapshots arrive in a row after heavy output or a return to view. Marks are recovered this long
+ * after the last.
+ */
 const RECOVER_MS = 300
 
 /** Marks each command's line, from the shell integration's OSC 133. */

@@ -1,27 +1,27 @@
 import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
-import { currentTerminal, focusNode, selectedTerminals, useView } from '../../state/selection'
+import { currentTerminal, focusNode, selectedTerminals, useSelection } from '../../state/selection'
 import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
-import { hasProcess, isResting, sessionsOf } from '../../state/sessions'
+import { canWake, hasProcess, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
 import { count } from '../../ui/words'
 import { toggleMaximized } from './TitleBar'
 import { Viewer, viewerOf } from './viewer'
 
-const viewer = (): Viewer | undefined => viewerOf(useView.getState().focused)
+const viewer = (): Viewer | undefined => viewerOf(useSelection.getState().focused)
 const anySelected = (test: (session: SessionView) => boolean) => (): boolean =>
   sessionsOf(selectedTerminals()).some(test)
-const isBroadcasting = (): boolean => useView.getState().broadcast.length > 0
+const isBroadcasting = (): boolean => useSelection.getState().broadcast.length > 0
 
 function find(): void {
-  useView.setState(({ focused }) => ({ finding: focused }))
+  useSelection.setState(({ focused }) => ({ finding: focused }))
   document.querySelector<HTMLInputElement>('.find-bar input')?.select()
 }
 
 function broadcast(): void {
   const terminals = selectedTerminals()
-  useView.setState({ broadcast: terminals })
+  useSelection.setState({ broadcast: terminals })
   focusNode(terminals[0]!)
 }
 
@@ -95,7 +95,8 @@ export const terminalCommands: Section[] = [
         title: 'Stop broadcasting',
         keys: 'Mod+Alt+B',
         when: isBroadcasting,
-        run: () => useView.setState(({ focused }) => ({ broadcast: [], selected: focused ? [focused] : [] })),
+        run: () =>
+          useSelection.setState(({ focused }) => ({ broadcast: [], selected: focused ? [focused] : [] })),
       },
     ],
   },
@@ -112,7 +113,7 @@ export const terminalCommands: Section[] = [
       {
         id: 'wake',
         title: 'Wake',
-        when: anySelected(isResting),
+        when: anySelected(canWake),
         run: () => wakeSessions(selectedTerminals()),
       },
       {

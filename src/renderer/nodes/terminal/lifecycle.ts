@@ -11,7 +11,7 @@ import { tundra } from '../../state/bridge'
 import type { Point } from '../../state/geometry'
 import {
   activeWorkspace,
-  change,
+  changeWithoutUndo,
   edit,
   forgetInHistory,
   nodeOf,
@@ -81,10 +81,16 @@ export function showSession(session: SessionView): void {
   goToNode(session.id)
 }
 
-/** Sessions whose terminal the user closed. They must not be shown again as a script's. */
+/**
+ * Sessions whose terminal the user closed. Until they have ended, they could be mistaken for new ones from a
+ * script.
+ */
 const closed = new Set<SessionId>()
 
-/** Only a terminal that was closed by itself, on purpose, loses a draft or its variables unasked. */
+/**
+ * Asks if closing would lose something. When one terminal is closed on purpose, only a running program is
+ * worth asking about.
+ */
 async function mayClose(ids: SessionId[], isDeliberate: boolean): Promise<boolean> {
   const items = await describeLiveWork(ids, isDeliberate)
   const title = ids.length === 1 ? 'Close this terminal?' : `Close ${ids.length} terminals?`
@@ -98,16 +104,16 @@ async function endSessions(ids: SessionId[]): Promise<void> {
   const end = (id: SessionId): Promise<void> => {
     const node = nodeOf(id)
     return tundra.sessions.close(id).catch((error: unknown) => {
-      // It is still running, so it must stay in sight.
+      // The session could not be ended, so its terminal goes back on the canvas.
       closed.delete(id)
-      if (node) change({ [id]: { ...node, workspace: useLayout.getState().activeId } })
+      if (node) changeWithoutUndo({ [id]: { ...node, workspace: useLayout.getState().activeId } })
       throw error
     })
   }
   await Promise.all(known.map(end))
 }
 
-/** Sessions whose terminal is back, but which main still reports as finished. */
+/** Sessions whose terminal an undo has brought back, but which the main process still reports as finished. */
 const reopening = new Set<SessionId>()
 
 async function reopenSessions(ids: SessionId[]): Promise<void> {
@@ -126,39 +132,39 @@ const endedAt = ({ startedAt, runtimeMs }: SessionView): number => Date.parse(st
 
 let timer: number | undefined
 
-function reconcileSessions(): void {
+function matchNodesToSessions(): void {
   const { byId } = useSessions.getState()
   const unplaced = Object.values(byId).filter(
     ({ id, placed, shellWasLeft }) => !placed && !shellWasLeft && !closed.has(id),
   )
-  const lingering = unplaced.filter(
+  const justEnded = unplaced.filter(
     (session) => session.state === 'exited' && isRecent(endedAt(session), LINGER_MS),
   )
-  const passing = [
+  const scriptSessions = [
     ...unplaced.filter(({ state }) => state !== 'exited'),
-    ...lingering.sort((a, b) => endedAt(a) - endedAt(b)).slice(-MOST_LINGERING),
+    ...justEnded.sort((a, b) => endedAt(a) - endedAt(b)).slice(-MOST_LINGERING),
   ]
 
   const isOver = (id: string, transient: boolean): boolean =>
     transient
-      ? !passing.some((session) => session.id === id)
+      ? !scriptSessions.some((session) => session.id === id)
       : Boolean(byId[id]?.shellWasLeft) && !reopening.has(id)
   const over = Object.values(useLayout.getState().nodes).flatMap((node) =>
     node.kind === 'terminal' && isOver(node.id, node.transient) ? node.id : [],
   )
   if (over.length > 0) {
-    change(removalOf(over))
+    changeWithoutUndo(removalOf(over))
     forgetInHistory((id) => over.includes(id))
   }
 
-  for (const session of passing)
-    if (!nodeOf(session.id)) change({ [session.id]: terminalNodeFor(session, true) })
+  for (const session of scriptSessions)
+    if (!nodeOf(session.id)) changeWithoutUndo({ [session.id]: terminalNodeFor(session, true) })
   clearTimeout(timer)
-  if (lingering.length > 0) timer = window.setTimeout(reconcileSessions, LINGER_MS / 5)
+  if (justEnded.length > 0) timer = window.setTimeout(matchNodesToSessions, LINGER_MS / 5)
 }
 
 /** Keeps the canvas in step with sessions that start and end by themselves. Never moves the camera. */
 export function followSessionNodes(): void {
-  useSessions.subscribe(reconcileSessions)
-  reconcileSessions()
+  useSessions.subscribe(matchNodesToSessions)
+  matchNodesToSessions()
 }

@@ -1,11 +1,11 @@
-import { isHeldBack, useDetail } from '../../canvas/detail'
+import { useDetail, waitsForFocusedTerminal } from '../../canvas/detail'
 import { aligned, alignerNow, cornerRadius, drawBox } from '../../canvas/drawing'
 import type { MapPainter } from '../../canvas/node-kind'
 import { toScreen } from '../../state/camera-math'
 import { useLayout } from '../../state/layout'
 import type { CanvasNode } from '../../state/layout-patches'
 import { heatOf, useMemory } from '../../state/memory'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { nameOf, sessionOf, statusOf, useSessions } from '../../state/sessions'
 import { type Theme, useTheme } from '../../ui/theme'
 import { type Look, paintTerminal } from './paint-terminal'
@@ -18,7 +18,7 @@ const BUDGET_MS = 5
 interface Sprite {
   look: Look
   image: ImageBitmap
-  /** The last frame that asked for it, and the last in which its look was known to be right. */
+  /** `usedIn` is the last frame that drew the sprite, and `checkedIn` the last in which its look was up to date. */
   usedIn: number
   checkedIn: number
 }
@@ -26,15 +26,15 @@ interface Sprite {
 const isSame = (a: Look, b: Look): boolean =>
   (Object.keys(b) as (keyof Look)[]).every((key) => a[key] === b[key])
 
-const easel = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })!
+const offscreen = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })!
 
 function paint(look: Look): ImageBitmap {
   const pixels = (length: number): number => Math.max(1, Math.round(length * devicePixelRatio))
-  Object.assign(easel.canvas, { width: pixels(look.width), height: pixels(look.height) })
-  easel.reset()
-  easel.scale(devicePixelRatio, devicePixelRatio)
-  paintTerminal(easel, look)
-  return easel.canvas.transferToImageBitmap()
+  Object.assign(offscreen.canvas, { width: pixels(look.width), height: pixels(look.height) })
+  offscreen.reset()
+  offscreen.scale(devicePixelRatio, devicePixelRatio)
+  paintTerminal(offscreen, look)
+  return offscreen.canvas.transferToImageBitmap()
 }
 
 /** Each visible terminal's picture, painted once and then only copied while the camera moves. */
@@ -46,7 +46,7 @@ class Sprites {
   /** Whether the last frame left something to paint. */
   isBehind = false
 
-  /** Something that a look depends on has changed. Until then, no look is worked out again. */
+  /** Call this when something that a look depends on has changed. Between calls, looks are not worked out again. */
   invalidate = (): void => void (this.changedIn = this.frame)
 
   /** Drops the sprites that the last frame did not ask for. */
@@ -83,13 +83,16 @@ class Sprites {
   }
 }
 
-/** Filtering doubles the cost of a stretched sprite. More than this in view are too small to need it. */
+/**
+ * Smoothing doubles the cost of a stretched sprite. With more than this many in view, they are too small to
+ * need it.
+ */
 const MOST_FILTERED = 200
-const NOTHING_YET: string[] = []
+const NO_ROWS: string[] = []
 
 function lookOf(node: CanvasNode, theme: Theme): Look {
   const { detail, zoom } = useDetail.getState()
-  const { showsHeat } = useView.getState()
+  const { showsHeat } = useSelection.getState()
   const session = sessionOf(node.id)
   const bytes = useMemory.getState().sizes[node.id]
   const isCard = detail === 'card'
@@ -106,7 +109,7 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
     color: node.color,
     bytes: isCard || showsHeat ? (bytes ?? null) : null,
     heat: showsHeat ? heatOf(bytes) : null,
-    rows: isCard ? null : (previewOf(node.id) ?? NOTHING_YET),
+    rows: isCard ? null : (previewOf(node.id) ?? NO_ROWS),
     font: useFont.getState(),
     theme,
   }
@@ -114,7 +117,7 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
 
 const sprites = new Sprites()
 const sources = [useSessions, useDetail, usePreviews, useMemory, useFont]
-for (const source of [useLayout, useView, useTheme, ...sources]) source.subscribe(sprites.invalidate)
+for (const source of [useLayout, useSelection, useTheme, ...sources]) source.subscribe(sprites.invalidate)
 
 /** Draws every terminal in view that no xterm is showing, as a preview or a card. */
 export const terminalPainter: MapPainter<CanvasNode> = {
@@ -131,7 +134,7 @@ export const terminalPainter: MapPainter<CanvasNode> = {
       const image = sprites.get(
         node.id,
         () => lookOf(node, theme),
-        () => !isHeldBack(node.id),
+        () => !waitsForFocusedTerminal(node.id),
       )
       if (image) context.drawImage(image, align(rect.x), align(rect.y), align(rect.width), align(rect.height))
       else drawBox(context, rect, cornerRadius(camera.zoom), theme.muted, 0.1)

@@ -4,7 +4,7 @@ import { cornerRadius } from '../../canvas/drawing'
 import { clamp, type Size } from '../../state/geometry'
 import { ICONS, type Status } from '../../state/sessions'
 import { fillOf, type Theme } from '../../ui/theme'
-import { colorRuns, type Ink, isBadge } from './color-runs'
+import { type CellColor, colorRuns, isBadge } from './color-runs'
 import { type Font, FRAME } from './sizes'
 
 type Context = OffscreenCanvasRenderingContext2D
@@ -63,10 +63,10 @@ function paintScreen(
   firstRow: number,
 ): void {
   const cell = { width: font.cell.width * zoom, height: font.cell.height * zoom }
-  const css = (ink: Ink, fallback: string): string =>
-    typeof ink === 'number' ? theme.ansi[ink]! : (ink ?? fallback)
+  const css = (color: CellColor, fallback: string): string =>
+    typeof color === 'number' ? theme.ansi[color]! : (color ?? fallback)
   context.globalAlpha = tone === 'sleeping' ? 0.65 : 1
-  // No ligatures, as in xterm.
+  // This turns ligatures off, as they are in xterm.
   context.textRendering = 'optimizeSpeed'
   context.font = `${font.size * zoom}px ${font.family}`
   for (const run of colorRuns(rows ?? []).filter(({ row }) => row >= firstRow)) {

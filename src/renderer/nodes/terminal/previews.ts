@@ -12,11 +12,11 @@ const BATCH = 25
 interface Picture {
   rows: string[]
   takenAt: number
-  /** The session's state and size when it was taken. */
-  stamp: string
+  /** The session's process and size when the picture was taken. If either changes, the picture is out of date. */
+  processAndSize: string
 }
 
-/** In order of last use. */
+/** The last preview of each session, with the least recently fetched first. */
 const pictures = new Map<SessionId, Picture>()
 let wanted: SessionId[] = []
 let isFetching = false
@@ -26,11 +26,11 @@ export const usePreviews = create(() => 0)
 
 export const previewOf = (id: SessionId): string[] | undefined => pictures.get(id)?.rows
 
-const stampOf = ({ pid, cols, rows }: SessionView): string => `${pid} ${cols}x${rows}`
+const processAndSizeOf = ({ pid, cols, rows }: SessionView): string => `${pid} ${cols}x${rows}`
 
 function isStale(session: SessionView): boolean {
   const picture = pictures.get(session.id)
-  if (picture?.stamp !== stampOf(session)) return true
+  if (picture?.processAndSize !== processAndSizeOf(session)) return true
   if (isRecent(picture.takenAt, REFRESH_MS)) return false
   // A picture from the future was taken before the clock was set back.
   return picture.takenAt < session.lastOutputAt + TMUX_CLOCK_MS || picture.takenAt > Date.now()
@@ -54,7 +54,7 @@ async function fetchStale(): Promise<void> {
         pictures.set(session.id, {
           rows: rows.join('\n') === before?.join('\n') ? before : rows,
           takenAt,
-          stamp: stampOf(session),
+          processAndSize: processAndSizeOf(session),
         })
       }
       usePreviews.setState((version) => version + 1, true)

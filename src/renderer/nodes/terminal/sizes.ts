@@ -4,7 +4,7 @@ import { tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
 import { clamp, type Size } from '../../state/geometry'
 import { shownNodes, useLayout } from '../../state/layout'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
@@ -44,7 +44,8 @@ function measureOnEachDisplay(): void {
 }
 
 export async function followFont(): Promise<void> {
-  // xterm measures each character once, so every script's file must be there before the first is drawn.
+  // xterm measures each character only once, so all of the font's files must be loaded before the first is
+  // drawn.
   const faces = [...document.fonts].filter(({ family }) => family.includes('JetBrains'))
   await Promise.all([...faces.map((face) => face.load()), document.fonts.load('12px "Inter Variable"')])
   measureOnEachDisplay()
@@ -70,7 +71,10 @@ export function boxFor({ cols, rows }: TerminalSize): Size {
   }
 }
 
-/** Programs redraw everything on each resize, so a run of changes ends in one. */
+/**
+ * Programs redraw everything on each resize, so a session is resized only when its node has been still for
+ * this long.
+ */
 const SETTLE_MS = 100
 
 /** Resizes each session to its node, once a drag is over. Zooming never does. */
@@ -83,7 +87,9 @@ export function followSizes(): void {
     for (const node of shownNodes()) {
       const session = node.kind === 'terminal' && sessionOf(node.id)
       if (!session) continue
-      const size = cellsIn(useView.getState().maximized === node.id ? useCamera.getState().viewport : node)
+      const size = cellsIn(
+        useSelection.getState().maximized === node.id ? useCamera.getState().viewport : node,
+      )
       const wanted = `${size.cols}x${size.rows}`
       const current = requested.get(node.id) ?? `${session.cols}x${session.rows}`
       if (wanted === current) continue
@@ -99,7 +105,7 @@ export function followSizes(): void {
   }
   useLayout.subscribe(resizeSoon)
   useFont.subscribe(resizeSoon)
-  useView.subscribe((now, before) => now.maximized !== before.maximized && resizeSoon())
+  useSelection.subscribe((now, before) => now.maximized !== before.maximized && resizeSoon())
   useCamera.subscribe((now, before) => now.viewport !== before.viewport && resizeSoon())
   resizeSoon()
 }

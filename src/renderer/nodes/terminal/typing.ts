@@ -2,11 +2,11 @@ import { requireInputFits } from '../../../shared/limits'
 import type { SessionId } from '../../../shared/session'
 import { isTerminalReport } from '../../../shared/terminal-reports'
 import { tundra } from '../../state/bridge'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { attempt } from '../../ui/notices'
 
 function recipients(id: SessionId): SessionId[] {
-  const { broadcast } = useView.getState()
+  const { broadcast } = useSelection.getState()
   return broadcast.includes(id) ? broadcast : [id]
 }
 

@@ -7,7 +7,7 @@ import { setDrawn } from '../../canvas/detail'
 import { isMac, tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
 import { useLayout } from '../../state/layout'
-import { useView } from '../../state/selection'
+import { useSelection } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
@@ -68,11 +68,14 @@ export class Viewer {
     xterm.loadAddon(new WebLinksAddon(openLink))
     this.marks = new CommandMarks(xterm, id)
     leaveQueriesToTmux(xterm)
-    allowCopying(xterm, (text) => useView.getState().focused === id && void tundra.app.writeClipboard(text))
+    allowCopying(
+      xterm,
+      (text) => useSelection.getState().focused === id && void tundra.app.writeClipboard(text),
+    )
     xterm.onKey(() => (this.scrolledUp &&= 0))
     xterm.onData((keys) => typeInto(id, keys))
     xterm.onBinary((bytes) => tundra.terminal.writeBinary(id, bytes))
-    xterm.attachCustomKeyEventHandler((event) => this.leavesToXterm(event))
+    xterm.attachCustomKeyEventHandler((event) => this.shouldXtermHandle(event))
     this.element.addEventListener('paste', (event) => this.takePaste(event), true)
   }
 
@@ -81,7 +84,7 @@ export class Viewer {
   }
 
   show(parent: HTMLElement): void {
-    // First, so that main takes the snapshot while the xterm is being built.
+    // This comes first, so that the main process takes the snapshot while the xterm is being built.
     tundra.terminal.view(this.id, { hasContents: this.hasContents })
     parent.append(this.element)
     if (!this.xterm.element) {
@@ -93,13 +96,13 @@ export class Viewer {
     setDrawn(this.id, this.hasContents)
   }
 
-  /** Out of the page xterm stops drawing, but it keeps up with its stream. */
+  /** Takes the xterm out of the page. It stops drawing, but still receives the session's output. */
   park(): void {
     this.element.remove()
     setDrawn(this.id, false)
   }
 
-  /** One write replaces everything, so no frame shows an empty terminal. */
+  /** Shows a snapshot. One write both clears and refills the xterm, so no frame shows an empty terminal. */
   restore({ cols, rows, data, isPartial }: Snapshot): void {
     const { xterm } = this
     this.writeHeld()
@@ -132,11 +135,14 @@ export class Viewer {
     this.search.findPrevious(this.sought.text, { caseSensitive: true })
   }
 
-  /** Redrawing text takes the frames that a moving camera needs, so meanwhile output is drawn in batches. */
+  /**
+   * Takes new output. While the camera moves it is drawn in batches, because redrawing text would make the
+   * move stutter.
+   */
   receive(bytes: Uint8Array): void {
     this.held.push(bytes)
     if (!this.isShown || !useCamera.getState().isMoving) return this.writeHeld()
-    // At random, or the terminals would all redraw in the same frame.
+    // The delay is random, or all terminals would redraw in the same frame.
     this.holdTimer ??= window.setTimeout(() => this.writeHeld(), HOLD_MS * (0.5 + Math.random()))
   }
 
@@ -174,7 +180,7 @@ export class Viewer {
     this.paste(event.clipboardData?.getData('text/plain') ?? '')
   }
 
-  private leavesToXterm(event: KeyboardEvent): boolean {
+  private shouldXtermHandle(event: KeyboardEvent): boolean {
     if (event.isComposing || event.keyCode === IME_KEY_CODE) return true
     const keys = specialKeyText(event, isMac)
     if (!keys) return true
@@ -210,7 +216,7 @@ function restyle(): void {
 export function connectViewers(): void {
   tundra.terminal.onSnapshot(({ id, snapshot }) => viewers.get(id)?.restore(snapshot))
   tundra.terminal.onOutput(({ id, bytes }) => viewers.get(id)?.receive(bytes))
-  // One that came back into view in the meantime has already asked for a new stream.
+  // An xterm that came back into view in the meantime is kept, because it has already asked for a new stream.
   tundra.terminal.onRelease((id) => viewers.get(id)?.isShown || disposeViewer(id))
   useLayout.subscribe(({ nodes }) => {
     for (const id of viewers.keys()) {
