@@ -1,12 +1,23 @@
 import type { Command } from 'commander'
+import { describeUnaccounted } from '../../core/processes/hidden'
 import { GRACE_MS } from '../../core/processes/terminate'
 import { endSession } from '../../core/sessions/end'
 import { endAllSessions } from '../../core/sessions/end-all'
 import { findSession } from '../../core/sessions/find'
+import { readRecords, type SessionRecord } from '../../core/sessions/record'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { print } from '../print'
 import { printState } from '../print-state'
+
+/** On stderr also with `--json`, so that the answer is never a plain success. */
+async function warnOfUnaccounted(context: Context, oldestFirst: SessionRecord[]): Promise<void> {
+  for (const host of new Set(oldestFirst.map((record) => record.host))) {
+    const oldest = oldestFirst.find((record) => record.host === host)!
+    const warning = await describeUnaccounted(context.installation(), oldest)
+    if (warning) console.error(`[${warning}]`)
+  }
+}
 
 async function killOne(
   context: Context,
@@ -16,8 +27,9 @@ async function killOne(
 ): Promise<void> {
   const installation = context.installation()
   const id = await findSession(installation, reference)
-  await endSession(installation, id, graceMs)
+  const record = await endSession(installation, id, graceMs)
   await printState(command, installation, id)
+  await warnOfUnaccounted(context, [record])
 }
 
 async function killAll(context: Context, command: Command, graceMs: number): Promise<void> {
@@ -25,6 +37,11 @@ async function killAll(context: Context, command: Command, graceMs: number): Pro
   process.on('SIGHUP', () => {})
   const ended = await endAllSessions(context.installation(), { graceMs, inside: process.env.TUNDRA_SESSION })
   print(command, { ended }, [`Ended ${ended.length} session${ended.length === 1 ? '' : 's'}`])
+  const records = await readRecords(context.installation())
+  await warnOfUnaccounted(
+    context,
+    records.filter(({ id }) => ended.includes(id)),
+  )
 }
 
 export function addKill(program: Command, context: Context): void {

@@ -80,7 +80,7 @@ export async function readForegrounds(sessions: LiveSession[]): Promise<Foregrou
   if (!server) return []
   const families = await readFamilies(
     server.host,
-    sessions.map(({ pane }) => pane.pid),
+    sessions.map(({ pane }) => pane),
   )
   const terminals = sessions.map((session, at): Terminal => {
     const { pid: wrapper, tty, alternateScreen } = session.pane

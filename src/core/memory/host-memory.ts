@@ -1,5 +1,6 @@
 import type { HostMemory, Pressure } from '../../shared/memory'
 import type { Host } from '../hosts/host'
+import { runTool } from '../processes/process-table'
 import { readCgroupCapacities } from './cgroups'
 import { counter } from './counters'
 import { decidePressure, parseStalls } from './pressure'
@@ -47,5 +48,5 @@ export function parseMacMemory(text: string): HostMemory {
 /** On Linux the figures are those of the machine or cgroup with the least room. Rejects if it cannot measure. */
 export async function readHostMemory(host: Host): Promise<HostMemory> {
   if ((await host.info()).platform === 'linux') return readLinuxMemory(host)
-  return parseMacMemory((await host.run(['/bin/sh', '-c', MAC_COMMAND])).stdout.toString())
+  return parseMacMemory(await runTool(host, ['/bin/sh', '-c', MAC_COMMAND]))
 }

@@ -1,4 +1,5 @@
 import type { Host } from '../hosts/host'
+import { runTool } from '../processes/process-table'
 import { mapInSlices } from '../slices'
 import { counter } from './counters'
 
@@ -50,10 +51,10 @@ export function parseMacFootprints(ps: string, top: string): Footprints {
 
 async function measureOnMac(host: Host, pids: number[]): Promise<Footprints> {
   const [ps, top] = await Promise.all([
-    host.run(['ps', '-o', 'pid=,rss=', '-p', pids.join()]),
-    host.run(['/usr/bin/top', '-l', '1', '-s', '0', '-F', '-stats', 'pid,mem']),
+    runTool(host, ['ps', '-o', 'pid=,rss=', '-p', pids.join()]),
+    runTool(host, ['/usr/bin/top', '-l', '1', '-s', '0', '-F', '-stats', 'pid,mem']),
   ])
-  return parseMacFootprints(ps.stdout.toString(), top.stdout.toString())
+  return parseMacFootprints(ps, top)
 }
 
 /** PSS plus swap on Linux, the footprint on macOS. Processes that have gone are left out. */

@@ -1,6 +1,12 @@
 import type { Host } from '../hosts/host'
 import { treesOf } from './ownership'
-import { listPids, type ProcessInfo, type ProcessTable, readProcesses } from './process-table'
+import {
+  listPids,
+  type ProcessInfo,
+  type ProcessTable,
+  readProcesses,
+  readTerminalProcesses,
+} from './process-table'
 
 /** A pid that was reused between two listings is mistaken for its predecessor at most this long. */
 const CENSUS_MS = 30_000
@@ -38,11 +44,22 @@ function familiesIn(table: ProcessTable, roots: number[]): ProcessInfo[][] {
   })
 }
 
-/** Each root, its descendants and whatever else is on its terminal, as they are now. Cheap enough to poll. */
-export async function readFamilies(host: Host, roots: number[]): Promise<ProcessInfo[][]> {
-  if (roots.length === 0) return []
-  const families = familiesIn(await readCensus(host), roots)
-  if ((await host.info()).platform !== 'linux') return families
+/**
+ * Each pane's first process, whatever else is on its terminal and, on Linux, its other descendants, as they are now.
+ * Cheap enough to poll for one pane, as a wait does.
+ */
+export async function readFamilies(
+  host: Host,
+  panes: { pid: number; tty: string }[],
+): Promise<ProcessInfo[][]> {
+  if (panes.length === 0) return []
+  const isLinux = (await host.info()).platform === 'linux'
+  if (!isLinux && panes.length === 1) return [await readTerminalProcesses(host, panes[0]!.tty)]
+  const families = familiesIn(
+    await readCensus(host),
+    panes.map(({ pid }) => pid),
+  )
+  if (!isLinux) return families
   const fresh = await readProcesses(
     host,
     families.flat().map(({ pid }) => pid),

@@ -1,5 +1,6 @@
 import type { Host } from '../hosts/host'
 import { readOpenFiles, socketsIn } from './open-files'
+import { runTool } from './process-table'
 
 /** From the inode of each listening socket in /proc/net/tcp to its port. State 0A is LISTEN. */
 export function parseListeningSockets(table: string): Map<string, number> {
@@ -20,7 +21,7 @@ export async function readListeningPorts(host: Host, pids: number[]): Promise<Ma
   if (pids.length === 0) return new Map()
   if ((await host.info()).platform !== 'linux') {
     const lsof = ['/usr/sbin/lsof', '-nP', '-a', '-iTCP', '-sTCP:LISTEN', '-Fpn', '-p', pids.join()]
-    return parseLsofPorts((await host.run(lsof)).stdout.toString())
+    return parseLsofPorts(await runTool(host, lsof))
   }
   const sockets = (await readOpenFiles(host, pids)).map(socketsIn)
   if (sockets.flat().length === 0) return new Map()

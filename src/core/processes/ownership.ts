@@ -1,6 +1,13 @@
 import type { Host } from '../hosts/host'
 import { mapInSlices } from '../slices'
-import { type ProcessInfo, type ProcessTable, readArguments, readVariable } from './process-table'
+import { findHiddenOwners } from './hidden'
+import {
+  type ProcessInfo,
+  type ProcessTable,
+  readArguments,
+  readEnvironments,
+  variableIn,
+} from './process-table'
 
 export interface Owner {
   /** The value of `TUNDRA_SESSION` in its processes. */
@@ -13,12 +20,27 @@ export interface Owner {
 const SHARED_DAEMON =
   /^(\S*\/)?(tmux\b|SCREEN\b|zellij --server|ssh-agent\b|gpg-agent\b|dirmngr\b|keyboxd\b|ssh: .*\[mux\]|ssh .*(-\w*M|ControlMaster)|codex app-server)/
 
-/** A desktop app that a terminal launched and let go of, as `code .` does. A browser under test is not one. */
+/** A desktop app that a terminal launched and let go of, as `code .` does. */
 const DESKTOP_APP =
-  /^(\S*\/)?((code|code-insiders|codium|cursor|windsurf|zed|zed-editor|sublime_text|idea|firefox|firefox-bin|firefox-esr|chrome|chromium|brave)( |$)(?!.*-(headless|remote-debugging))|emacs --daemon)/
+  /^(\S*\/)?((code|code-insiders|codium|cursor|windsurf|zed|zed-editor|sublime_text|idea|firefox|firefox-bin|firefox-esr|chrome|chromium|brave)( |$)|emacs --daemon)/i
+/** The folder of a macOS app's own program or of a helper. Its other folders hold tools, such as Xcode's make. */
+const IN_APP_BUNDLE = /\.app\/Contents\/(MacOS|Frameworks\/.*\/Helpers)\/$/
+/** Every script of a framework build of Python runs as Python.app, and a project keeps an Electron.app to test with. */
+const NOT_AN_APP = /\/(Python\.app|node_modules)\//
+/** An app that a script drives, such as a browser under test. */
+const HAS_NO_WINDOW = / --?(headless|remote-debugging|marionette|juggler)/
 
 export const isTmux = ({ name }: ProcessInfo): boolean => name.startsWith('tmux')
-const isShared = (command: string): boolean => SHARED_DAEMON.test(command) || DESKTOP_APP.test(command)
+
+function isShared({ name }: ProcessInfo, command: string, isDriven: boolean): boolean {
+  // A path may hold spaces, so only the process's name, which may be cut short, shows where the program's starts.
+  const path = command.startsWith('/') ? command.split(/ [-/]/)[0]! : ''
+  const folder = path.slice(0, path.lastIndexOf(`/${name}`) + 1)
+  if (IN_APP_BUNDLE.test(folder)) return !isDriven && !NOT_AN_APP.test(folder)
+  return [command, command.slice(folder.length)].some(
+    (text) => SHARED_DAEMON.test(text) || (!isDriven && DESKTOP_APP.test(text)),
+  )
+}
 
 /** Gives a function from a process to it and all its descendants. */
 export function treesOf(table: ProcessTable): (root: ProcessInfo) => ProcessInfo[] {
@@ -63,22 +85,27 @@ export async function findOwnedProcesses(
   // The rest of a tmux server's tree is other panes and log writers, and there may be thousands.
   const accountedFor = new Set([...servers].flatMap(tree))
   const strangers = all.filter((entry) => !ownerOf.has(entry.pid) && !accountedFor.has(entry))
-  const marks = await readVariable(
+  const environments = await readEnvironments(
     host,
     strangers.map(({ pid }) => pid),
-    'TUNDRA_SESSION',
   )
-  for (const [at, stranger] of strangers.entries()) {
-    const id = ownerOfTty.get(stranger.tty) ?? marks[at]
+  const environmentOf = new Map(strangers.map((stranger, at) => [stranger, environments[at] ?? []]))
+  for (const [stranger, environment] of environmentOf) {
+    const id = ownerOfTty.get(stranger.tty) ?? variableIn(environment, 'TUNDRA_SESSION')
     if (id && owned.has(id)) claim(stranger, id)
   }
+  for (const [entry, id] of await findHiddenOwners(host, table, environmentOf, { ownerOf, ownerOfTty }))
+    claim(entry, id)
 
   const detached = all.filter(({ pid, tty }) => ownerOf.has(pid) && !ownerOfTty.has(tty))
   const commands = await readArguments(
     host,
     detached.map(({ pid }) => pid),
   )
-  for (const daemon of detached.filter((_, at) => isShared(commands[at]?.join(' ') ?? ''))) {
+  const lineOf = new Map(detached.map((entry, at) => [entry, commands[at]?.join(' ') ?? '']))
+  // A browser's helpers do not all repeat the option that it was started with.
+  const driven = new Set(detached.filter((entry) => HAS_NO_WINDOW.test(lineOf.get(entry)!)).flatMap(tree))
+  for (const daemon of detached.filter((entry) => isShared(entry, lineOf.get(entry)!, driven.has(entry)))) {
     // The panes of a tmux server may have owners of their own.
     const starter = ownerOf.get(daemon.pid)
     for (const { pid } of tree(daemon)) if (ownerOf.get(pid) === starter) ownerOf.delete(pid)

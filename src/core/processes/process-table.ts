@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import type { Host } from '../hosts/host'
 import { mapInSlices, turnAfter } from '../slices'
 
@@ -60,9 +61,24 @@ export function parsePsRow(row: string): ProcessInfo | null {
   }
 }
 
-async function ps(host: Host, ...args: string[]): Promise<string[]> {
-  const { stdout } = await host.run(['env', 'LC_TIME=C', 'ps', '-ww', ...args])
-  return stdout.toString().split('\n')
+/** Dates, numbers and words as in C. Characters stay UTF-8, or ps would write other letters as escapes. */
+const PLAIN_LOCALE = ['LC_ALL=', 'LC_TIME=C', 'LC_NUMERIC=C', 'LC_MESSAGES=C', 'LC_CTYPE=en_US.UTF-8']
+
+/** The output of one of macOS's tools, in a form that does not depend on the user's language. */
+export async function runTool(host: Host, argv: string[]): Promise<string> {
+  return (await host.run(['env', ...PLAIN_LOCALE, ...argv])).stdout.toString()
+}
+
+export async function ps(host: Host, ...args: string[]): Promise<string[]> {
+  return (await runTool(host, ['ps', '-ww', ...args])).split('\n')
+}
+
+const livingAmong = (rows: (ProcessInfo | null)[]): ProcessInfo[] =>
+  rows.filter((row) => row !== null).filter((row) => row.state !== 'Z')
+
+/** macOS only, where the kernel picks out one terminal's processes at a fraction of the cost of listing all. */
+export async function readTerminalProcesses(host: Host, tty: string): Promise<ProcessInfo[]> {
+  return livingAmong((await ps(host, '-o', PS_COLUMNS, '-t', basename(tty))).map(parsePsRow))
 }
 
 const isLinux = async (host: Host): Promise<boolean> => (await host.info()).platform === 'linux'
@@ -84,7 +100,7 @@ export async function readProcesses(host: Host, pids?: number[]): Promise<Proces
   } else {
     rows = (await ps(host, '-o', PS_COLUMNS, ...(pids ? ['-p', pids.join()] : ['-ax']))).map(parsePsRow)
   }
-  const living = rows.filter((row) => row !== null).filter((row) => row.state !== 'Z')
+  const living = livingAmong(rows)
   if (!pids && living.length === 0) throw new Error('The list of processes could not be read')
   const table = new Map(living.map((row) => [row.pid, row]))
   await turnAfter(table.size)
@@ -115,10 +131,15 @@ export function readArguments(host: Host, pids: number[]): Promise<string[][]> {
   return readWords(host, pids, 'cmdline', [])
 }
 
+/** The `NAME=value` words that each process started with. On macOS its arguments come first. */
+export function readEnvironments(host: Host, pids: number[]): Promise<string[][]> {
+  return readWords(host, pids, 'environ', ['-E'])
+}
+
+export const variableIn = (environment: string[], name: string): string | null =>
+  environment.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) ?? null
+
 /** The value that a variable had when each process started. */
 export async function readVariable(host: Host, pids: number[], name: string): Promise<(string | null)[]> {
-  const environments = await readWords(host, pids, 'environ', ['-E'])
-  return environments.map(
-    (words) => words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) ?? null,
-  )
+  return (await readEnvironments(host, pids)).map((environment) => variableIn(environment, name))
 }

@@ -77,7 +77,7 @@ describe('reading', () => {
     const script = 'echo $$ >pid; until [ -e go ]; do sleep 0.05; done; tail -f /dev/null'
     const { session } = await start(installation, sandbox, script, ['pid'])
     const tail = async () =>
-      (await readFamilies(installation.local, [session.pane.pid]))[0]?.find(({ name }) => name === 'tail')
+      (await readFamilies(installation.local, [session.pane]))[0]?.find(({ name }) => name === 'tail')
     expect(await tail()).toBeUndefined()
 
     await installation.local.writeFile(join(sandbox.home, 'go'), '')

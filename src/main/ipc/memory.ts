@@ -1,8 +1,9 @@
 import { endUserTmuxSession } from '../../core/memory/user-tmux'
-import { endOrphan, endSession } from '../../core/sessions/end'
+import { endOrphan } from '../../core/sessions/end'
 import { listSessions } from '../../core/sessions/session'
 import type { Handlers } from '../../shared/bridge'
 import type { PolicyRequests } from '../policies/requests'
+import { endNow } from '../remote/close-session'
 import type { Services } from '../services'
 
 export function memoryHandlers(services: Services, policies: PolicyRequests): Handlers['sessionMemory'] {
@@ -13,7 +14,7 @@ export function memoryHandlers(services: Services, policies: PolicyRequests): Ha
     async kill(id, host) {
       if (!monitor.get(id)) await monitor.refresh(host)
       if (monitor.get(id)) {
-        await input.holdingKeys(id, () => endSession(installation, id))
+        await input.holdingKeys(id, () => endNow(services, id))
         return
       }
       const panes = (await listSessions(installation, host)).orphans.filter(({ session }) => session === id)

@@ -1,4 +1,5 @@
 import type { LiveWork } from '../../core/activity/live-work'
+import { describeUnaccounted } from '../../core/processes/hidden'
 import { endLater, endSession } from '../../core/sessions/end'
 import { isHostAway } from '../../core/tmux/control-client'
 import type { SessionId } from '../../shared/session'
@@ -9,10 +10,17 @@ export const HOST_IS_AWAY: LiveWork = {
   description: 'its host cannot be asked what is running',
 }
 
+/** Ends a session, and tells the user if one of its processes may have outlived it. */
+export async function endNow({ installation, notify }: Services, id: SessionId): Promise<void> {
+  const detail = await describeUnaccounted(installation, await endSession(installation, id))
+  if (detail) notify({ key: 'unaccounted', tone: 'warning', title: 'A program may still be running', detail })
+}
+
 /** Ends a session now, or if its host is away, when that is back. */
-export async function endNowOrLater({ installation, notify }: Services, id: SessionId): Promise<void> {
+export async function endNowOrLater(services: Services, id: SessionId): Promise<void> {
+  const { installation, notify } = services
   try {
-    await endSession(installation, id)
+    await endNow(services, id)
   } catch (error) {
     if (!isHostAway(error)) throw error
     const { host } = await endLater(installation, id)
