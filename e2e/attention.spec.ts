@@ -62,6 +62,11 @@ test('what happens out of sight is listed, announced, and one shortcut away', as
   await app.cli('send', first.id, '--key', 'Escape')
   await expect.poll(listed).toEqual(['program-asks', 'agent-done'])
   expect(await announced()).toHaveLength(3)
+
+  await app.electron.evaluate(() => {
+    for (const refused of (globalThis as Desktop).shown) refused.emit('failed', {}, 'Not allowed')
+  })
+  await expect(app.page.getByText('The system answered: Not allowed.')).toHaveCount(1)
 })
 
 test('a long command that finishes on an answer is no news', async ({ app, sandbox }) => {

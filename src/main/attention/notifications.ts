@@ -10,11 +10,12 @@ const asText = (text: string): string =>
 
 /** Tells the desktop of what happens out of sight, and takes it back once it is dealt with. */
 export function sendNotifications(
-  { window, monitor, events, settingsOf }: Services,
+  { window, monitor, events, notify, settingsOf }: Services,
   list: AttentionList,
 ): void {
   // Also keeps each one from being collected, which would lose its click.
   const shown = new Map<SessionId, Notification>()
+  let hasExplained = false
   list.on('added', ({ id, text }) => {
     const session = monitor.get(id)
     // One that a script started is the script's to answer.
@@ -24,10 +25,22 @@ export function sendNotifications(
       bringToFront(window)
       events.attention.onOpen(id)
     })
+    // macOS refuses them from an app that is not signed, or that the user has not allowed.
+    notification.on('failed', (_event, reason) => {
+      window.flashFrame(true)
+      if (hasExplained) return
+      hasExplained = true
+      notify({
+        tone: 'warning',
+        title: 'Desktop notifications cannot be shown',
+        detail: `The system answered: ${reason}. macOS shows them only for a signed app that is allowed in System Settings. The top bar still lists what needs you.`,
+      })
+    })
     shown.get(id)?.close()
     shown.set(id, notification)
     notification.show()
   })
+  window.on('focus', () => window.flashFrame(false))
   list.on('changed', () => {
     const listed = new Set(list.items.map(({ id }) => id))
     for (const [id, notification] of shown) {
