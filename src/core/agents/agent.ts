@@ -3,7 +3,7 @@ import type { AgentSummary } from '../../shared/session'
 import { readProcesses } from '../processes/process-table'
 import { isLive, type Session } from '../sessions/session'
 import type { Adapter, AgentStatus } from './adapter'
-import { adapterFor, builtInAdapter } from './adapters'
+import { adapterFor, adapterNamed } from './adapters'
 import type { EventState } from './events'
 import { lastChange } from './last-change'
 import { readEvents } from './read-events'
@@ -20,6 +20,8 @@ export interface Agent {
   conversationId: string | null
   /** When its status last changed, or an event came; `null` unless it is running. */
   changedAt: number | null
+  /** The folder to resume it in, where that is not the one that it was started in. Only a resume looks it up. */
+  worktree?: string
 }
 
 interface Found {
@@ -41,13 +43,16 @@ async function findRuns(sessions: Session[]): Promise<Found[]> {
   })
 }
 
+export const conversationOf = (adapter: Adapter, run: RunRecord, events: EventState): string | null =>
+  events.hasNamedConversation ? events.conversation : adapter.conversationIn(run)
+
 async function describeRun(
   { session, run }: Found,
   events: EventState,
   statusFile: string | null,
 ): Promise<Agent> {
   const adapter = adapterFor(run.program)
-  const conversationId = events.hasNamedConversation ? events.conversation : adapter.conversationIn(run)
+  const conversationId = conversationOf(adapter, run, events)
   const agent = { adapter, run, events, conversationId, changedAt: null }
   if (!isLive(session)) return { ...agent, phase: 'asleep', status: 'done' }
   if (run.phase !== 'running') return { ...agent, phase: run.phase, status: 'done' }
@@ -83,7 +88,7 @@ export const isResting = (agent: Agent | null): boolean => agent !== null && age
 export function unlaunchedAdapter(session: Session): Adapter | undefined {
   if (!isLive(session)) return undefined
   const { record, pane } = session
-  return builtInAdapter(record.runsShell ? pane.program : basename(record.command?.[0] ?? ''))
+  return adapterNamed(record.runsShell ? pane.program : basename(record.command?.[0] ?? ''))
 }
 
 export function summarizeAgent(session: Session, agent: Agent | null): AgentSummary | null {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmdirSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { readLiveWork } from '../activity/live-work'
@@ -9,7 +9,8 @@ import { CLI, test as base } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
 import { BASH, FISH, writeHomeFile, ZSH } from '../testing/shells'
 import { installedAgents } from './installed'
-import { dismissAgent, MOST_AT_ONCE } from './resume'
+import { readAgent, unlaunchedAdapter } from './agent'
+import { dismissAgent, MOST_AT_ONCE, resume } from './resume'
 import { openTerminal } from '../testing/agents/agent-terminal'
 import { installScriptedAgent } from '../testing/agents/install-scripted'
 
@@ -19,7 +20,9 @@ function rigFor(sandbox: Sandbox) {
   async function start(line = 'claude', prompt = 'hello') {
     const terminal = await openTerminal(installation, sandbox)
     await terminal.type(`${line}\r`)
-    await terminal.expectStatus('done')
+    // One that was started by its path has no status.
+    if (line.startsWith('~')) await expect.poll(terminal.screen).toContain('❯')
+    else await terminal.expectStatus('done')
     await terminal.type(`${prompt}\r`)
     await expect.poll(terminal.screen).toContain(`answered ${prompt}`)
     return { ...terminal, conversation: (await terminal.summary()).agent?.conversationId }
@@ -212,4 +215,129 @@ test('other uses of the CLI are left alone', async ({ rig: { agent, installation
   agent.make('slow')
   const [work] = await readLiveWork([await createSession(installation, { command: ['claude'] })])
   expect(work).toEqual({ kind: 'agent', description: expect.stringContaining('conversation is not known') })
+})
+
+test.for([
+  ['2.1.358', 'claude'],
+  ['claude.exe', 'claude'],
+  ['opencode.exe', 'opencode'],
+  ['codex-aarch64-ap', 'codex'],
+  ['python3.12.1', undefined],
+])('a process that macOS names %s is %s', async ([name, program], { installation }) => {
+  const session = await createSession(installation, {})
+  expect(unlaunchedAdapter({ ...session, pane: { ...session.pane, program: name! } })?.program).toBe(program)
+})
+
+test("after `cd other; claude`, the session's folder is other", async ({ rig }) => {
+  const other = join(rig.sandbox.home, 'other')
+  const terminal = await rig.start('mkdir other; cd other; claude')
+  await terminal.hibernate()
+  await terminal.reboot()
+  expect(await terminal.summary()).toMatchObject({ name: 'claude · other', cwd: other })
+  await terminal.type('')
+  await terminal.hibernate()
+  await terminal.sleep()
+  expect(await terminal.summary()).toMatchObject({ name: 'claude · other', cwd: other })
+})
+
+test('"Use shell" on a sleeping agent gives a shell in its folder', async ({ rig }) => {
+  const terminal = await rig.start('mkdir other; cd other; claude')
+  await terminal.hibernate()
+  await terminal.reboot()
+  await terminal.locked(dismissAgent)
+  await terminal.type('pwd; cd ..\r')
+  await expect.poll(terminal.screen).toMatch(/\/other$/m)
+  await terminal.expectState('idle')
+  await terminal.sleep()
+  expect((await terminal.summary()).cwd).toBe(rig.sandbox.home)
+})
+
+test('after a reboot an agent goes on in its worktree, and in no other', async ({ rig }) => {
+  const worktrees = join(rig.sandbox.home, '.claude/worktrees')
+  const terminal = await rig.start('claude --worktree x')
+  await terminal.reboot()
+  await terminal.type('where\r')
+  await expect.poll(terminal.screen).toMatch(/^in x$/m)
+  expect(readdirSync(worktrees)).toEqual(['x'])
+
+  await terminal.reboot()
+  rmdirSync(join(worktrees, 'x'))
+  await expect(terminal.type('touch typed\r')).rejects.toThrow(`${worktrees}/x no longer exists`)
+  await terminal.expectState('hibernated')
+})
+
+const MYBOT = { customAgents: [{ command: 'mybot --session {id}', resume: 'mybot --resume {id}' }] }
+
+test('a custom agent is not given a second worktree', async ({ rig }) => {
+  rig.sandbox.writeSettings(MYBOT)
+  const terminal = await rig.start('mybot --worktree')
+  await terminal.expectKept(/--worktree/)
+  await terminal.reboot()
+  await expect(terminal.type('')).rejects.toThrow('would make another worktree')
+  expect(rig.agent.starts()).toHaveLength(1)
+})
+
+test.for([
+  ['claude', 'claude --resume ID'],
+  ['claude', '~/bin/claude --continue'],
+  ['mybot', 'mybot --resume ID'],
+  ['mybot', '~/bin/mybot --resume ID'],
+])(
+  'a sleeping %s points to `%s` in another terminal, until that has quit',
+  async ([program, line], { rig }) => {
+    rig.sandbox.writeSettings(MYBOT)
+    const first = await rig.start(program)
+    await first.hibernate()
+    await first.sleep()
+    const second = await rig.start(line!.replace('ID', first.conversation!), 'there')
+    for (const text of ['while asleep', 'while hibernated']) {
+      await expect(first.type(`${text}\r`)).rejects.toThrow(`already open in session ${second.id}`)
+      await first.expectState('hibernated')
+    }
+    expect(rig.agent.starts()).toHaveLength(2)
+
+    await second.type('/exit\r')
+    await second.expectState('idle')
+    await first.type('back\r')
+    await expect.poll(() => rig.agent.chat(first.conversation)).toEqual(['hello', 'there', 'back'])
+  },
+)
+
+test('of two terminals that rest on one conversation, only one resumes', async ({ rig }) => {
+  rig.sandbox.writeSettings(MYBOT)
+  const first = await rig.start('mybot')
+  await first.hibernate()
+  const second = await rig.start(`mybot --resume ${first.conversation}`)
+  await second.hibernate()
+  const results = await Promise.allSettled([first.type(''), second.type('')])
+  expect(results.map(({ status }) => status).toSorted()).toEqual(['fulfilled', 'rejected'])
+  expect(rig.agent.starts().map(({ args }) => args.length)).toEqual([2, 2, 2])
+})
+
+test('a conversation that the other terminal has left is free', async ({ rig }) => {
+  const first = await rig.start()
+  await first.hibernate()
+  const second = await rig.start(`claude --resume ${first.conversation}`, 'there')
+  await second.type('/clear\r')
+  await second.expectKept(/no conversation/)
+  await first.type('back\r')
+  await expect.poll(() => rig.agent.chat(first.conversation)).toEqual(['hello', 'there', 'back'])
+})
+
+test('a dialog at a resume gets no keys, and the text is handed back', async ({ rig }) => {
+  const terminal = await rig.start()
+  await terminal.hibernate()
+  rig.agent.make('wary')
+  const resumeFor = (text: string | null) =>
+    terminal.locked(async (session) => resume(session, (await readAgent(session))!, text))
+  await expect(resumeFor('fix it\r')).rejects.toThrow(
+    /^Claude Code has started, and is asking something first\..*\nNot sent: "fix it"$/,
+  )
+  await terminal.type('2')
+  await terminal.expectState('hibernated')
+
+  await resumeFor(null)
+  await terminal.press('Enter')
+  await terminal.expectFree()
+  expect(rig.agent.chat(terminal.conversation)).toEqual(['hello'])
 })

@@ -6,6 +6,8 @@ export interface FlagRules {
   lists?: string
   /** Those that pick a conversation or send a prompt, and so are not repeated. */
   once?: string
+  /** Those that make a folder to work in. They are not repeated, and a resume goes back to that folder. */
+  newFolder?: string
   /** Those with which a conversation cannot be resumed as it was. */
   unresumable?: string
   /** Its other words are not a prompt but, say, a folder. */
@@ -15,9 +17,13 @@ export interface FlagRules {
 const nameOf = (word: string): string => word.split('=')[0]!
 const among = (names: string | undefined, word: string): boolean =>
   names?.split(/\s+/).includes(nameOf(word)) ?? false
+/** A one-letter option may have its value joined to it, as in `-wname`. */
+const startsAmong = (names: string | undefined, word: string): boolean =>
+  among(names, word) || (/^-\w/.test(word) && among(names, word.slice(0, 2)))
 
 /** The options among the arguments, with their values. A prompt or a subcommand is left out. */
-export function repeatedFlags(args: string[], { valued, lists, once, keepsOperands }: FlagRules): string[] {
+export function repeatedFlags(args: string[], rules: FlagRules): string[] {
+  const { valued, lists, once, newFolder, keepsOperands } = rules
   const kept: string[] = []
   for (let at = 0; at < args.length && args[at] !== '--';) {
     const word = args[at++]!
@@ -31,13 +37,14 @@ export function repeatedFlags(args: string[], { valued, lists, once, keepsOperan
       if (among(lists, word)) while (isValue()) at++
       else if ((valued === null || among(valued, word)) && isValue()) at++
     }
-    if (!among(once, word)) kept.push(...args.slice(start, at))
+    if (!startsAmong(once, word) && !startsAmong(newFolder, word)) kept.push(...args.slice(start, at))
   }
   return kept
 }
 
-export const unresumableFlag = (args: string[], { unresumable }: FlagRules): string | undefined =>
-  args.filter((word) => among(unresumable, word)).map(nameOf)[0]
+/** The first of the arguments that is one of the options in `names`, without its value. */
+export const flagAmong = (args: string[], names: string | undefined): string | undefined =>
+  args.filter((word) => startsAmong(names, word)).map(nameOf)[0]
 
 /** The word that follows one of `names`, or is joined to it by `=`, if it has the shape of an id. */
 export function idAfter(args: string[], names: string, shape: RegExp): string | null {

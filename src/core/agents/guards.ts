@@ -2,15 +2,23 @@ import type { Program } from '../activity/session-programs'
 import type { LiveSession } from '../sessions/session'
 import type { Agent } from './agent'
 import { sortProcesses } from './agent-processes'
-import { unresumableFlag } from './arguments'
+import { flagAmong, repeatedFlags } from './arguments'
 import { readInputScreen } from './input-box'
 import { agentFile } from './run-record'
+
+/** A custom agent's options are all repeated, and nothing tells which folder this one made. */
+export function repeatsBareWorktree({ adapter, run }: Agent): boolean {
+  const flags = repeatedFlags(run.args, adapter.flags)
+  return flags.some((word, at) => word === '--worktree' && (flags[at + 1] ?? '-').startsWith('-'))
+}
 
 /** Why the conversation could not be brought back, if it could not. Not even the user can override this. */
 export async function whyUnresumable(session: LiveSession, agent: Agent): Promise<string | null> {
   const { adapter, run, conversationId, events } = agent
-  const flag = unresumableFlag(run.args, adapter.flags)
+  const flag = flagAmong(run.args, adapter.flags.unresumable)
   if (flag) return `${adapter.title} was started with ${flag}, which rules out resuming it`
+  const maker = repeatsBareWorktree(agent) ? '--worktree' : flagAmong(run.args, adapter.flags.newFolder)
+  if (maker) return `${adapter.title} was started with ${maker}, and may remove that folder when it quits`
   if (!conversationId) {
     return events.isHooked
       ? `${adapter.title} has no conversation to resume yet`

@@ -42,3 +42,14 @@ export function showsOnlyMark(screen: InputScreen, mark: RegExp): boolean {
   const [row = '', below = ''] = typedRows(screen).slice(screen.cursorY)
   return mark.test(row) && /^(─|$)/.test(below)
 }
+
+/** A menu's chosen row, the keys that a dialog lists, or a question to answer with a letter. */
+const DIALOG_ROW = /^[\s│┃]*[❯›●>] +\d\. |\benter to (confirm|continue|select)\b|[[(]y\/n[\])]\W*$/i
+
+/** The rows that would mean a dialog, if they are not merely part of a conversation. */
+export function dialogRows(screen: InputScreen): string[] {
+  const rows = plainRows(screen)
+  // What stands above the launcher's word of a failure is left from an earlier attempt.
+  const start = rows.findLastIndex((row) => row.includes('did not resume (exit code')) + 1
+  return rows.slice(start).filter((row) => DIALOG_ROW.test(row))
+}

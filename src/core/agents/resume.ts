@@ -2,14 +2,18 @@ import { randomInt } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
 import { join as shellJoin, quote } from 'shlex'
 import { readShellStatuses } from '../activity/shell-state'
+import type { Host } from '../hosts/host'
 import { poll } from '../poll'
 import { readProcesses } from '../processes/process-table'
+import { saveFolder } from '../sessions/folder'
 import { isLive, type LiveSession, type Session } from '../sessions/session'
 import { sendText } from '../tmux/input'
 import { listPanes } from '../tmux/panes'
 import { type Agent, isResting, readAgent } from './agent'
-import { repeatedFlags } from './arguments'
-import { readInputScreen } from './input-box'
+import { flagAmong, repeatedFlags } from './arguments'
+import { findHolder, type Holder } from './elsewhere'
+import { repeatsBareWorktree } from './guards'
+import { dialogRows, readInputScreen } from './input-box'
 import { agentFile } from './run-record'
 
 /** A CLI takes a core for a few seconds to start. */
@@ -18,6 +22,9 @@ const READY_MS = 55_000
 const LOOK_MS = 100
 /** How many looks running must find it ready: a CLI draws its input box a moment before it reads keys. */
 const STEADY_LOOKS = 3
+/** How many must find a dialog: a conversation that is being drawn may hold a menu too, and has no input box yet. */
+const DIALOG_LOOKS = 10
+const MOST_QUOTED = 2000
 const PROMPT_MS = 20_000
 
 let turn = randomInt(MOST_AT_ONCE)
@@ -27,67 +34,141 @@ function resumeArguments({ adapter, run, conversationId }: Agent): string[] {
 }
 
 /** What the user would type to resume it. */
-const resumeCommand = (agent: Agent): string => shellJoin([agent.run.program, ...resumeArguments(agent)])
+function resumeCommand(agent: Agent): string {
+  const command = shellJoin([agent.run.program, ...resumeArguments(agent)])
+  return agent.worktree ? `cd ${quote(agent.worktree)} && ${command}` : command
+}
 
-export function writeResumePlan(session: Session, agent: Agent): Promise<void> {
+/** With `rests`, a launcher that a woken shell starts holds the terminal as if the CLI had just hibernated. */
+export function writeResumePlan(session: Session, agent: Agent, rests = false): Promise<void> {
   const { program, cwd, template, args } = agent.run
   const variables = {
     program,
     folder: cwd,
+    worktree: agent.worktree ?? '',
     template,
     conversation: agent.conversationId ?? '',
     original: shellJoin(args),
     arguments: shellJoin(resumeArguments(agent)),
     hint: resumeCommand(agent).replace(/\p{Cc}/gu, ' '),
+    rests: rests ? '1' : '',
   }
   const lines = Object.entries(variables).map(([name, value]) => `t_${name}=${quote(value)}\n`)
   return session.server.host.writeFile(agentFile(session, 'resume'), lines.join(''))
 }
 
-/** Resolves to what went wrong, or to `null` once the CLI takes keys. */
-async function untilReady(session: LiveSession, before: Agent): Promise<string | null> {
+/** The CLI has started, but what is typed would go to a dialog and not to its input box. */
+export class AgentAsksError extends Error {}
+
+export class OpenElsewhereError extends Error {
+  constructor(
+    { adapter }: Agent,
+    readonly holder: Holder,
+  ) {
+    const place = holder.session ? `in session ${holder.session}` : 'outside Tundra'
+    super(
+      `${adapter.title} was not resumed, because its conversation is already open ${place} (pid ${holder.pid}). Go on there, or quit that one first.`,
+    )
+  }
+}
+
+const notResumed = (agent: Agent, problem: string): Error =>
+  new Error(`${agent.adapter.title} did not resume: ${problem}. To try by hand: ${resumeCommand(agent)}`)
+
+/** Names text that could not be typed, so that it is not lost with the attempt. */
+export function quoteUnsent(text: string): string {
+  const line = text.replace(/[\r\n]+$/, '')
+  const more = line.length > MOST_QUOTED ? ` and ${line.length - MOST_QUOTED} more characters` : ''
+  return line && `\nNot sent: ${JSON.stringify(line.slice(0, MOST_QUOTED))}${more}`
+}
+
+/** Resolves once the CLI takes keys. `oldRows` looked like a dialog before it started, and so are none. */
+async function untilReady(session: LiveSession, before: Agent, oldRows: string[]): Promise<void> {
+  const { title } = before.adapter
   const deadline = performance.now() + READY_MS
-  let hasStarted = false
-  for (let steady = 0; performance.now() < deadline; await setTimeout(LOOK_MS)) {
+  let [hasStarted, readyLooks, dialogLooks] = [false, 0, 0]
+  for (; performance.now() < deadline; await setTimeout(LOOK_MS)) {
     const [pane = null] = await listPanes(session.server, session.id)
     const fresh = { ...session, pane }
-    if (!isLive(fresh)) return 'its terminal has ended'
+    if (!isLive(fresh)) throw notResumed(before, 'its terminal has ended')
     const agent = await readAgent(fresh)
     hasStarted ||= agent !== null && agent.events.launches > before.events.launches
     if (!hasStarted) continue
-    if (agent?.phase !== 'running') return 'it exited, and its terminal shows why'
-    if (agent.status === 'needs-you') return 'it is asking something first'
-    const [{ adapter }, screen] = [agent, await readInputScreen(fresh)]
-    const isReady = agent.status !== 'working' && adapter.isInputEmpty(screen) && !adapter.isLoading?.(screen)
-    steady = isReady ? steady + 1 : 0
-    if (steady === STEADY_LOOKS) return null
+    if (agent?.phase !== 'running') throw notResumed(before, 'it exited, and its terminal shows why')
+    const [{ adapter, status }, screen] = [agent, await readInputScreen(fresh)]
+    const hasBox = adapter.isInputEmpty(screen)
+    // No hook or status tells of a dialog that comes before the conversation is loaded.
+    dialogLooks = !hasBox && dialogRows(screen).some((row) => !oldRows.includes(row)) ? dialogLooks + 1 : 0
+    if (status === 'needs-you' || dialogLooks === DIALOG_LOOKS)
+      throw new AgentAsksError(
+        `${title} has started, and is asking something first. Answer it in its terminal.`,
+      )
+    readyLooks = hasBox && status !== 'working' && !adapter.isLoading?.(screen) ? readyLooks + 1 : 0
+    if (readyLooks === STEADY_LOOKS) return
   }
-  return `it was not ready after ${READY_MS / 1000} s`
+  if (!hasStarted) throw notResumed(before, `it had not started after ${READY_MS / 1000} s`)
+  throw new AgentAsksError(
+    `${title} has started, but showed no empty input box in ${READY_MS / 1000} s. Look at its terminal.`,
+  )
+}
+
+/** Adds the folder that an option made for it. Gives an error instead if a resume would put it in any other. */
+async function withWorktree(host: Host, agent: Agent): Promise<Agent | Error> {
+  const { adapter, run, conversationId } = agent
+  if (repeatsBareWorktree(agent))
+    return notResumed(agent, 'it was started with --worktree and no name, which would make another worktree')
+  const flag = flagAmong(run.args, adapter.flags.newFolder)
+  if (!flag) return agent
+  const worktree = await adapter.findFolder?.(host, run, conversationId ?? '')
+  if (!worktree) return notResumed(agent, `the folder that ${flag} made for it is not known`)
+  if ((await host.stat([worktree]))[0]?.kind !== 'directory')
+    return notResumed(agent, `its folder ${worktree} no longer exists`)
+  return adapter.returnsToFolder ? agent : { ...agent, worktree }
+}
+
+async function startCli(session: LiveSession, agent: Agent): Promise<void> {
+  const { server, pane } = session
+  const wasAsleep = agent.phase === 'asleep'
+  const isAtPrompt = async (): Promise<boolean | undefined> =>
+    (await readShellStatuses([session]))[0]?.atPrompt
+  // The wait for a turn may have been long.
+  if (!wasAsleep && !isResting(await readAgent(session)))
+    throw notResumed(agent, 'its terminal is being used for something else')
+  if (wasAsleep && !(await poll(isAtPrompt, PROMPT_MS)))
+    throw notResumed(agent, 'the shell did not reach its prompt')
+
+  const holder = await findHolder(session, agent)
+  const plan = holder ? new OpenElsewhereError(agent, holder) : await withWorktree(server.host, agent)
+  const isRefused = plan instanceof Error
+  await writeResumePlan(session, isRefused ? agent : plan, isRefused)
+  const oldRows = dialogRows(await readInputScreen(session))
+  if (wasAsleep) await server.run(sendText(pane.id, ' tundra_resume\r'))
+  else if (!isRefused) await server.run(sendText(pane.id, '\r'))
+  if (isRefused) {
+    await poll(async () => isResting(await readAgent(session)), PROMPT_MS)
+    throw plan
+  }
+  await untilReady(session, plan, oldRows)
+  await server.host.remove([agentFile(session, 'resume')])
 }
 
 /**
- * Resolves once the CLI takes keys, and rejects if it does not. `agent` was read before the session was woken,
- * if it was asleep. Call it inside `withSession`.
+ * Resolves once the CLI takes keys, and rejects if it does not, quoting the text that is `waiting` to be typed.
+ * When that is `null` nothing is to be typed, so a CLI that opens a dialog has resumed well enough.
+ * `agent` was read before the session was woken, if it was asleep. Call it inside `withSession`.
  */
-export async function resume(session: LiveSession, agent: Agent): Promise<void> {
-  const { server, pane } = session
-  const problem = await server.host.withLock(`resume-${turn++ % MOST_AT_ONCE}`, async () => {
-    await writeResumePlan(session, agent)
-    const isAtPrompt = async (): Promise<boolean | undefined> =>
-      (await readShellStatuses([session]))[0]?.atPrompt
-    if (agent.phase !== 'asleep') {
-      // The wait for a turn may have been long.
-      if (!isResting(await readAgent(session))) return 'its terminal is being used for something else'
-    } else if (!(await poll(isAtPrompt, PROMPT_MS))) return 'the shell did not reach its prompt'
-    await server.run(sendText(pane.id, agent.phase === 'asleep' ? ' tundra_resume\r' : '\r'))
-    return untilReady(session, agent)
-  })
-  if (problem) {
-    throw new Error(
-      `${agent.adapter.title} did not resume: ${problem}. To try by hand: ${resumeCommand(agent)}`,
+export async function resume(session: LiveSession, agent: Agent, waiting: string | null = ''): Promise<void> {
+  const { host } = session.server
+  try {
+    // Two terminals may rest on one conversation, and the second must see that the first has resumed it.
+    await host.withLock(`conversation-${agent.conversationId}`, () =>
+      host.withLock(`resume-${turn++ % MOST_AT_ONCE}`, () => startCli(session, agent)),
     )
+  } catch (error) {
+    if (error instanceof AgentAsksError && waiting === null) return
+    if (error instanceof Error) error.message += quoteUnsent(waiting ?? '')
+    throw error
   }
-  await server.host.remove([agentFile(session, 'resume')])
 }
 
 /** Gives up a resting agent, so that the session is a plain shell again. Call it inside `withSession`. */
@@ -99,6 +180,6 @@ export async function dismissAgent(session: Session): Promise<void> {
     const pids = [agent.run.launcherPid]
     await host.signal(pids, 'SIGINT')
     await poll(async () => (await readProcesses(host, pids)).size === 0, PROMPT_MS)
-  }
+  } else await saveFolder(session)
   await host.remove([agentFile(session, 'run')])
 }

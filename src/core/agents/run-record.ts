@@ -6,9 +6,12 @@ import type { Session } from '../sessions/session'
  * - `agent-run`: a version, the fields of `RunRecord` in order, then the arguments, each ending in NUL.
  * - `agent-events-v1`: a line for each event, from hook.sh.
  * - `agent-picture`: the screen to show once the CLI has quit. That it exists makes the exit a hibernation.
- * - `agent-resume`: shell variables that say how to resume. An exit while it exists is a failed resume.
+ * - `agent-resume`: shell variables that say how to resume. An exit while it exists, before any turn, is a failed resume.
  */
-export function agentFile({ dir }: Session, name: 'run' | 'events-v1' | 'picture' | 'resume'): string {
+export function agentFile(
+  { dir }: Pick<Session, 'dir'>,
+  name: 'run' | 'events-v1' | 'picture' | 'resume',
+): string {
   return `${dir}/agent-${name}`
 }
 

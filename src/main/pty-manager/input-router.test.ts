@@ -1,9 +1,11 @@
 import { expect } from 'vitest'
-import type { Installation } from '../../core/installation'
+import { type Installation, openInstallation } from '../../core/installation'
 import { createSession } from '../../core/sessions/create'
 import { type LiveSession, withSession } from '../../core/sessions/session'
 import { putToSleep } from '../../core/sessions/sleep'
-import { screenOf, test } from '../../core/testing/fixtures'
+import { openTerminal } from '../../core/testing/agents/agent-terminal'
+import { installScriptedAgent } from '../../core/testing/agents/install-scripted'
+import { CLI, screenOf, test } from '../../core/testing/fixtures'
 import { isAlive } from '../../core/testing/sandbox'
 import { SessionMonitor } from '../sessions/session-monitor'
 import { Connections } from './connections'
@@ -41,4 +43,31 @@ test('keys wake a session that another process has put to sleep', async ({ insta
 
   await Promise.all(['a', 'b', 'c'].map((key) => router.write(id, key)))
   await expect.poll(() => screenOf(sandbox, id)).toMatch(/\$ abc$/)
+})
+
+test('keys that an agent meets with a dialog are handed back, and later ones answer it', async ({
+  sandbox,
+}) => {
+  const agent = installScriptedAgent(sandbox)
+  const installation = openInstallation(CLI, sandbox.env)
+  const terminal = await openTerminal(installation, sandbox)
+  await terminal.type('claude\r')
+  await terminal.expectStatus('done')
+  await terminal.type('hello\r')
+  await terminal.expectFree()
+  await terminal.hibernate()
+  agent.make('wary')
+  const router = await routerOf(installation)
+
+  const keys = ['f', 'o', '\x7f', 'i', '\x1b[C', 'x'].map((key) => router.write(terminal.id, key))
+  const results = await Promise.allSettled([
+    ...keys,
+    router.paste(terminal.id, ' é🙂'),
+    router.write(terminal.id, '\r'),
+  ])
+  expect(results.filter(({ status }) => status === 'rejected')).toMatchObject([
+    { reason: { text: 'fix é🙂', message: expect.stringMatching(/asking something.*Not sent: "fix é🙂"/s) } },
+  ])
+  await router.write(terminal.id, '\r')
+  await terminal.expectFree()
 })

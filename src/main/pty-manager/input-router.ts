@@ -1,10 +1,14 @@
+import { setTimeout } from 'node:timers/promises'
+import stripAnsi from 'strip-ansi'
 import { pauseBeforeEnter } from '../../core/agents/enter'
+import { AgentAsksError, quoteUnsent } from '../../core/agents/resume'
 import type { Installation } from '../../core/installation'
 import { KeyedQueue } from '../../core/keyed-queue'
 import { sendInput } from '../../core/sessions/input'
 import { isLive, type Session } from '../../core/sessions/session'
 import type { Command } from '../../core/tmux/command'
 import { pasteText, sendBytes, sendText } from '../../core/tmux/input'
+import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
 import type { SessionMonitor } from '../sessions/session-monitor'
@@ -12,21 +16,44 @@ import type { SessionMonitor } from '../sessions/session-monitor'
 /** Enter, Ctrl-C, Ctrl-D and Ctrl-Z start and stop programs. */
 const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/
 
+/** A user who has not looked up yet would answer a dialog with the rest of their sentence. */
+const TYPING_PAUSE_MS = 1000
+
 type Delivery = (pane: string) => Command[]
+
+/** A wake that could not take keys, and the text that was typed for it. */
+export class UnsentError extends Error {
+  constructor(
+    cause: unknown,
+    readonly text: string,
+  ) {
+    super(messageOf(cause) + quoteUnsent(text), { cause })
+  }
+}
+
+/** What keys would have left in an input box. */
+function textOf(keys: string): string {
+  const letters: string[] = []
+  for (const key of stripAnsi(keys.replace(/\x1bO./g, '')).replace(/\r\n?/g, '\n')) {
+    if (key === '\x7f') letters.pop()
+    else if (/[\t\n\P{Cc}]/u.test(key)) letters.push(key)
+  }
+  return letters.join('').trimEnd()
+}
 
 /** Delivers keys in order. Those typed while a session sleeps or wakes are held until it can take them. */
 export class InputRouter {
   private readonly queue = new KeyedQueue()
   private readonly typedAt = new Map<SessionId, number>()
-  /** Keys held for a wake that failed are dropped: what is there now is not what they were meant for. */
-  private readonly failedWakes = new Map<SessionId, number>()
+  /** Keys that wait for their turn. A wake that fails hands them back: what is there now is not what they were meant for. */
+  private readonly held = new Map<SessionId, Set<{ text: string }>>()
 
   constructor(
     private readonly installation: Installation,
     private readonly monitor: SessionMonitor,
   ) {
     monitor.on('changed', ({ removed }) => {
-      for (const id of removed) for (const map of [this.typedAt, this.failedWakes]) map.delete(id)
+      for (const id of removed) for (const map of [this.typedAt, this.held]) map.delete(id)
     })
   }
 
@@ -36,12 +63,12 @@ export class InputRouter {
 
   async write(id: SessionId, text: string): Promise<void> {
     if (isTerminalReport(text)) return this.report(id, Buffer.from(text))
-    await this.type(id, (pane) => sendText(pane, text), text === '\r')
+    await this.type(id, (pane) => sendText(pane, text), text)
     if (CHANGES_PROGRAM.test(text)) this.monitor.refreshSoon(this.monitor.require(id).record.host)
   }
 
   paste(id: SessionId, text: string): Promise<void> {
-    return this.type(id, (pane) => pasteText(pane, text))
+    return this.type(id, (pane) => pasteText(pane, text), text)
   }
 
   /** Wakes nothing, and does not count as activity. */
@@ -56,7 +83,7 @@ export class InputRouter {
     return this.queue.run(id, () => work().finally(() => this.monitor.refresh(host)))
   }
 
-  /** Resolves once the session can take keys. */
+  /** Resolves once the session can take keys, or its agent has opened a dialog. */
   wake(id: SessionId): Promise<void> {
     this.typedAt.set(id, Date.now())
     return this.queue.run(id, () => this.wakeNow(id))
@@ -66,11 +93,20 @@ export class InputRouter {
     try {
       await sendInput(this.installation, id, '')
     } catch (error) {
-      this.failedWakes.set(id, (this.failedWakes.get(id) ?? 0) + 1)
-      throw error
+      const isAsking = error instanceof AgentAsksError
+      if (isAsking) await this.untilTypingPauses(id)
+      const held = [...(this.held.get(id) ?? [])]
+      this.held.delete(id)
+      const text = textOf(held.map((keys) => keys.text).join(''))
+      if (!isAsking || held.length > 0) throw new UnsentError(error, text)
     } finally {
       await this.monitor.refresh(this.monitor.require(id).record.host)
     }
+  }
+
+  private async untilTypingPauses(id: SessionId): Promise<void> {
+    for (let last; last !== this.lastTypedAt(id); await setTimeout(TYPING_PAUSE_MS))
+      last = this.lastTypedAt(id)
   }
 
   private isReady(id: SessionId): boolean {
@@ -95,13 +131,19 @@ export class InputRouter {
     await this.deliver(id, delivery)
   }
 
-  private async type(id: SessionId, delivery: Delivery, isEnter = false): Promise<void> {
+  private async type(id: SessionId, delivery: Delivery, text: string): Promise<void> {
     this.typedAt.set(id, Date.now())
-    const failures = this.failedWakes.get(id)
-    const inTurn = (work: () => Promise<void>): Promise<void> =>
-      this.queue.run(id, async () => {
-        if (!this.monitor.require(id).ended && this.failedWakes.get(id) === failures) await work()
+    const inTurn = (work: () => Promise<void>): Promise<void> => {
+      const [keys, held] = [{ text }, this.held.get(id) ?? new Set<{ text: string }>()]
+      this.held.set(id, held.add(keys))
+      return this.queue.run(id, async () => {
+        try {
+          if (!this.monitor.require(id).ended && this.held.get(id) === held) await work()
+        } finally {
+          held.delete(keys)
+        }
       })
+    }
 
     const known = this.monitor.require(id)
     if (!this.queue.isBusy(id) && this.isReady(id) && known.server.isAttached)
@@ -111,7 +153,7 @@ export class InputRouter {
     return inTurn(async () => {
       if (!this.isReady(id)) await this.wakeNow(id)
       const session = this.monitor.require(id)
-      if (isEnter && session.agent && isLive(session)) await pauseBeforeEnter(session, session.agent)
+      if (text === '\r' && session.agent && isLive(session)) await pauseBeforeEnter(session, session.agent)
       await this.deliver(id, delivery).catch((error: unknown) => this.deliverAgain(session, delivery, error))
     })
   }

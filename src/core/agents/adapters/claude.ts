@@ -1,4 +1,4 @@
-import { type Adapter, type AgentStatus, HOOK_COMMAND } from '../adapter'
+import { type Adapter, type AgentStatus, HOOK_COMMAND, lastFolderIn } from '../adapter'
 import { showsOnlyMark } from '../input-box'
 
 const EVENTS =
@@ -22,6 +22,8 @@ const STATUSES: Partial<Record<string, AgentStatus>> = {
 export const claude: Adapter = {
   program: 'claude',
   title: 'Claude Code',
+  // Its own installer names the file by its version, and macOS names a process by its file.
+  otherNames: /^(claude\.exe|\d+\.\d+\.\d+)$/,
   // It takes one --settings, and the user's own comes first.
   script: `t_config=\${CLAUDE_CONFIG_DIR:-$HOME/.claude}
 t_is_other_use() { t_has '${OTHER_USES}' "$@"; }
@@ -38,8 +40,9 @@ t_continue() {
       --system-prompt-snapshot --teleport`,
     lists: `--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file
       --mcp-config --tools`,
-    once: '-c --continue -r --resume --session-id --fork-session --from-pr --teleport --file',
-    unresumable: '-w --worktree --no-session-persistence --remote-control --cloud --settings --bare',
+    once: '-c --continue -r --resume --session-id --fork-session --from-pr --teleport --file --tmux',
+    newFolder: '-w --worktree',
+    unresumable: '--no-session-persistence --remote-control --cloud --settings --bare',
   },
   statusFile: ({ configDir }, pid) => `${configDir}/sessions/${pid}.json`,
   // No hook fires on Esc or on an answer to a dialog, so its own file outranks them.
@@ -48,5 +51,11 @@ t_continue() {
   // Without its hooks, a schedule could not be seen.
   conversationIn: () => null,
   resumeArguments: (conversation, flags) => ['--resume', conversation, ...flags],
+  async findFolder(host, { configDir }, conversation) {
+    const folder = await lastFolderIn(host, '"$1"/projects/*/"$2".jsonl', configDir, conversation)
+    // Its commands may have left it in a folder below the worktree.
+    return folder?.replace(/(\/\.claude\/worktrees\/[^/]+).*/s, '$1') ?? null
+  },
+  returnsToFolder: true,
   isInputEmpty: (screen) => showsOnlyMark(screen, /^❯$/),
 }

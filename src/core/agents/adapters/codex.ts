@@ -1,6 +1,6 @@
 import { quote } from 'shlex'
-import { type Adapter, HOOK_COMMAND } from '../adapter'
-import { idAfter, UUID } from '../arguments'
+import { type Adapter, HOOK_COMMAND, lastFolderIn } from '../adapter'
+import { flagAmong, idAfter, repeatedFlags, UUID } from '../arguments'
 import { showsOnlyMark } from '../input-box'
 
 const EVENTS =
@@ -18,8 +18,10 @@ const OTHER_USES =
 export const codex: Adapter = {
   program: 'codex',
   title: 'Codex',
+  otherNames: /^codex-(aarch64|x86_64)-/,
   // The shared daemon would outlive it, and hold the conversation open.
-  script: `t_is_other_use() { t_has '${OTHER_USES}' "$@"; }
+  script: `t_config=\${CODEX_HOME:-$HOME/.codex}
+t_is_other_use() { t_has '${OTHER_USES}' "$@"; }
 t_continue() {
   t_has --no-daemon "$@" || set -- --no-daemon "$@"
   t_run ${hooks.join(' ')} "$@"
@@ -29,7 +31,7 @@ t_continue() {
       --add-dir -a --ask-for-approval`,
     lists: '-i --image',
     once: '-i --image --last --all',
-    unresumable: '--worktree',
+    newFolder: '--worktree',
   },
   // No hook fires before the first prompt, or when a request is approved.
   status({ events, title }) {
@@ -39,7 +41,16 @@ t_continue() {
   },
   conversationIn: ({ args }) => idAfter(args, 'resume', UUID),
   // Last, because options after a subcommand replace those before it, and so would replace the hooks.
-  resumeArguments: (conversation, flags) => [...flags, 'resume', conversation],
+  resumeArguments(conversation, flags, { args }) {
+    // With --worktree, this option names the checkout that the worktree was made from.
+    const once = flagAmong(args, '--worktree') && '-C --cd'
+    return [...repeatedFlags(flags, { ...codex.flags, once }), 'resume', conversation]
+  },
+  async findFolder(host, { configDir }, conversation) {
+    // The first release did not record Codex's folder.
+    const folder = configDir || `${(await host.info()).home}/.codex`
+    return lastFolderIn(host, '"$1"/sessions/*/*/*/rollout-*-"$2".jsonl', folder, conversation)
+  },
   isInputEmpty: (screen) => showsOnlyMark(screen, /^›$/),
   commandVariable: 'CODEX_THREAD_ID',
 }

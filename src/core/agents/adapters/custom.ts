@@ -1,6 +1,7 @@
 import { quote, split } from 'shlex'
 import type { CustomAgent } from '../../../shared/settings'
 import type { Adapter, AgentStatus } from '../adapter'
+import { repeatedFlags } from '../arguments'
 import { showsOnlyMark } from '../input-box'
 
 const ID = '{id}'
@@ -25,22 +26,38 @@ export function customAdapter(program: string, script = ''): Adapter {
     program,
     title: program,
     script,
-    flags: { valued: null },
+    flags: { valued: null, once: '--fork --fork-session' },
     readsOutput: true,
     status: ({ events, output }) => reportedStatus(output) ?? events.status,
     conversationIn: ({ chosenId }) => chosenId || null,
     resumeArguments(conversation, flags, { template }) {
       const words = split(template).map((word) => word.replaceAll(ID, conversation))
-      return [...words.slice(1), ...flags]
+      // They are among the user's options if the conversation was resumed by hand.
+      const once = words.map((word) => word.split('=')[0]).join(' ')
+      return [...words.slice(1), ...repeatedFlags(flags, { valued: null, once })]
     },
     isInputEmpty: (screen) => showsOnlyMark(screen, /^\s*[>❯›»$#%:]+$/),
   }
 }
 
+/** Shell code that succeeds, and sets the conversation, if the arguments start as those of `resume` do. */
+function matchResume(resume: string): string {
+  const [, ...words] = split(resume)
+  const tests = words.map((word, at) => {
+    const [given, pieces] = [`"\${${at + 1}-}"`, word.split(ID).map((piece) => piece && quote(piece))]
+    const test = `case ${given} in ${pieces.join('?*') || "''"}) ;; *) return 1 ;; esac`
+    const id = `t_word=${given}; t_word=\${t_word#${pieces[0]}}; t_word=\${t_word%${pieces.at(-1)}}`
+    return pieces.length > 1 ? `${test}; ${id}` : test
+  })
+  return `${tests.join('\n')}\ncase $t_word in -* | *[!A-Za-z0-9_.:-]*) return 1 ;; esac; t_conversation=$t_word`
+}
+
 export function declaredAdapter({ command, resume }: CustomAgent): Adapter {
   const [program = '', ...args] = split(command)
   const words = args.map((word) => word.split(ID).map(quote).join('"$t_conversation"'))
-  const id = command.includes(ID) ? 't_conversation=$(t_new_id "");' : ''
-  const script = `t_prepare() { ${id} t_template=${quote(resume)}; }\nt_start() { t_run ${words.join(' ')} "$@"; }`
+  const newId = command.includes(ID) ? 't_conversation=$(t_new_id "")' : ':'
+  const script = `t_is_resume() { ${matchResume(resume)}; }
+t_prepare() { t_template=${quote(resume)}; t_is_resume "$@" || ${newId}; }
+t_start() { if t_is_resume "$@"; then t_run "$@"; else t_run ${words.join(' ')} "$@"; fi; }`
   return customAdapter(program, script)
 }

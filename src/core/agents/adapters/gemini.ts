@@ -22,6 +22,9 @@ const FIND_CHATS = `for chat in "$1"/tmp/*/chats/session-*-"$2".jsonl; do
   grep -l '"type":"gemini"' "$chat" && find "\${chat%/*}" -maxdepth 1 -name 'session-*' -newer "$3"
 done`
 
+/** Prints the folder of the project that holds the conversation. */
+const FIND_FOLDER = `for chat in "$1"/tmp/*/chats/session-*-"$2".jsonl; do exec cat "\${chat%/chats/*}/.project_root"; done`
+
 /** It takes hooks only from the user's own config, so its id is chosen for it and its status is its title. */
 export const gemini: Adapter = {
   program: 'gemini',
@@ -37,11 +40,23 @@ t_continue() { printf '\\033[H\\033[J'; t_run "$@"; }`,
     lists: `--policy --admin-policy --allowed-mcp-server-names --allowed-tools -e --extensions
       --include-directories`,
     once: '-i --prompt-interactive -r --resume --session-file --session-id',
-    unresumable: '-w --worktree -s --sandbox',
+    newFolder: '-w --worktree',
+    unresumable: '-s --sandbox',
   },
   status: ({ title }) => STATUSES[title.charAt(0)] ?? 'unknown',
   conversationIn: ({ args, chosenId }) => chosenId || idAfter(args, '-r --resume --session-id', UUID),
   resumeArguments: (conversation, flags) => ['--resume', conversation, ...flags],
+  async findFolder(host, { configDir }, conversation) {
+    const { stdout } = await host.run([
+      '/bin/sh',
+      '-c',
+      FIND_FOLDER,
+      'tundra',
+      configDir,
+      conversation.slice(0, 8),
+    ])
+    return stdout.toString().replace(/\n$/, '') || null
+  },
   isInputEmpty: (screen) => plainRows(screen).some((row) => /^\W{0,3}[>*] +Type your message or @/.test(row)),
   // The conversation shows as a prompt or a reply, or else as the end of one that fills the screen.
   isLoading(screen) {

@@ -13,6 +13,13 @@ const BUILT_IN = [claude, codex, gemini, opencode]
 export const builtInAdapter = (program: string): Adapter | undefined =>
   BUILT_IN.find((adapter) => adapter.program === program)
 
+export const isNamed = ({ program, otherNames }: Adapter, name: string): boolean =>
+  name === program || (otherNames?.test(name) ?? false)
+
+/** The known CLI that a process or a file of this name is. */
+export const adapterNamed = (name: string): Adapter | undefined =>
+  BUILT_IN.find((adapter) => isNamed(adapter, name))
+
 export const adapterFor = (program: string): Adapter => builtInAdapter(program) ?? customAdapter(program)
 
 export function allAdapters(custom: CustomAgent[]): Adapter[] {

@@ -10,6 +10,7 @@ const OTHER_USES =
 export const opencode: Adapter = {
   program: 'opencode',
   title: 'opencode',
+  otherNames: /^(opencode\.exe|\.opencode)$/,
   // opencode itself replaces {env:…}. The user's own value of the variable comes first.
   script: `t_is_other_use() { t_has '${OTHER_USES}' "$@"; }
 t_continue() {

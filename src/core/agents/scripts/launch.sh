@@ -6,7 +6,7 @@
 t_scripts=${0%/*} t_dir=$TUNDRA_HOME/sessions/$TUNDRA_SESSION
 t_shell=$1 t_hash=$2 t_program=$3 t_folder=$PWD
 shift 3
-t_resuming= t_interrupted= t_conversation= t_template= t_config= t_hint=
+t_resuming= t_interrupted= t_conversation= t_template= t_config= t_hint= t_rests= t_worktree=
 
 # A program's file replaces these as it needs. Adapter in adapter.ts describes them.
 t_is_other_use() { return 1; }
@@ -40,7 +40,7 @@ t_record() {
 t_run() {
   { /bin/sh -c 'exec 2>&3 3>&-
     echo "\"hook_event_name\":\"Launch\" \"pid\":\"$$\"" >>"$1"; cd -- "$2" || exit; shift 2; exec "$@"' \
-    tundra "$TUNDRA_AGENT_EVENTS" "$t_folder" "$t_program" "$@"; } 3>&2 2>/dev/null
+    tundra "$TUNDRA_AGENT_EVENTS" "${t_worktree:-$t_folder}" "$t_program" "$@"; } 3>&2 2>/dev/null
 }
 
 # A line resumes. An interrupt gives the prompt back.
@@ -70,6 +70,10 @@ t_changed=1
 t_modes=$(stty -g)
 export TUNDRA_AGENT_HOOK="$t_scripts/hook.sh" TUNDRA_AGENT_EVENTS="$t_dir/agent-events-v1"
 [ -n "$t_resuming" ] || t_prepare "$@"
+if [ -n "$t_rests" ]; then
+  eval "set -- $t_original"
+  t_rest hibernated "$@"
+fi
 
 while :; do
   trap 't_interrupted=1' INT
@@ -91,7 +95,8 @@ while :; do
     cat "$t_dir/agent-picture"
     rm -f "$t_dir/agent-picture"
     t_rest hibernated "$@"
-  elif [ -n "$t_resuming" ] && [ "$t_code" != 0 ] && [ -f "$t_dir/agent-resume" ]; then
+  elif [ -n "$t_resuming" ] && [ "$t_code" != 0 ] && [ -f "$t_dir/agent-resume" ] &&
+    ! tail -n 1 "$t_dir/agent-events-v1" | grep -qvE 'Launch|Loaded|SessionStart'; then
     printf '\n%s did not resume (exit code %s). To try by hand:\n  %s\n' "$t_program" "$t_code" "$t_hint"
     t_rest failed "$@"
   else

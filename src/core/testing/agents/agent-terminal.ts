@@ -35,6 +35,13 @@ export async function openTerminal(
     press: (key: string) => deliverInput(installation, id, { key }),
     hibernate: (quitMs?: number) => locked((session) => hibernate(session, quitMs)),
     sleep: () => locked((session) => putToSleep(installation, session)),
+    /** Kills all that runs in the sandbox, with no time to tidy up. */
+    async reboot() {
+      const [{ local }, pids] = [installation, sandbox.processes()]
+      await local.signal(pids, 'SIGSTOP')
+      await local.signal(pids, 'SIGKILL')
+      await expect.poll(async () => (await summary()).state).toBe('asleep')
+    },
     expectState: (state: string) => expect.poll(async () => (await summary()).state).toBe(state),
     expectStatus: (status?: string) => expect.poll(async () => (await summary()).agent?.status).toBe(status),
     expectKept: (reason: RegExp) =>

@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { join as shellJoin } from 'shlex'
 import type { Sandbox } from '../sandbox'
 
 const SCRIPT = resolve('src/core/testing/agents/scripted-agent.mjs')
@@ -9,10 +8,10 @@ const SCRIPT = resolve('src/core/testing/agents/scripted-agent.mjs')
 export function installScriptedAgent({ home, env }: Sandbox) {
   const bin = join(home, 'bin')
   mkdirSync(bin)
-  for (const name of ['claude', 'mybot']) {
-    const command = shellJoin([process.execPath, SCRIPT, name])
-    writeFileSync(join(bin, name), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 })
-  }
+  for (const name of ['claude', 'mybot'])
+    writeFileSync(join(bin, name), `#!${process.execPath}\nimport(${JSON.stringify(SCRIPT)})\n`, {
+      mode: 0o755,
+    })
   env.PATH = `${bin}:${env.PATH}`
   const path = `export PATH='${env.PATH}'`
   writeFileSync(join(home, '.bash_profile'), `${path}\nPS1='$ '\n`)
@@ -25,8 +24,8 @@ export function installScriptedAgent({ home, env }: Sandbox) {
       lines('starts').map((line) => JSON.parse(line) as { args: string[]; cwd: string; mark?: string }),
     chat: (id: string | null | undefined) => lines(`chats/${id}`),
     mcpPid: () => Number(lines('mcp-pid')[0]),
-    /** While `broken` it exits at once, and while `slow` it does not finish starting. */
-    make: (how: 'broken' | 'slow') => writeFileSync(join(home, how), ''),
+    /** While `broken` it exits at once, while `slow` it does not finish starting, and while `wary` it opens a dialog first. */
+    make: (how: 'broken' | 'slow' | 'wary') => writeFileSync(join(home, how), ''),
     mend: (how: 'broken' | 'slow') => rmSync(join(home, how)),
   }
 }

@@ -2,9 +2,11 @@
 // Each word of a prompt picks a behaviour below. Prompts go to ~/chats/ID, and each start to ~/starts.
 import { spawn, spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { once } from 'node:events'
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
 
-const [name, ...args] = process.argv.slice(2)
+const [name, args] = [basename(process.argv[1]), process.argv.slice(2)]
 const { HOME } = process.env
 const option = (flag) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : null)
 const write = (text) => process.stdout.write(text)
@@ -17,11 +19,24 @@ if (existsSync(`${HOME}/broken`)) {
   process.exit(1)
 }
 while (existsSync(`${HOME}/slow`)) await new Promise((resolve) => setTimeout(resolve, 20))
+if (existsSync(`${HOME}/wary`)) {
+  write('\x1b[H\x1b[JDo you trust this folder?\r\n❯ 1. Yes\r\n  2. No\r\n')
+  const [answer] = await once(process.stdin.setRawMode(true), 'data')
+  if (String(answer) !== '\r') process.exit(1)
+}
 
-let id = option('--resume') ?? option('--session') ?? randomUUID()
+const latest = args.includes('--continue') ? readdirSync(`${HOME}/chats`)[0] : null
+let id = latest ?? option('--resume') ?? option('--session') ?? randomUUID()
+// As Claude Code does, it makes a worktree each time that it is asked to, and returns to a conversation's own.
+const transcript = `${HOME}/.claude/projects/any/${id}.jsonl`
+let cwd = existsSync(transcript) ? JSON.parse(readFileSync(transcript, 'utf8')).cwd : process.cwd()
+if (args.includes('--worktree'))
+  cwd = `${process.cwd()}/.claude/worktrees/${option('--worktree') ?? randomUUID()}`
+for (const folder of [cwd, dirname(transcript)]) mkdirSync(folder, { recursive: true })
+writeFileSync(transcript, JSON.stringify({ cwd }))
 let [draft, lines] = ['', []]
 const lists = { background_tasks: [], session_crons: [] }
-const hooks = name === 'claude' ? JSON.parse(readFileSync(option('--settings'), 'utf8')).hooks : {}
+const hooks = option('--settings') ? JSON.parse(readFileSync(option('--settings'), 'utf8')).hooks : {}
 for (const folder of ['chats', '.claude/sessions']) mkdirSync(`${HOME}/${folder}`, { recursive: true })
 
 function fire(event, fields = {}) {
@@ -32,7 +47,7 @@ function fire(event, fields = {}) {
 function report(status) {
   const state = { busy: 'working', waiting: 'blocked', idle: 'idle' }[status]
   if (name === 'claude')
-    writeFileSync(`${HOME}/.claude/sessions/${process.pid}.json`, JSON.stringify({ status }))
+    writeFileSync(`${HOME}/.claude/sessions/${process.pid}.json`, JSON.stringify({ status, sessionId: id }))
   else write(`\x1b]7501;state=${state}\x1b\\`)
 }
 
@@ -51,6 +66,7 @@ const behaviours = {
   cron: () => lists.session_crons.push({ schedule: '* * * * *' }),
   serve: () => spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }),
   mcp: () => writeFileSync(`${HOME}/mcp-pid`, String(spawn(process.execPath, idle, { stdio: 'pipe' }).pid)),
+  where: () => lines.push(`in ${basename(cwd)}`),
   stubborn: () => process.on('SIGTERM', () => {}),
   crash: () => process.kill(process.pid, 'SIGKILL'),
 }
@@ -78,6 +94,6 @@ process.stdin.on('data', (keys) => {
   draw()
 })
 write('\x1b[?1049h\x1b[?1004h')
-fire('SessionStart', { source: option('--resume') ? 'resume' : 'startup' })
+fire('SessionStart', { source: latest || option('--resume') ? 'resume' : 'startup' })
 report('idle')
 draw()

@@ -1,7 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { describe, expect } from 'vitest'
+import { endSession } from '../../sessions/end'
+import { openTerminal } from '../agents/agent-terminal'
 import { test } from '../fixtures'
 import { isAlive } from '../sandbox'
 import { REAL_CLIS } from './real-clis'
@@ -108,4 +111,79 @@ describe.for(REAL_CLIS.map((cli) => [cli.program, cli] as const))('%s', ([, cli]
     await terminal.expectFree()
     expect((await terminal.summary()).agent?.conversationId).not.toBe(before)
   })
+
+  test('keeps its folder, and points to a conversation that is open elsewhere', async ({
+    installation,
+    sandbox,
+  }) => {
+    const { model, place, start } = await setUp(installation, sandbox, [cli])
+    const terminal = await start(cli, sandbox.home)
+    await terminal.type('FIRST\r')
+    await terminal.expectFree()
+    await terminal.hibernate()
+    await terminal.sleep()
+    const { cwd, agent } = await terminal.summary()
+    expect(cwd).toBe(place.project)
+
+    // `command` gets past the launcher, as a terminal outside Tundra does.
+    const other = await openTerminal(installation, sandbox, { cwd })
+    await other.type(`command ${cli.program} ${cli.flags} ${cli.resume} ${agent!.conversationId}\r`)
+    await expect.poll(other.screen).toContain('FIRST')
+    await expect(terminal.type('LOST\r')).rejects.toThrow(`already open in session ${other.id}`)
+
+    await endSession(installation, other.id)
+    await terminal.type('SECOND\r')
+    await expect.poll(() => model.turns.at(-1)).toMatch(/FIRST.*SECOND/s)
+  })
+})
+
+test.for([
+  ['claude', '--worktree x'],
+  ['claude', '--worktree'],
+  ['codex', '--worktree'],
+  ['gemini', '--worktree x'],
+])('%s %s goes on in its worktree after a reboot', async ([program, flag], { installation, sandbox }) => {
+  const cli = REAL_CLIS.find((known) => known.program === program)!
+  const { model, place, start } = await setUp(installation, sandbox, [cli])
+  const git = (...args: string[]) =>
+    execFileSync('git', args, { cwd: place.project, env: sandbox.env, encoding: 'utf8' })
+  const worktrees = () => git('worktree', 'list', '--porcelain').match(/(?<=^worktree ).*/gm)!
+  git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'First')
+  const terminal = await start({ ...cli, flags: `${cli.flags} ${flag}` })
+  model.replies.push({ text: 'REPLY_1' })
+  await terminal.type('FIRST\r')
+  await expect.poll(terminal.screen).toContain('REPLY_1')
+  await terminal.expectKept(/--worktree/)
+  await setTimeout(3 * KEY_PAUSE_MS)
+  const before = worktrees()
+
+  await terminal.reboot()
+  model.replies.push({ command: 'touch made-here' })
+  await terminal.type('SECOND\r')
+  await terminal.expectStatus('needs-you')
+  await setTimeout(KEY_PAUSE_MS)
+  await terminal.press('Enter')
+  await expect.poll(() => existsSync(join(before[1]!, 'made-here'))).toBe(true)
+  expect(model.turns.at(-1)).toContain('REPLY_1')
+  expect(worktrees()).toEqual(before)
+})
+
+test('claude opens a dialog as it resumes, and is given no keys', async ({ installation, sandbox }) => {
+  const cli = REAL_CLIS[0]!
+  const { model, start } = await setUp(installation, sandbox, [cli])
+  const terminal = await start(cli)
+  await terminal.type('FIRST\r')
+  await terminal.expectFree()
+  await terminal.hibernate()
+  const state = join(sandbox.home, '.claude.json')
+  writeFileSync(state, readFileSync(state, 'utf8').replace(/("hasTrustDialogAccepted": ?)true/g, '$1false'))
+
+  await expect(terminal.type('LOST\r')).rejects.toThrow('has started, and is asking something first')
+  expect(terminal.screen()).toMatch(/trust/)
+  if (/❯.*No/.test(terminal.screen())) await terminal.press('Down')
+  await terminal.press('Enter')
+  await terminal.expectFree()
+  await terminal.type('SECOND\r')
+  await expect.poll(() => model.turns.at(-1)).toMatch(/FIRST.*SECOND/s)
+  expect(model.turns.at(-1)).not.toContain('LOST')
 })

@@ -10,6 +10,8 @@ export interface Place {
 export interface RealCli {
   program: string
   flags: string
+  /** What a user types before a conversation's id to resume it. */
+  resume: string
   /** Something that only those flags put in a request. */
   flagMark: string
   env(place: Place): Record<string, string>
@@ -30,6 +32,7 @@ const opencodeDependencies = { dependencies: { '@opencode-ai/plugin': '1.19.5' }
 export const REAL_CLIS: RealCli[] = [
   {
     program: 'claude',
+    resume: '--resume',
     flags: '--permission-mode manual --append-system-prompt "FLAG MARK"',
     flagMark: 'FLAG MARK',
     env: ({ model }) => ({
@@ -51,6 +54,7 @@ export const REAL_CLIS: RealCli[] = [
   },
   {
     program: 'codex',
+    resume: '--no-daemon resume',
     flags: `-c 'developer_instructions="FLAG MARK"'`,
     flagMark: 'FLAG MARK',
     env: () => ({ MOCK_KEY: KEY }),
@@ -78,6 +82,7 @@ trust_level="trusted"
   },
   {
     program: 'gemini',
+    resume: '--resume',
     flags: '-m gemini-2.5-flash',
     flagMark: 'gemini-2.5-flash',
     env: ({ model }) => ({
@@ -89,6 +94,7 @@ trust_level="trusted"
       '.gemini/settings.json': json({
         security: { auth: { selectedType: 'gemini-api-key' } },
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        experimental: { worktrees: true },
         privacy: { usageStatisticsEnabled: false },
         hooks: { AfterAgent: ownHook(place) },
         mcpServers: server(place),
@@ -98,6 +104,7 @@ trust_level="trusted"
   },
   {
     program: 'opencode',
+    resume: '-s',
     flags: '-m mock/flagged',
     flagMark: '"model":"flagged"',
     env: () => ({ OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1' }),

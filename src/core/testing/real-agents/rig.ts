@@ -36,13 +36,13 @@ export async function setUp(installation: Installation, sandbox: Sandbox, used: 
       writeHomeFile(sandbox, path, text)
   }
 
-  async function start({ program, flags }: RealCli) {
-    const terminal = await openTerminal(installation, sandbox, { cwd: project })
+  async function start({ program, flags }: RealCli, cwd = project) {
+    const terminal = await openTerminal(installation, sandbox, { cwd })
     let lastScreen = ''
     const watch = setInterval(() => (lastScreen = terminal.screen() || lastScreen), 2000)
     onTestFinished(() => clearInterval(watch))
     onTestFailed(() => console.error(lastScreen.replace(/\s*\n/g, '\n')))
-    await terminal.type(`${program} ${flags}\r`)
+    await terminal.type(`${cwd === project ? '' : `cd ${project}; `}${program} ${flags}\r`)
     await expect.poll(terminal.screen).toMatch(/Hooks need review|❯|›|Type your message|Ask anything/)
     if (
       program === 'codex' &&
@@ -56,7 +56,7 @@ export async function setUp(installation: Installation, sandbox: Sandbox, used: 
     await terminal.expectStatus('done')
     // A CLI draws its input box before it has finished starting.
     await setTimeout(3000)
-    await terminal.expectKept(/conversation/)
+    await terminal.expectKept(/conversation|worktree/)
     return process.env.TUNDRA_TEST_AGENTS_RECORD ? recording(program, terminal) : terminal
   }
 
