@@ -68,7 +68,7 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
     {
       key: 'tmuxPath',
       label: 'Path of tmux',
-      help: 'For new and woken local terminals, from the next launch on.',
+      help: 'For new and woken terminals, after a restart.',
       control: { kind: 'text', empty: 'The bundled one' },
       isGlobal: true,
     },
