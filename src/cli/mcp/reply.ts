@@ -26,7 +26,9 @@ export function describePage(
   { lines, firstLine, totalLines, remainingLines }: Report,
   offset: number,
 ): string {
-  const which = `${offset < 0 ? 'last ' : ''}${lines.length} ${offset === 0 ? 'new ' : ''}lines`
+  if (offset < 0 && remainingLines === 0)
+    return `Reading last ${lines.length} lines (total: ${totalLines} lines)`
+  const which = `${lines.length} ${offset === 0 ? 'new lines' : 'lines'}`
   return `Reading ${which} from line ${firstLine} (total: ${totalLines} lines, ${remainingLines} remaining)`
 }
 

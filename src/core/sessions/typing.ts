@@ -175,7 +175,8 @@ export async function typeText(
       )
     const { position } = await readLogEnd(session)
     await typePieces(session, batch, listener.kind, end === pieces.length ? beforeEnter : undefined)
-    if (pieces[end]?.isDelicate) listener = await nextListener(deadline - performance.now(), position)
+    if (pieces[end]?.isDelicate)
+      listener = await nextListener(Math.max(deadline - performance.now(), PROMPT_MS), position)
     sent += textOf(batch)
     at = end
   }
