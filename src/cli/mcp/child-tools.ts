@@ -2,6 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
 import type { Installation } from '../../core/installation'
 import { poll } from '../../core/poll'
+import { describeUnaccounted } from '../../core/processes/hidden'
 import { findOwnedProcesses } from '../../core/processes/ownership'
 import { type ProcessInfo, readArguments, readProcesses } from '../../core/processes/process-table'
 import { GRACE_MS, survivors } from '../../core/processes/terminate'
@@ -116,8 +117,11 @@ export function addChildTools(server: McpServer, installation: Installation): vo
     if (others.length > 0)
       throw new Error(`The pid ${args.pid} is in use on several hosts. Give the host too.`)
     const { session } = found
-    if (isLive(session) && pidOf(session) === args.pid) await endSession(installation, session.id)
-    else await endOne(found)
-    return reply(describe(found), [`Successfully terminated process ${args.pid} of session ${session.id}`])
+    const notes = [`Successfully terminated process ${args.pid} of session ${session.id}`]
+    if (isLive(session) && pidOf(session) === args.pid) {
+      const unaccounted = await describeUnaccounted(installation, await endSession(installation, session.id))
+      if (unaccounted) notes.push(unaccounted)
+    } else await endOne(found)
+    return reply(describe(found), notes)
   })
 }

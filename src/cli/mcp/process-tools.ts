@@ -1,6 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
 import type { Reader } from '../../core/output/read-output'
+import { describeUnaccounted } from '../../core/processes/hidden'
 import { endSession } from '../../core/sessions/end'
 import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
 import { findSession } from '../../core/sessions/find'
@@ -143,9 +144,11 @@ function addTerminate(server: McpServer, { installation }: Reader, scripts: Node
     const runner = scripts.find(pid)
     if (runner) return reply(scripts.close(runner), [`Closed ${NODE_LOCAL} (PID ${runner.pid})`])
     const id = await findSession(installation, String(pid))
-    await endSession(installation, id)
+    const unaccounted = await describeUnaccounted(installation, await endSession(installation, id))
     const summary = await summarize(await loadSession(installation, id))
-    return reply(withShortCommand(summary), [`${describeState(summary)}. All its processes are terminated.`])
+    return reply(withShortCommand(summary), [
+      `${describeState(summary)}. ${unaccounted ?? 'All its processes are terminated.'}`,
+    ])
   })
 }
 

@@ -44,13 +44,17 @@ async function typeInto(installation: Installation, session: LiveSession, text: 
 
 /**
  * Wakes a sleeping session and resumes its agent, or else gives its prompt a moment to appear. Rejects if the
- * agent does not resume. Call it inside `withSession`.
+ * agent does not resume, or cannot take the text that is `waiting` to be typed. Call it inside `withSession`.
  */
-export async function makeLive(installation: Installation, session: Session): Promise<LiveSession> {
+export async function makeLive(
+  installation: Installation,
+  session: Session,
+  waiting: string | null = null,
+): Promise<LiveSession> {
   const agent = await readAgent(session)
   if (agent && isResting(agent)) {
     const awake = isLive(session) ? session : await wake(installation, session)
-    await resume(awake, agent)
+    await resume(awake, agent, waiting)
     return awake
   }
   if (isLive(session)) return session
@@ -75,7 +79,11 @@ export async function deliverInput(
   requireRecord(installation, id)
   // The lock of `withSession`, with a cheaper look at the session.
   return installation.local.withLock(id, async () => {
-    const session = await makeLive(installation, await recentSession(installation, id))
+    const session = await makeLive(
+      installation,
+      await recentSession(installation, id),
+      'text' in input ? input.text : '',
+    )
     await restartKilledWriters(installation, [session])
     const [before] = await Promise.all([readLogEnd(session), markTyped(installation, id)])
     if ('key' in input) await session.server.run(pressKey(session.pane.id, input.key))
