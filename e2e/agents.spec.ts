@@ -44,6 +44,18 @@ test('a new agent hibernates out of sight, and resumes on a key but not on a loo
   await terminal.expectState('hibernated')
   await app.page.keyboard.press('Escape')
 
+  agent.make('wary')
+  await terminal.focus()
+  await terminal.run('fix the build')
+  await expect(app.page.getByText(/is asking something first.*Not sent: "fix the build"/s)).toBeVisible()
+  await app.page.getByRole('button', { name: 'Copy my text' }).click()
+  await expect.poll(() => app.page.evaluate(() => window.tundra.app.readClipboard())).toBe('fix the build')
+  await terminal.focus()
+  await app.page.keyboard.press('Enter')
+  await expectWord('Done')
+  await app.page.evaluate((id) => window.tundra.agents.hibernate(id), terminal.id)
+  await terminal.expectState('hibernated')
+
   agent.make('broken')
   await terminal.focus()
   await terminal.run('touch typed')

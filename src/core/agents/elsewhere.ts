@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path'
+import { readOpenFiles } from '../processes/open-files'
 import { treesOf } from '../processes/ownership'
 import { type ProcessTable, readArguments, readProcesses, readVariable } from '../processes/process-table'
 import type { Session } from '../sessions/session'
@@ -67,14 +68,17 @@ export async function findHolder(session: Session, agent: Agent): Promise<Holder
     host,
     rest.map(({ pid }) => pid),
   )
-  for (const [at, { pid, name }] of rest.entries()) {
+  for (const [at, { pid, name, tty }] of rest.entries()) {
     const words = commands[at] ?? []
     if (!isNamed(adapter, name) && !isNamed(adapter, programIn(words))) continue
     const [status] = adapter.statusFile ? await host.readFiles([adapter.statusFile(run, pid)]) : []
     const reported = /"sessionId": ?"([^"]+)"/.exec(status ?? '')?.[1]
     const isGiven =
       words.some((word) => word.split('=').at(-1) === id) && !words.some((word) => FORK.test(word))
-    if (reported ? reported === id : isGiven)
+    // Codex keeps a conversation's file open, also when it was picked from a list. Its shared daemon keeps old ones too.
+    const [files = []] = tty ? await readOpenFiles(host, [pid]) : []
+    const isWriting = [...files].some(([, path]) => path.endsWith(`-${id}.jsonl`))
+    if (reported ? reported === id : isGiven || isWriting)
       return { pid, session: (await readVariable(host, [pid], 'TUNDRA_SESSION'))[0] ?? null }
   }
   return null

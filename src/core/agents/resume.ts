@@ -24,7 +24,7 @@ const LOOK_MS = 100
 const STEADY_LOOKS = 3
 /** How many must find a dialog: a conversation that is being drawn may hold a menu too, and has no input box yet. */
 const DIALOG_LOOKS = 10
-const MOST_QUOTED = 2000
+const MOST_QUOTED = 500
 const PROMPT_MS = 20_000
 
 let turn = randomInt(MOST_AT_ONCE)

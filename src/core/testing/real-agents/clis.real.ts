@@ -127,7 +127,9 @@ describe.for(REAL_CLIS.map((cli) => [cli.program, cli] as const))('%s', ([, cli]
 
     // `command` gets past the launcher, as a terminal outside Tundra does.
     const other = await openTerminal(installation, sandbox, { cwd })
-    await other.type(`command ${cli.program} ${cli.flags} ${cli.resume} ${agent!.conversationId}\r`)
+    await other.type(
+      `command ${cli.program} ${cli.flags} ${cli.resume.replace('ID', agent!.conversationId!)}\r`,
+    )
     await expect.poll(other.screen).toContain('FIRST')
     await expect(terminal.type('LOST\r')).rejects.toThrow(`already open in session ${other.id}`)
 

@@ -10,7 +10,7 @@ export interface Place {
 export interface RealCli {
   program: string
   flags: string
-  /** What a user types before a conversation's id to resume it. */
+  /** What a user types to resume the conversation ID, or the latest one where Tundra can tell which that is. */
   resume: string
   /** Something that only those flags put in a request. */
   flagMark: string
@@ -32,7 +32,7 @@ const opencodeDependencies = { dependencies: { '@opencode-ai/plugin': '1.19.5' }
 export const REAL_CLIS: RealCli[] = [
   {
     program: 'claude',
-    resume: '--resume',
+    resume: '--continue',
     flags: '--permission-mode manual --append-system-prompt "FLAG MARK"',
     flagMark: 'FLAG MARK',
     env: ({ model }) => ({
@@ -54,7 +54,7 @@ export const REAL_CLIS: RealCli[] = [
   },
   {
     program: 'codex',
-    resume: '--no-daemon resume',
+    resume: '--no-daemon resume --last',
     flags: `-c 'developer_instructions="FLAG MARK"'`,
     flagMark: 'FLAG MARK',
     env: () => ({ MOCK_KEY: KEY }),
@@ -82,7 +82,7 @@ trust_level="trusted"
   },
   {
     program: 'gemini',
-    resume: '--resume',
+    resume: '--resume ID',
     flags: '-m gemini-2.5-flash',
     flagMark: 'gemini-2.5-flash',
     env: ({ model }) => ({
@@ -104,7 +104,7 @@ trust_level="trusted"
   },
   {
     program: 'opencode',
-    resume: '-s',
+    resume: '-s ID',
     flags: '-m mock/flagged',
     flagMark: '"model":"flagged"',
     env: () => ({ OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1' }),
