@@ -4,13 +4,14 @@ import { expect } from 'vitest'
 import { readLiveWork } from '../activity/live-work'
 import { openInstallation } from '../installation'
 import { createSession } from '../sessions/create'
+import { makeLive } from '../sessions/input'
 import { updateRecord } from '../sessions/record'
 import { CLI, test as base } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
 import { BASH, FISH, writeHomeFile, ZSH } from '../testing/shells'
 import { installedAgents } from './installed'
-import { readAgent, unlaunchedAdapter } from './agent'
-import { dismissAgent, MOST_AT_ONCE, resume } from './resume'
+import { unlaunchedAdapter } from './agent'
+import { dismissAgent, MOST_AT_ONCE } from './resume'
 import { openTerminal } from '../testing/agents/agent-terminal'
 import { installScriptedAgent } from '../testing/agents/install-scripted'
 
@@ -328,15 +329,14 @@ test('a dialog at a resume gets no keys, and the text is handed back', async ({ 
   const terminal = await rig.start()
   await terminal.hibernate()
   rig.agent.make('wary')
-  const resumeFor = (text: string | null) =>
-    terminal.locked(async (session) => resume(session, (await readAgent(session))!, text))
-  await expect(resumeFor('fix it\r')).rejects.toThrow(
+  await expect(terminal.type('fix it\r')).rejects.toThrow(
     /^Claude Code has started, and is asking something first\..*\nNot sent: "fix it"$/,
   )
   await terminal.type('2')
   await terminal.expectState('hibernated')
 
-  await resumeFor(null)
+  // With nothing to type, as for `tundra wake`, the dialog is no failure.
+  await terminal.locked((session) => makeLive(rig.installation, session))
   await terminal.press('Enter')
   await terminal.expectFree()
   expect(rig.agent.chat(terminal.conversation)).toEqual(['hello'])

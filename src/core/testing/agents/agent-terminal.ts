@@ -22,7 +22,7 @@ export async function openTerminal(
   const load = async () => (await loadSession(installation, id)) as LiveSession
   const summary = async () => summarize(await load())
   const work = async () => (await readLiveWork([await load()]))[0]
-  const locked = (act: (session: LiveSession) => Promise<void>) =>
+  const locked = (act: (session: LiveSession) => Promise<unknown>) =>
     withSession(installation, id, (session) => act(session as LiveSession))
   await expect.poll(async () => (await summary()).state).toBe('idle')
   return {
