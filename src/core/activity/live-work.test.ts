@@ -63,7 +63,7 @@ describe.each([BASH, ZSH, FISH])('$name', (shell) => {
     await enter(session, 'export VIRTUAL_ENV=/somewhere')
     await workOf(installation, session).toEqual({
       kind: 'environment',
-      description: 'its variables have changed',
+      description: 'VIRTUAL_ENV has changed',
     })
     await enter(session, 'sleep 9999 &')
     await workOf(installation, session).toEqual({

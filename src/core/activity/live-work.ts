@@ -5,6 +5,7 @@ import type { LiveSession } from '../sessions/session'
 import { readDrafts } from './draft'
 import { isEditor, isShell } from './programs'
 import { type Program, readSessionPrograms, type SessionPrograms } from './session-programs'
+import { readShellChanges } from './shell-changes'
 import { readShellStatuses, type ShellStatus } from './shell-state'
 
 export interface LiveWork {
@@ -20,6 +21,8 @@ export interface LiveWorkFacts extends SessionPrograms {
   attachedFromOutside: boolean
   hasCustomEnvironment: boolean
   status: ShellStatus | null
+  /** What the shell holds that a new one would not have, as a reason; `null` if nothing. */
+  changes: string | null
   /** `null` if it could not be read. */
   hasDraft: boolean | null
   /** `keptBecause` is `null` for an agent that could hibernate, or has. */
@@ -57,10 +60,15 @@ function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
 
   const running = describePrograms(programs)
   if (running) return work('program', running)
-  if (!status?.atPrompt && !agent) return work('program', 'the shell is running a command')
+  if (!status?.atPrompt && !agent) {
+    const replacement = /^exec +(?:-\S+ +)*[^\s<>]+(?: +-\S+)* *$/.test(status?.command ?? '') && shell
+    return replacement
+      ? work('program', `${replacement.name} was started with exec, and does not report what it holds`)
+      : work('program', 'the shell is running a command')
+  }
 
-  if (facts.hasCustomEnvironment) return work('environment', 'it was started with variables of its own')
-  return status?.environmentChanged ? work('environment', 'its variables have changed') : null
+  if (facts.changes) return work('environment', facts.changes)
+  return facts.hasCustomEnvironment ? work('environment', 'it was started with variables of its own') : null
 }
 
 async function withAgent(session: LiveSession, facts: LiveWorkFacts, agent?: Agent): Promise<LiveWorkFacts> {
@@ -83,6 +91,7 @@ async function withAgent(session: LiveSession, facts: LiveWorkFacts, agent?: Age
 async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts[]> {
   const found = await readSessionPrograms(sessions)
   const statuses = await readShellStatuses(sessions)
+  const changes = await readShellChanges(sessions, statuses)
   const atPrompt = sessions.filter((_, at) => {
     const shell = found[at]?.shell
     return shell && shell.group === shell.foregroundGroup && (statuses[at]?.atPrompt ?? true)
@@ -96,6 +105,7 @@ async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts
     attachedFromOutside: session.pane.attachedFromOutside,
     hasCustomEnvironment: session.record.hasCustomEnvironment,
     status: statuses[at] ?? null,
+    changes: changes[at] ?? null,
     hasDraft: draftOf.has(session) ? (draftOf.get(session) ?? null) : false,
   }))
   return Promise.all(sessions.map((session, at) => withAgent(session, facts[at]!, agents.get(session.id))))

@@ -1,13 +1,13 @@
 import { basename, join } from 'node:path'
 import type { Environment } from '../hosts/host'
-import environmentHash from './shells/environment-hash.sh?raw'
+import changes from './shells/changes.awk?raw'
 import bash from './shells/init.bash?raw'
 import fish from './shells/init.fish?raw'
 import zsh from './shells/init.zsh?raw'
 
 /** Files for the runtime folder, by their path in it. */
 export const shellScripts: Record<string, string> = {
-  'shells/environment-hash.sh': environmentHash,
+  'shells/changes.awk': changes,
   'shells/init.bash': bash,
   'shells/init.fish': fish,
   'shells/zsh/.zshenv': zsh,
@@ -29,7 +29,11 @@ export function shellLaunch(shell: string, runtimeDir: string, env: Environment)
       return { argv: [shell, '--init-file', join(scripts, 'init.bash')], env: {} }
     case 'zsh': {
       const own: Environment = env.ZDOTDIR ? { TUNDRA_ZDOTDIR: env.ZDOTDIR } : {}
-      return { argv: [shell, '-l'], env: { ...own, ZDOTDIR: join(scripts, 'zsh') } }
+      const folder = join(scripts, 'zsh')
+      if (/^[ -~]*$/.test(folder)) return { argv: [shell, '-l'], env: { ...own, ZDOTDIR: folder } }
+      // zsh garbles a ZDOTDIR that is not ASCII, so it starts in that folder, and the script takes it back.
+      const enter = 'export TUNDRA_FOLDER="$PWD"; cd -- "$0" && exec "$@"'
+      return { argv: ['/bin/sh', '-c', enter, folder, shell, '-l'], env: { ...own, ZDOTDIR: '.' } }
     }
     case 'fish': {
       const source = `source ${quoteForFish(join(scripts, 'init.fish'))}`

@@ -3,15 +3,16 @@ import { isLive, type Session } from '../sessions/session'
 import { mapInSlices } from '../slices'
 
 /**
- * The shell keeps three records in its session's folder. Each is a version, the shell's pid and the fields
+ * The shell keeps four records in its session's folder. Each is a version, the shell's pid and the fields
  * below, every one ending in NUL; whatever follows is left over from a longer record. Not every shell has
  * a clock built in, so the times are the files' own.
  *
  * - `shell-command`: how many commands have started, and the last one's text.
- * - `shell-prompt`: how many have finished, the last exit code, whether variables changed, the folder.
+ * - `shell-prompt`: how many have finished, the last exit code, whether it holds any change, the folder.
  * - `shell-input`: a kind and a text, as in `ShellInput`.
+ * - `shell-changes`: the first line that changes.awk printed. Shells of the first release do not write it.
  */
-const FIELD_COUNTS = { command: 2, prompt: 4, input: 2 }
+const FIELD_COUNTS = { command: 2, prompt: 4, input: 2, changes: 1 }
 type RecordName = keyof typeof FIELD_COUNTS
 
 const VERSION = '1'
@@ -29,7 +30,7 @@ export interface ShellStatus {
   commandCount: number
   /** `null` before the first command and while one runs. */
   exitCode: number | null
-  /** Exported variables differ from those that the shell started with. */
+  /** The shell holds something that a new one would not have. `shell-changes.ts` says what. */
   environmentChanged: boolean
 }
 
@@ -60,7 +61,7 @@ export function parseRecord(text: string | null, name: RecordName, shellPid: num
 
 const shellPidOf = ({ record }: Session): number => (record.runsShell && record.pids.at(-1)) || 0
 
-async function readRecords(sessions: Session[], names: RecordName[]): Promise<(string[] | null)[][]> {
+export async function readRecords(sessions: Session[], names: RecordName[]): Promise<(string[] | null)[][]> {
   const host = sessions[0]?.server.host
   if (!host) return []
   const paths = sessions.flatMap((session) => names.map((name) => pathOf(session, name)))

@@ -15,18 +15,70 @@ function __tundra_mark
     string match -q '3.*' $version; and printf '\e]133;%s\a' $argv[1]
 end
 
-function __tundra_check_environment
-    set -l exports (set --export --long | string match -rv '^(?:PWD|OLDPWD|_) ')
-    test "$exports" = "$__tundra_exports"; and return
-    set -g __tundra_exports $exports
-    set -l hash (/bin/sh $__tundra_scripts/environment-hash.sh)
-    test $__tundra_started = 0; and set -g __tundra_first_hash $hash
+# changes.awk describes the format. Names that begin with _ are those of plugins and completions.
+function __tundra_describe --no-scope-shadowing
+    set -l __tundra_own 'PWD|OLDPWD|CMD_DURATION|argv|dirstack|history|(?:pipe)?status|status_generation|umask|fish_kill(?:ring|_signal)'
+    printf '\036export\n'
+    set --global --export --long | string match -rv "^(?:_|$__tundra_own)(?: |\$)"
+    printf '\036variable\n'
+    begin
+        set --global --unexport --long
+        set --local --long
+    end | string match -rv "^(?:_|(?:$__tundra_own)(?: |\$))"
+    printf '\036umask all\n%s\n\036folders all\n%s\n\036limit\n' $umask "$dirstack"
+    ulimit -Sa
+    ulimit -Ha
+    printf '\036abbreviation\n'
+    abbr --show
+    printf '\036handler\n'
+    functions --handlers
+    # Asking for a function's text would load it, so that is done only for those that a line has defined.
+    printf '\036function %s\nexists\n' (functions --names)
+    for __tundra_name in $__tundra_defined
+        printf '\036function %s\n' $__tundra_name
+        functions $__tundra_name
+    end
+    if test -r /proc/$fish_pid/stat; and read -l __tundra_stat </proc/$fish_pid/stat
+        printf '\036priority all\n%s\n' (string replace -r '.*\) ' '' $__tundra_stat | string split -f17 ' ')
+    end
+end
+
+# Takes "midway" if the command line has yet to finish.
+function __tundra_check --no-scope-shadowing
+    set -l __tundra_now (__tundra_describe 2>/dev/null | string collect)
+    set -q __tundra_first; or set -g __tundra_first $__tundra_now
+    if test "$__tundra_now" != "$__tundra_last" -o -z "$__tundra_verdict"
+        set -g __tundra_last $__tundra_now
+        set -g __tundra_verdict (__tundra_judge "$argv" 2>/dev/null)
+    end
+    __tundra_record changes "$__tundra_verdict[1]"
     set -g __tundra_changed 1
-    test -n "$hash" -a "$hash" = "$__tundra_first_hash"; and set -g __tundra_changed 0
+    test "$__tundra_verdict[1]" = checked; and set -g __tundra_changed 0
+end
+
+function __tundra_judge
+    set -l called (string match -r '^[\w.-]+' -- $__tundra_line)
+    set -l hooks (functions --handlers | string replace -rf '^(?:fish_p\w+|PWD) (?!__tundra)' '')
+    begin
+        printf '\036=%s\n%s\n' first $__tundra_first now $__tundra_last line "$__tundra_line" "$argv" ''
+        printf '%s\n' \036=verdict $__tundra_verdict \036=called
+        test -n "$called"; and functions -- $called | string match -rv '^function |^\s*#'
+        printf '\036=hooks\n'
+        functions -- __tundra_user_prompt fish_right_prompt $hooks
+    end | LC_ALL=C PATH=/usr/bin:/bin:"$PATH" command awk -f $__tundra_scripts/changes.awk
 end
 
 function __tundra_command --on-event fish_preexec
+    # What loaded after the first prompt is part of what a new shell starts with.
+    if test $__tundra_started = 0
+        set -e __tundra_first __tundra_verdict
+        __tundra_check
+    end
     set -g __tundra_started (math $__tundra_started + 1)
+    set -g __tundra_line $argv[1]
+    for name in (string match -ra '(?:^|[;\n])\s*(?:function|alias|funced) +\K[\w.][\w.-]*' -- $argv[1])
+        contains -- $name $__tundra_defined; or set -ga __tundra_defined $name
+    end
     set -l text (string sub --length 1000 -- $argv[1] | string collect)
     string match -q ' *' -- "$text"; or set -q fish_private_mode[1]; and set text ''
     __tundra_record command $__tundra_started "$text"
@@ -51,7 +103,8 @@ function __tundra_wrap_prompt
 end
 
 function __tundra_agent
-    /bin/sh $__tundra_scripts/../agents/launch.sh $fish_pid "$__tundra_first_hash" $argv
+    __tundra_check midway
+    /bin/sh $__tundra_scripts/../agents/launch.sh $fish_pid $argv
 end
 
 function tundra_resume
@@ -69,18 +122,20 @@ function __tundra_wrap_agents
     end
 end
 
-function __tundra_prompt --on-event fish_prompt
+# Without a scope of its own, it sees the variables that `set -l` made at the prompt.
+function __tundra_prompt --on-event fish_prompt --no-scope-shadowing
     # A command that lost its terminal was interrupted, and is offered again.
     test -t 0; or return
     __tundra_wrap_agents
     __tundra_wrap_prompt
-    __tundra_check_environment
+    __tundra_check
+    set -g __tundra_line
     __tundra_record input unknown ''
-    set -l report "$__tundra_started $__tundra_changed $PWD"
-    if test "$report" != "$__tundra_reported"
+    set -l __tundra_report "$__tundra_started $__tundra_changed $PWD"
+    if test "$__tundra_report" != "$__tundra_reported"
         __tundra_record prompt $__tundra_started "$__tundra_exit" $__tundra_changed $PWD
     end
-    set -g __tundra_reported $report
+    set -g __tundra_reported $__tundra_report
     __tundra_mark A
 end
 

@@ -1,11 +1,11 @@
 # Stands between a shell and an agent CLI, and keeps the terminal while the CLI is hibernated, so that
 # neither keys nor the rest of a command line reach the shell. run-record.ts describes the files.
-#   launch.sh SHELL_PID ENVIRONMENT_HASH PROGRAM [ARGUMENT...]
-#   launch.sh SHELL_PID ENVIRONMENT_HASH --resume
+#   launch.sh SHELL_PID PROGRAM [ARGUMENT...]
+#   launch.sh SHELL_PID --resume
 # Every name has a prefix: assigning to one that the user exports would change it for the CLI.
 t_scripts=${0%/*} t_dir=$TUNDRA_HOME/sessions/$TUNDRA_SESSION
-t_shell=$1 t_hash=$2 t_program=$3 t_folder=$PWD
-shift 3
+t_shell=$1 t_program=$2 t_folder=$PWD
+shift 2
 t_resuming= t_interrupted= t_conversation= t_template= t_config= t_hint= t_rests= t_worktree=
 
 # A program's file replaces these as it needs. Adapter in adapter.ts describes them.
@@ -31,7 +31,7 @@ t_record() {
   shift
   (
     umask 077
-    printf '%s\0' 1 "$t_shell" $$ "$t_phase" "$t_program" "$t_folder" "$t_changed" \
+    printf '%s\0' 1 "$t_shell" $$ "$t_phase" "$t_program" "$t_folder" 0 \
       "$t_conversation" "$t_template" "$t_config" "$@" >"$t_dir/agent-run.new"
   ) && mv -f "$t_dir/agent-run.new" "$t_dir/agent-run"
 }
@@ -65,8 +65,6 @@ if [ -z "$t_resuming" ]; then
   rm -f "$t_dir/agent-picture" "$t_dir/agent-resume"
 fi
 
-t_changed=1
-[ "$(/bin/sh "$t_scripts/../shells/environment-hash.sh")" != "$t_hash" ] || t_changed=0
 t_modes=$(stty -g)
 export TUNDRA_AGENT_HOOK="$t_scripts/hook.sh" TUNDRA_AGENT_EVENTS="$t_dir/agent-events-v1"
 [ -n "$t_resuming" ] || t_prepare "$@"
