@@ -5,9 +5,9 @@ import { AgentAsksError, quoteUnsent } from '../../core/agents/resume'
 import type { Installation } from '../../core/installation'
 import { KeyedQueue } from '../../core/keyed-queue'
 import { sendInput } from '../../core/sessions/input'
-import { isLive, type Session } from '../../core/sessions/session'
-import type { Command } from '../../core/tmux/command'
-import { pasteText, sendBytes, sendText } from '../../core/tmux/input'
+import { isLive, type LiveSession, type Session } from '../../core/sessions/session'
+import { hasLongLine, requireLinesFit } from '../../core/sessions/typing'
+import { needsOwnClient, pasteText, sendBytes, typeExactly } from '../../core/tmux/input'
 import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
@@ -19,7 +19,7 @@ const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/
 /** A user who has not looked up yet would answer a dialog with the rest of their sentence. */
 const TYPING_PAUSE_MS = 1000
 
-type Delivery = (pane: string) => Command[]
+type Delivery = (session: LiveSession) => Promise<unknown>
 
 /** A wake that could not take keys, and the text that was typed for it. */
 export class UnsentError extends Error {
@@ -63,12 +63,18 @@ export class InputRouter {
 
   async write(id: SessionId, text: string): Promise<void> {
     if (isTerminalReport(text)) return this.report(id, Buffer.from(text))
-    await this.type(id, (pane) => sendText(pane, text), text)
+    await this.type(id, ({ server, pane }) => typeExactly(server, pane.id, text), text, needsOwnClient(text))
     if (CHANGES_PROGRAM.test(text)) this.monitor.refreshSoon(this.monitor.require(id).record.host)
   }
 
-  paste(id: SessionId, text: string): Promise<void> {
-    return this.type(id, (pane) => pasteText(pane, text), text)
+  /** Rejects if the program reads whole lines, and the terminal would cut one of these short. */
+  async paste(id: SessionId, text: string): Promise<void> {
+    const isLong = hasLongLine(this.monitor.require(id), text)
+    const delivery: Delivery = async (session) => {
+      if (isLong) await requireLinesFit(this.installation, session, text)
+      await session.server.run(pasteText(session.pane.id, text))
+    }
+    await this.type(id, delivery, text, isLong)
   }
 
   /** Wakes nothing, and does not count as activity. */
@@ -116,7 +122,7 @@ export class InputRouter {
 
   private async deliver(id: SessionId, delivery: Delivery): Promise<void> {
     const session = this.monitor.require(id)
-    if (isLive(session)) await session.server.run(delivery(session.pane.id))
+    if (isLive(session)) await delivery(session)
   }
 
   /** The pane may have gone unnoticed: another process has put it to sleep, or its server has died. */
@@ -131,7 +137,8 @@ export class InputRouter {
     await this.deliver(id, delivery)
   }
 
-  private async type(id: SessionId, delivery: Delivery, text: string): Promise<void> {
+  /** Later keys must wait for a delivery that `takesSteps`, or they would overtake it. */
+  private async type(id: SessionId, delivery: Delivery, text: string, takesSteps: boolean): Promise<void> {
     this.typedAt.set(id, Date.now())
     const inTurn = (work: () => Promise<void>): Promise<void> => {
       const [keys, held] = [{ text }, this.held.get(id) ?? new Set<{ text: string }>()]
@@ -146,7 +153,7 @@ export class InputRouter {
     }
 
     const known = this.monitor.require(id)
-    if (!this.queue.isBusy(id) && this.isReady(id) && known.server.isAttached)
+    if (!takesSteps && !this.queue.isBusy(id) && this.isReady(id) && known.server.isAttached)
       return this.deliver(id, delivery).catch((error: unknown) =>
         inTurn(() => this.deliverAgain(known, delivery, error)),
       )
