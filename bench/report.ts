@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { availableParallelism, cpus, release, totalmem, type } from 'node:os'
 import { inProject } from '../scripts/setup/project.mjs'
 import type { Row } from './scenario'
 
 const headings = ['Measure', 'Tundra', 'Baseline', 'Ratio', 'Target', 'Result']
+const bundledTmux = inProject(`vendor/tmux/${process.platform}-${process.arch}/bin/tmux`)
 const threeDigits = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 })
 
 /** As Markdown, ready for the docs. */
@@ -38,6 +39,6 @@ export function describeMachine(): string {
     `${threeDigits.format(totalmem() / 2 ** 30)} GiB`,
     `${type()} ${release()}`,
     `Electron ${readFileSync(inProject('node_modules/electron/dist/version'), 'utf8').trim()}`,
-    execFileSync('tmux', ['-V'], { encoding: 'utf8' }).trim(),
+    execFileSync(existsSync(bundledTmux) ? bundledTmux : 'tmux', ['-V'], { encoding: 'utf8' }).trim(),
   ].join(', ')
 }

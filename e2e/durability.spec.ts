@@ -1,6 +1,15 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
 import { isAlive } from '../src/core/testing/sandbox'
@@ -177,7 +186,14 @@ test('a damaged workspace file is kept, and so is a node that cannot be read', a
   }
 })
 
-test('missing or old tmux gets the install command and Retry', async ({ app, sandbox }) => {
+test('with no tmux of its own, a missing or old one gets the install command and Retry', async ({
+  app,
+  sandbox,
+}) => {
+  const appDir = join(sandbox.root, 'app')
+  for (const name of ['out', 'bin', 'assets', 'package.json'])
+    cpSync(name, join(appDir, name), { recursive: true })
+  symlinkSync(resolve('node_modules'), join(appDir, 'node_modules'))
   const bin = join(sandbox.root, 'bin')
   const realTmux = spawnSync('sh', ['-c', 'command -v tmux'], { encoding: 'utf8' }).stdout.trim()
   mkdirSync(bin)
@@ -187,7 +203,7 @@ test('missing or old tmux gets the install command and Retry', async ({ app, san
   const pretend = (script: string) =>
     writeFileSync(join(bin, 'tmux'), `#!/bin/sh\n${script}\n`, { mode: 0o755 })
   pretend('exit 127')
-  await app.start()
+  await app.start({ appDir })
   const { page } = app
   await expect(page.getByRole('alert')).toContainText('tmux was not found')
   await expect(page.getByText(/ install tmux$/)).toBeVisible()

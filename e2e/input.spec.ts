@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from './support/app'
@@ -43,4 +44,19 @@ test('NULs arrive whole, and a paste that the terminal would cut short is refuse
     [id, nuls],
   )
   await expect.poll(() => existsSync(seen) && readFileSync(seen, 'utf8') === `${nuls}!`).toBe(true)
+})
+
+test('the app starts a killed log writer again, and the gap is marked', async ({ app, sandbox }) => {
+  const terminal = await app.open()
+  const { id } = await terminal.session()
+  const writer = readFileSync(join(sandbox.dataDir, 'sessions', id, 'output-v1/writer'), 'utf8').trim()
+  for (const pid of [writer, execFileSync('pgrep', ['-P', writer]).toString()])
+    process.kill(Number(pid), 'SIGKILL')
+  const log = async () =>
+    (await app.page.evaluate((of) => window.tundra.output.readLines(of, 0, 100), id)).lines.join('\n')
+
+  await terminal.run('echo lost')
+  await expect.poll(log).toContain('the process that writes this log was killed')
+  await terminal.run('echo kept$((6*7))')
+  await expect.poll(log).toContain('kept42')
 })

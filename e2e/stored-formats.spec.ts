@@ -53,6 +53,20 @@ test('everything stored in format 1 opens whole', async ({ app, sandbox }) => {
   await expect(page.getByRole('alert')).toHaveCount(0)
 })
 
+test('a record in format 2 wakes with its own umask, and names the variables that a reboot took', async ({
+  app,
+  sandbox,
+}) => {
+  installFixture(sandbox, 'v2', sandbox.dataDir)
+  mkdirSync(join(sandbox.home, 'project'))
+  const [{ id }] = await app.cli('ls')
+  await app.launch()
+  await app.cli('send', 'staged', 'echo "woke in ${PWD##*/} with $(umask)"')
+  await expect(app.terminal(id).node).toContainText(
+    /stage is test.*server: STAGE\..*woke in project with 0077/,
+  )
+})
+
 test('a remote session in format 1 opens, with its host away and back', async ({ app, sandbox }) => {
   const sshd = await startSshd(sandbox)
   try {

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
@@ -6,6 +5,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
 import { inCache, inProject } from '../../scripts/setup/project.mjs'
 import { median } from '../median'
+import { runTmux } from '../../src/core/testing/sandbox'
 import { killProcesses, processTree } from '../subjects/process-tree'
 
 export const PEER = 'Desktop Commander 0.3.5'
@@ -43,7 +43,7 @@ export async function inScratch<T>(work: (scratch: Scratch) => Promise<T>): Prom
     LANG: 'C.UTF-8',
   }
   const tmuxPids = (): number[] => {
-    const { stdout } = spawnSync('tmux', ['-S', join(dataDir, 'tmux.sock'), 'display', '-p', '#{pid}'])
+    const stdout = runTmux(dataDir, env, ['display', '-p', '#{pid}'])
     return [Number(stdout)].filter(Boolean)
   }
   const destroy = (): void => {

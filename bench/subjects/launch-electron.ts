@@ -60,7 +60,7 @@ export async function launchElectron(options: LaunchOptions): Promise<RunningEle
   process.once('exit', destroy)
   try {
     const args = [entry, ...(mustDisableSandbox() ? ['--no-sandbox'] : [])]
-    app = await _electron.launch({ args, env: home.env, timeout: stepTimeoutMs })
+    app = await _electron.launch({ args, env: home.env, cwd: home.env.HOME, timeout: stepTimeoutMs })
     electronId = app.process().pid
     // Its pid may go to another process.
     app.process().once('exit', () => (electronId = undefined))

@@ -1,10 +1,10 @@
-import { spawnSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
 import type { Page } from '@playwright/test'
 import { inProject } from '../../scripts/setup/project.mjs'
 import type { Bridge } from '../../src/shared/bridge'
+import { runTmux } from '../../src/core/testing/sandbox'
 import type { Settings } from '../../src/shared/settings'
 import { launchElectron, type RunningElectron } from './launch-electron'
 import { killProcesses } from './process-tree'
@@ -32,7 +32,7 @@ export interface RunningTundra extends RunningSubject, RunningElectron {
 }
 
 function tmuxServerIds({ dataDir, env }: ScratchHome): number[] {
-  const { stdout } = spawnSync('tmux', ['-S', join(dataDir, 'tmux.sock'), 'display', '-p', '#{pid}'], { env })
+  const stdout = runTmux(dataDir, env, ['display', '-p', '#{pid}'])
   return Number(stdout) ? [Number(stdout)] : []
 }
 

@@ -13,6 +13,7 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import type { Sandbox } from '../../src/core/testing/sandbox'
+import { terminfoOf } from '../../src/core/tmux/program'
 
 const MIB = 2 ** 20
 const DISK_BYTES = 256 * MIB
@@ -57,10 +58,15 @@ export class Machine {
     // The tmux server is started with next to no environment.
     const tmux = execFileSync('sh', ['-c', 'command -v tmux'], { env, encoding: 'utf8' }).trim()
     mkdirSync(bin)
-    writeFileSync(join(bin, 'tmux'), `#!/bin/sh\nLD_PRELOAD='${library}' exec '${tmux}' "$@"\n`, {
-      mode: 0o755,
-    })
+    writeFileSync(
+      join(bin, 'tmux'),
+      `#!/bin/sh\nTERMINFO_DIRS='${terminfoOf(tmux)}:' LD_PRELOAD='${library}' exec '${tmux}' "$@"\n`,
+      {
+        mode: 0o755,
+      },
+    )
     Object.assign(env, { LD_PRELOAD: library, PATH: `${bin}:${env.PATH}` })
+    this.sandbox.useTmux(join(bin, 'tmux'))
   }
 
   setClock(secondsAhead: number) {

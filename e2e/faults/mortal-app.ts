@@ -22,6 +22,7 @@ export class MortalApp extends App {
       {
         env: { ...this.sandbox.env, TERM: 'xterm', ...DISPLAY },
         stdio: ['ignore', 'ignore', 'pipe'],
+        cwd: this.sandbox.home,
         detached: true,
       },
     )

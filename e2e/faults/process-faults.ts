@@ -3,6 +3,7 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Action, checkList, runByCli, sendByCli, withNewTerminal } from './actions'
 import { checkTyping } from './checks'
+import { findServer } from '../../src/core/testing/sandbox'
 import { eventually } from './eventually'
 import { type Rig, stateOf } from './rig'
 
@@ -64,7 +65,7 @@ export const PROCESS_FAULTS: Record<string, Action> = {
 
   async 'delete-socket'(rig, chance) {
     const [server, client] = [rig.serverPid(), await rig.controlClientPid()]
-    rmSync(join(rig.sandbox.dataDir, 'tmux.sock'))
+    rmSync(findServer(rig.sandbox.dataDir).socket)
     const reconnect = () => rig.killControlClient(client)
     await chance.pick([checkList, runByCli, reconnect, checkTyping])(rig)
     await rig.expectLogged(/socket was deleted/)

@@ -32,9 +32,10 @@ export class App {
   async start({
     env = { ...this.sandbox.env, TERM: 'xterm' } as Record<string, string>,
     executablePath = undefined as string | undefined,
+    appDir = APP_ARGUMENTS[0]!,
   } = {}) {
     this.electron = await _electron.launch({
-      args: APP_ARGUMENTS,
+      args: APP_ARGUMENTS.with(0, appDir),
       env: { ...env, ...DISPLAY },
       cwd: this.sandbox.home,
       executablePath,

@@ -52,11 +52,13 @@ function warnOfSettings(installation: Installation): Installation {
 }
 
 function createContext(script: string): Context {
+  const appDir = dirname(dirname(script))
   let installation: Installation | undefined
   return {
-    appDir: dirname(dirname(script)),
+    appDir,
     finish: () => installation?.disconnect(),
-    installation: () => (installation ??= warnOfSettings(openInstallation(cliCommand(script)))),
+    installation: () =>
+      (installation ??= warnOfSettings(openInstallation(cliCommand(script), process.env, { appDir }))),
   }
 }
 

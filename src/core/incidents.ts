@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events'
 
 /** Something went wrong that no call fails for, because it was mended or worked around. */
 export interface Incident {
-  kind: 'socket-deleted' | 'server-stopped' | 'file-damaged' | 'script-damaged'
+  kind: 'socket-deleted' | 'server-stopped' | 'file-damaged' | 'script-damaged' | 'tmux-setting'
   title: string
   detail: string
 }

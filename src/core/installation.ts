@@ -1,4 +1,4 @@
-import { resolve } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 import { defaultSettings, type Settings } from '../shared/settings'
 import type { Host } from './hosts/host'
@@ -9,7 +9,9 @@ import type { Questions } from './hosts/ssh/ssh-command'
 import { createSshHost } from './hosts/ssh/ssh-host'
 import { findDataDir, prepareDataDir } from './storage/data-dir'
 import { loadSettings } from './storage/settings-file'
-import { TmuxServer } from './tmux/server'
+import { chooseTmux, type TmuxChoice } from './tmux/program'
+import type { TmuxServer } from './tmux/server'
+import { TmuxServers } from './tmux/servers'
 
 /** One data dir and the hosts that its sessions run on. Everything in core takes this. */
 export interface Installation {
@@ -20,7 +22,11 @@ export interface Installation {
   /** As they are on disk now. */
   settings(): Settings
   /** Needs no connection to a host that has been reached before. */
+  servers(host: HostId): Promise<TmuxServers>
+  /** The server that new and woken terminals go to. */
   server(host: HostId): Promise<TmuxServer>
+  /** The server that a session runs on, or last ran on. */
+  serverOf(record: { host: HostId; server?: string }): Promise<TmuxServer>
   /** Logs in to a remote host. Without `questions`, a login that needs an answer fails. */
   connect(host: HostId, questions?: Questions): Promise<void>
   /** Gives up every remote call and login that is under way. */
@@ -32,33 +38,43 @@ export interface Installation {
 export function openInstallation(
   cli: string[],
   env: NodeJS.ProcessEnv = process.env,
-  { connectsOnDemand = true } = {},
+  /** `appDir` is the folder with our package.json, and with the bundled tmux. */
+  { connectsOnDemand = true, appDir = dirname(dirname(cli.at(-1) ?? '')) } = {},
 ): Installation {
   const dataDir = findDataDir(env)
   prepareDataDir(dataDir)
   const local = createLocalHost(dataDir, env)
   const configFile = env.TUNDRA_SSH_CONFIG ? resolve(env.TUNDRA_SSH_CONFIG) : undefined
   const links = new Map<HostId, SshLink>()
-  const servers = new Map<HostId, TmuxServer>()
+  const serversByHost = new Map<HostId, TmuxServers>()
   function linkTo(host: HostId): SshLink {
     if (!links.has(host)) links.set(host, new SshLink(host, { local, dataDir, configFile, connectsOnDemand }))
     return links.get(host)!
   }
-  let settings = defaultSettings
+  let lastSettings = defaultSettings
+  const settings = (): Settings => (lastSettings = loadSettings(dataDir, lastSettings).settings)
+  async function servers(id: HostId): Promise<TmuxServers> {
+    if (!serversByHost.has(id)) {
+      const host = id === LOCAL_HOST ? local : createSshHost(linkTo(id))
+      const info = await host.info()
+      const choose = (): Promise<TmuxChoice> =>
+        chooseTmux(host, info, { tmuxPath: settings().tmuxPath, appDir })
+      // Another call may have made it meanwhile.
+      serversByHost.set(
+        id,
+        serversByHost.get(id) ?? new TmuxServers(host, info, host === local ? choose : undefined),
+      )
+    }
+    return serversByHost.get(id)!
+  }
   return {
     dataDir,
     local,
     cli,
-    settings: () => (settings = loadSettings(dataDir, settings).settings),
-    async server(id) {
-      if (!servers.has(id)) {
-        const host = id === LOCAL_HOST ? local : createSshHost(linkTo(id))
-        const info = await host.info()
-        // Another call may have made it meanwhile.
-        servers.set(id, servers.get(id) ?? new TmuxServer(host, info))
-      }
-      return servers.get(id)!
-    },
+    settings,
+    servers,
+    server: async (host) => (await servers(host)).current(),
+    serverOf: async ({ host, server }) => (await servers(host)).named(server),
     async connect(host, questions) {
       if (host !== LOCAL_HOST) await linkTo(host).connect(questions)
     },

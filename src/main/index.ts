@@ -83,11 +83,11 @@ function openApp(installation: Installation, pathReady: Promise<void>): void {
 }
 
 async function main(): Promise<void> {
-  const installation = openInstallation(
-    cliCommand(join(import.meta.dirname, '../../bin/tundra.js')),
-    process.env,
-    { connectsOnDemand: false },
-  )
+  const appDir = join(import.meta.dirname, '../..')
+  const installation = openInstallation(cliCommand(join(appDir, 'bin/tundra.js')), process.env, {
+    connectsOnDemand: false,
+    appDir,
+  })
   startLog(installation.dataDir)
   // The single-instance lock lives here, so each data dir has its own app.
   app.setPath('userData', join(installation.dataDir, 'electron'))

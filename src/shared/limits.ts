@@ -28,6 +28,41 @@ export function requireInputFits(text: string): void {
   if (bytes > MAX_INPUT_BYTES) throw new Error(`The text is ${inMib(bytes)}; ${INPUT_LIMIT}`)
 }
 
+/** Linux starts no program that has a longer argument or variable. */
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1
+/** macOS allows about twice this in all, and the shell's own files add to it. */
+const MAX_COMMAND_BYTES = MIB / 2
+/** tmux's parser takes 10,000 words, and a variable is two. */
+const MAX_ARGUMENTS = 4000
+
+export function requireCommandFits(argv: string[], env: Record<string, string>): void {
+  const words = [
+    ...argv.map((text, at) => ({
+      text,
+      what: at === 0 ? 'The program’s name' : 'An argument of the command',
+    })),
+    ...Object.entries(env).map(([name, value]) => ({
+      text: `${name}=${value}`,
+      what: `The variable ${name}`,
+    })),
+  ].map(({ text, what }) => ({ bytes: bytesOf(text), what }))
+  const remedy = 'Put it in a file, or send it as input.'
+  const long = words.find(({ bytes }) => bytes > MAX_ARGUMENT_BYTES)
+  if (long)
+    throw new Error(
+      `${long.what} is ${figure(long.bytes)} bytes, and the system allows ${figure(MAX_ARGUMENT_BYTES)}. ${remedy}`,
+    )
+  const total = words.reduce((sum, { bytes }) => sum + bytes, 0)
+  if (total > MAX_COMMAND_BYTES)
+    throw new Error(
+      `The command and its variables are ${figure(total)} bytes, and at most ${figure(MAX_COMMAND_BYTES)} fit. ${remedy}`,
+    )
+  if (words.length > MAX_ARGUMENTS)
+    throw new Error(
+      `The command has ${figure(words.length)} arguments and variables, and at most ${figure(MAX_ARGUMENTS)} fit. ${remedy}`,
+    )
+}
+
 export function requireTerminalsFit(open: number, added: number): void {
   if (open + added <= MAX_TERMINALS) return
   throw new Error(

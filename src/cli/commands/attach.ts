@@ -19,7 +19,9 @@ export function addAttach(program: Command, context: Context): void {
         throw new Error('A session cannot be attached from inside itself')
       await logIn(context, requireRecord(installation, id).host)
       const { server } = await withSession(installation, id, (session) => makeLive(installation, session))
-      const [client = '', ...args] = await server.host.inTerminal(server.argv('attach', '-t', `=${id}`))
+      const [client = '', ...args] = await server.host.inTerminal(
+        await server.attachArgv('attach', '-t', `=${id}`),
+      )
       const env = { ...(await installation.local.environment()), TERM: process.env.TERM }
       const { status, error } = spawnSync(client, args, { env, stdio: 'inherit' })
       if (error) throw error

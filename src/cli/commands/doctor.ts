@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import type { Command } from 'commander'
 import type { Installation } from '../../core/installation'
+import { readRecords } from '../../core/sessions/record'
 import { listSessions } from '../../core/sessions/session'
 import { loadSettings, settingsPath } from '../../core/storage/settings-file'
-import { checkTmux } from '../../core/tmux/version'
 import { messageOf } from '../../shared/errors'
 import { LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'
@@ -13,10 +13,24 @@ import { print, table } from '../print'
 /** Each gives what it found, or throws what is wrong. */
 const CHECKS: Record<string, (installation: Installation) => Promise<string>> = {
   async tmux(installation) {
-    const tmux = await checkTmux(installation.local)
-    if (!tmux.ok) throw new Error(`${tmux.problem} Install it with: ${tmux.installCommand}`)
+    const servers = await installation.servers(LOCAL_HOST)
+    const choice = await servers.choice()
+    if (choice?.settingProblem) throw new Error(choice.settingProblem)
     await listSessions(installation, LOCAL_HOST)
-    return tmux.version
+    return `${choice?.version}`
+  },
+  async 'tmux servers'(installation) {
+    const servers = await installation.servers(LOCAL_HOST)
+    const running: string[] = []
+    for (const server of await servers.inUse(await readRecords(installation))) {
+      const match = await server.clients.search()
+      if (match?.problem) throw new Error(match.problem)
+      const role = servers.isCurrent(server)
+        ? `new terminals (${(await servers.choice())?.source})`
+        : 'earlier terminals'
+      if (match) running.push(`${match.serverVersion} for ${role}, on ${server.socket}`)
+    }
+    return running.join('; ') || 'none is running'
   },
   async shell(installation) {
     const shell = installation.settings().shell ?? (await installation.local.info()).shell

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, vi } from 'vitest'
 import { createSession } from '../sessions/create'
@@ -65,7 +65,7 @@ test.runIf(process.platform === 'linux')(
     await activityOf(shell)
     expect(run).not.toHaveBeenCalled()
     await expect.poll(() => stateOf(repl)).toBe('waiting')
-    expect(run.mock.calls.map(([[program]]) => program)).toEqual(['tmux'])
+    expect(run.mock.calls.map(([[program]]) => basename(program!))).toEqual(['tmux'])
   },
 )
 
@@ -80,8 +80,8 @@ test("the wrapper's last read of the terminal is no wait for input", async ({ in
 })
 
 test('a pane that has gone does not hide the others', async ({ installation }) => {
-  const { server, pane } = await createSession(installation, { command: ['cat'] })
-  const texts = await readPaneTexts(server, [pane, { ...pane, id: '%999' }, pane])
+  const { pane } = await createSession(installation, { command: ['cat'] })
+  const texts = await readPaneTexts([pane, { ...pane, id: '%999' }, pane])
   expect(texts.map((text) => text?.cols)).toEqual([pane.cols, undefined, pane.cols])
 })
 

@@ -52,10 +52,7 @@ async function readPrograms(server: TmuxServer, undecided: Undecided[]): Promise
     .map((entry, at) => ({ ...entry, foreground: foregrounds[at]! }))
     .filter(({ foreground }) => foreground.listening !== 'none')
   // Callers count on this trip through tmux to have brought a waiting program's output to the log.
-  const texts = await readPaneTexts(
-    server,
-    listeners.map(({ session }) => session.pane),
-  )
+  const texts = await readPaneTexts(listeners.map(({ session }) => session.pane))
   const shown = listeners.flatMap((listener, at) => (texts[at] ? { ...listener, text: texts[at] } : []))
   const facts = await addCostlyFacts(
     server.host,

@@ -52,14 +52,9 @@ export function showsBarePrompt({ rows, lines, cursorX, cursorY, cols }: PaneTex
  * `null` if its pane could not be read. All must be on one host.
  */
 export async function readDrafts(sessions: LiveSession[]): Promise<(boolean | null)[]> {
-  const server = sessions[0]?.server
-  if (!server) return []
   const inputs = await readShellInputs(sessions)
   const isTold = ({ kind }: ShellInput): boolean => kind === 'typed' || kind === 'empty'
-  const texts = await readPaneTexts(
-    server,
-    sessions.filter((_, at) => !isTold(inputs[at]!)).map(({ pane }) => pane),
-  )
+  const texts = await readPaneTexts(sessions.filter((_, at) => !isTold(inputs[at]!)).map(({ pane }) => pane))
   return mapInSlices(inputs, (input) => {
     if (isTold(input)) return input.kind === 'typed'
     const text = texts.shift()

@@ -108,13 +108,16 @@ exec {fd}< <(worker two)
 })
 
 test('the kind that protects most is the one given', async ({ installation, sandbox }) => {
-  const session = await createSession(installation, { env: { MINE: '1' } })
+  const session = await createSession(installation, { env: { GIVEN: '1' } })
+  // A wake gives it those variables again.
+  await workOf(installation, session).toBeNull()
+  await enter(session, 'export MINE=1')
   await workOf(installation, session).toMatchObject({ kind: 'environment' })
   await enter(session, 'sleep 9999 &')
   await type(session, 'ec')
   await workOf(installation, session).toEqual(DRAFT)
 
-  const attach = session.server.argv('attach', '-t', `=${session.id}`)
+  const attach = await session.server.attachArgv('attach', '-t', `=${session.id}`)
   const client = await installation.local.openPty(attach, { ...sandbox.env, TERM: 'xterm-256color' })
   await workOf(installation, session).toMatchObject({ kind: 'attached' })
   await updateRecord(installation, session.id, { pinned: true })

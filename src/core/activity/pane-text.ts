@@ -1,6 +1,5 @@
 import type { Command } from '../tmux/command'
 import type { Pane } from '../tmux/panes'
-import type { TmuxServer } from '../tmux/server'
 
 export interface PaneText {
   /** The visible rows, without trailing blanks. */
@@ -42,24 +41,23 @@ function parsePaneText([numbers = '', rows = '', lines = '']: string[]): PaneTex
   }
 }
 
-async function readHalves(server: TmuxServer, panes: Pane[]): Promise<(PaneText | null)[]> {
+async function readHalves(panes: Pane[]): Promise<(PaneText | null)[]> {
   const half = panes.length >> 1
-  return [
-    ...(await readPaneTexts(server, panes.slice(0, half))),
-    ...(await readPaneTexts(server, panes.slice(half))),
-  ]
+  return [...(await readPaneTexts(panes.slice(0, half))), ...(await readPaneTexts(panes.slice(half)))]
 }
 
 /** What each pane shows; `null` for one that could not be read. */
-export async function readPaneTexts(server: TmuxServer, panes: Pane[]): Promise<(PaneText | null)[]> {
+export async function readPaneTexts(panes: Pane[]): Promise<(PaneText | null)[]> {
   if (panes.length === 0) return []
-  if (panes.length > MOST_AT_ONCE && server.isAttached) return readHalves(server, panes)
+  if (panes.some((pane) => pane.server !== panes[0]!.server)) return readHalves(panes)
+  const { server } = panes[0]!
+  if (panes.length > MOST_AT_ONCE && server.isAttached) return readHalves(panes)
   try {
     const replies = await server.run(panes.flatMap(commandsFor))
     return panes.map((_, at) => parsePaneText(replies.slice(3 * at, 3 * at + 3)))
   } catch (error) {
     // tmux stops at the first pane that has gone.
     if (panes.length === 1 || !String(error).includes("can't find")) return panes.map(() => null)
-    return readHalves(server, panes)
+    return readHalves(panes)
   }
 }

@@ -8,7 +8,7 @@ import { createSession } from '../sessions/create'
 import type { LiveSession } from '../sessions/session'
 import { CLI } from '../testing/fixtures'
 import { createSandbox } from '../testing/sandbox'
-import { TmuxServer } from '../tmux/server'
+import type { TmuxServer } from '../tmux/server'
 import { readActivities } from './activity'
 import more from './fixtures/more-waiting-cases.json'
 import given from './fixtures/waiting-cases.json'
@@ -35,9 +35,11 @@ afterAll(() => sandbox.dispose())
 
 /** The same sessions, on a host that answers less. */
 function seenThrough(change: (host: Host) => Partial<Host>) {
-  const { host, info } = sessions[0]!.server
-  const server = new TmuxServer({ ...host, ...change(host) }, info)
-  return sessions.map((session) => ({ ...session, server }))
+  const real = sessions[0]!.server
+  const server: TmuxServer = Object.assign(Object.create(real), {
+    host: { ...real.host, ...change(real.host) },
+  })
+  return sessions.map((session) => ({ ...session, server, pane: { ...session.pane, server } }))
 }
 
 async function mistakes(seen: LiveSession[]) {

@@ -5,15 +5,22 @@ import type { RunOptions, RunResult } from './host'
 
 const DEFAULT_TIMEOUT_MS = 20_000
 
-/** Chromium raises its own priority where it may, and every build in every terminal would inherit that. */
-function atNormalPriority(argv: string[]): string[] {
-  const raisedBy = -getPriority()
-  return raisedBy > 0 ? ['nice', '-n', String(raisedBy), ...argv] : argv
+/** Hard limits, and for an ordinary user a lowered priority, cannot be undone. */
+const LIFT_LIMITS = 'for flag in d f n t u v; do ulimit -S -$flag hard; done 2>/dev/null; exec "$@"'
+
+/**
+ * A daemon serves every terminal, so it keeps neither the limits nor the priority of whoever happened to start it.
+ * Chromium, for one, raises its own priority where it may.
+ */
+function asDaemon(argv: string[]): string[] {
+  const priority = getPriority()
+  const reset = priority === 0 ? [] : ['nice', '-n', String(-priority)]
+  return [...reset, ...withoutDescriptors(['bash', '-p', '-c', LIFT_LIMITS, 'tundra', ...argv])]
 }
 
 export function runLocally(argv: string[], options: RunOptions): Promise<RunResult> {
   const { env, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options
-  const [program = '', ...args] = options.startsDaemon ? atNormalPriority(withoutDescriptors(argv)) : argv
+  const [program = '', ...args] = options.startsDaemon ? asDaemon(argv) : argv
   const child = spawn(program, args, { env, cwd: '/' })
 
   return new Promise((resolve, reject) => {

@@ -66,12 +66,16 @@ test('an app started from a terminal counts as the app', async ({ installation }
 test('measuring starts no server', async ({ installation, sandbox }) => {
   expect(await report(installation)).toMatchObject({ sessions: [], userTmux: [], app: { processes: [] } })
   expect(existsSync(join(sandbox.root, `tmux-${process.getuid?.()}`, 'default'))).toBe(false)
-  expect(existsSync(join(sandbox.dataDir, 'tmux.sock'))).toBe(false)
+  expect(existsSync((await installation.server('local')).socket)).toBe(false)
 })
 
 test('a tmux that cannot be run is a failure, not an empty list', async ({ sandbox }) => {
-  writeFileSync(join(sandbox.root, 'tmux'), '#!/bin/sh\necho broken >&2\nexit 1\n', { mode: 0o700 })
-  const installation = openInstallation(CLI, { ...sandbox.env, PATH: sandbox.root })
+  const tmuxPath = join(sandbox.root, 'tmux')
+  writeFileSync(tmuxPath, '#!/bin/sh\n[ "$1" = -V ] && exec echo tmux 3.4\necho broken >&2\nexit 1\n', {
+    mode: 0o700,
+  })
+  sandbox.writeSettings({ tmuxPath })
+  const installation = openInstallation(CLI, sandbox.env)
 
   expect(await measureMemory(installation, 'local', null)).toEqual({ ok: false, reason: 'tmux: broken' })
 })

@@ -6,11 +6,12 @@ import type { Installation } from '../installation'
 import { isTmux, type Owner } from '../processes/ownership'
 import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
 import { ownerOf } from '../sessions/end'
-import { listSessions } from '../sessions/session'
+import { askEach, listSessions } from '../sessions/session'
 import { describeSessions } from '../sessions/summary'
 import { mapInSlices } from '../slices'
+import { unlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
-import { NoServerError, type TmuxServer } from '../tmux/server'
+import type { TmuxServer } from '../tmux/server'
 import { attributeProcesses } from './attribution'
 import { readHostMemory } from './host-memory'
 import { measureProcesses } from './process-memory'
@@ -30,14 +31,8 @@ const isTmuxServer = (entry: ProcessInfo): boolean => isTmux(entry) && entry.tty
 const largestFirst = <T extends { memoryBytes: number }>(items: T[]): T[] =>
   items.toSorted((a, b) => b.memoryBytes - a.memoryBytes)
 
-async function readServerPid(server: TmuxServer): Promise<number | null> {
-  try {
-    return Number((await server.run([['display', '-p', '#{pid}']]))[0])
-  } catch (error) {
-    if (error instanceof NoServerError) return null
-    throw error
-  }
-}
+const readServerPid = async (server: TmuxServer): Promise<number[]> =>
+  (await unlessAway(server.run([['display', '-p', '#{pid}']])))?.map(Number) ?? []
 
 function orphanRows(panes: Pane[]): Row[] {
   const byName = new Map<string, Pane[]>()
@@ -70,13 +65,13 @@ async function measure(
   hostId: HostId,
   appPid: number | null,
 ): Promise<MeasuredMemory> {
-  const server = await installation.server(hostId)
-  const { host } = server
+  const servers = await installation.servers(hostId)
+  const { host } = servers
   // Processes before panes: a pane started in between would otherwise pass for a log writer.
   const table = await readProcesses(host)
-  const [listed, serverPid, hostMemory] = await Promise.all([
+  const [listed, serverPids, hostMemory] = await Promise.all([
     listSessions(installation, hostId),
-    readServerPid(server),
+    servers.inUse().then((running) => askEach(running, readServerPid)),
     readHostMemory(host),
   ])
   const sessions = (await describeSessions(listed.sessions)).map(({ id, summary, pane }): Row => {
@@ -84,14 +79,16 @@ async function measure(
   })
   const orphans = orphanRows(listed.orphans)
   // Asking starts a process, which is spared where the only tmux is ours.
-  const hasOtherTmux = [...table.values()].some((entry) => isTmuxServer(entry) && entry.pid !== serverPid)
+  const hasOtherTmux = [...table.values()].some(
+    (entry) => isTmuxServer(entry) && !serverPids.includes(entry.pid),
+  )
   const userSessions = hasOtherTmux ? await listUserTmuxSessions(host) : []
   const userTmux = userSessions.map((session): Row => {
     return { id: session.name, name: session.name, owner: userTmuxOwner(session) }
   })
 
   const owners = [...sessions, ...orphans, ...userTmux].map(({ owner }) => owner)
-  const { app, owned } = await attributeProcesses(host, table, owners, [appPid, serverPid])
+  const { app, owned } = await attributeProcesses(host, table, owners, [appPid, ...serverPids])
   const total = await measureAll(host, [...app, ...[...owned.values()].flat()])
   const list = async (rows: Row[]): Promise<SessionMemory[]> => {
     const measured = await mapInSlices(rows, ({ id, name, owner }) => {

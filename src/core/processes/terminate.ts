@@ -9,7 +9,9 @@ const KILL_WAIT_MS = 1000
 
 export interface TerminateOptions {
   /** Shells, which ignore SIGINT and write their history on SIGHUP. */
-  hangUp: number[]
+  hangUp?: number[]
+  /** Get no chance to run anything more. */
+  kill?: number[]
   spare: number[]
   graceMs?: number
 }
@@ -25,7 +27,7 @@ export async function survivors(host: Host, targets: ProcessInfo[]): Promise<Pro
 
 /** Asks every process of the owner to stop, then kills what is left. Rejects if any survives. */
 export async function terminateProcesses(host: Host, owner: Owner, options: TerminateOptions): Promise<void> {
-  const { hangUp, spare, graceMs = GRACE_MS } = options
+  const { hangUp = [], kill = [], spare, graceMs = GRACE_MS } = options
   // A process that was seen once stays a target, though its parent's death may leave no trace to it.
   const find = async (known: ProcessInfo[]): Promise<ProcessInfo[]> => {
     const owned = (await findOwnedProcesses(host, await readProcesses(host), [owner])).get(owner.id) ?? []
@@ -38,7 +40,11 @@ export async function terminateProcesses(host: Host, owner: Owner, options: Term
   let targets = await find([])
   const pids = targets.map(({ pid }) => pid)
   await host.signal(
-    pids.filter((pid) => !hangUp.includes(pid)),
+    pids.filter((pid) => kill.includes(pid)),
+    'SIGKILL',
+  )
+  await host.signal(
+    pids.filter((pid) => !kill.includes(pid) && !hangUp.includes(pid)),
     'SIGINT',
   )
   await host.signal(

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { resolve } from 'node:path'
-import { requireInputFits } from '../../shared/limits'
+import { requireCommandFits, requireInputFits } from '../../shared/limits'
 import {
   DEFAULT_SIZE,
   type HostId,
@@ -14,10 +14,12 @@ import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
 import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
-import { launchPane, resizeCommand } from './launch'
-import { type SessionRecord, writeRecord } from './record'
+import { inheritFromCaller } from './inheritance'
+import { launchPane, resizeCommand, shellOf } from './launch'
+import { addRecord, type SessionRecord, writeRecord } from './record'
 import { requireRoomForSessions } from './room'
 import type { LiveSession } from './session'
+import { pidFile } from './starting'
 
 export interface SessionRequest {
   host?: HostId
@@ -40,22 +42,23 @@ export const newSessionId = (): SessionId =>
 
 function newRecord(
   id: SessionId,
+  server: TmuxServer,
   request: SessionRequest & { cwd: string },
-  pid: number,
-  at: number,
 ): SessionRecord {
+  const now = Date.now()
   return {
     id,
-    host: request.host ?? LOCAL_HOST,
+    host: server.host.id,
+    server: server.name,
     name: request.name ?? null,
     command: request.command ?? null,
     runsShell: !request.command,
     cwd: request.cwd,
     size: request.size ?? DEFAULT_SIZE,
-    startedAt: at,
-    launchedAt: at,
-    pids: [pid],
-    hasCustomEnvironment: Object.keys(request.env ?? {}).length > 0,
+    startedAt: now,
+    launchedAt: now,
+    pids: [],
+    hasCustomEnvironment: false,
     pinned: false,
     placed: request.placed ?? false,
     ended: null,
@@ -64,9 +67,11 @@ function newRecord(
 
 async function requireFolder({ host, info }: TmuxServer, path: string): Promise<string> {
   const folder = resolve(info.home, path.replace(/^~(?=\/|$)/, '.'))
-  const [found] = await host.stat([folder])
-  if (found?.kind !== 'directory')
-    throw new Error(`There is no folder ${folder}${host.id === LOCAL_HOST ? '' : ` on ${host.id}`}`)
+  // Only someone who may enter a folder can look up the `.` in it.
+  const [found, inside] = await host.stat([folder, `${folder}/.`])
+  const where = host.id === LOCAL_HOST ? '' : ` on ${host.id}`
+  if (found?.kind !== 'directory') throw new Error(`There is no folder ${folder}${where}`)
+  if (!inside) throw new Error(`You have no permission to enter ${folder}${where}`)
   return folder
 }
 
@@ -75,62 +80,46 @@ export async function createSession(
   request: SessionRequest,
 ): Promise<LiveSession> {
   requireInputFits(request.stdin ?? '')
-  await requireRoomForSessions(installation, 1)
   await installation.connect(request.host ?? LOCAL_HOST)
   const server = await installation.server(request.host ?? LOCAL_HOST)
   const { command = null, env = {}, size = DEFAULT_SIZE, stdin } = request
   const badName = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name))
   if (badName !== undefined) throw new Error(`"${badName}" is not a valid name for a variable`)
+  const [cwd, inheritance] = await Promise.all([
+    requireFolder(server, request.cwd ?? '~'),
+    inheritFromCaller(server, env),
+  ])
+  requireCommandFits(command ?? [], { ...inheritance.inherited, ...env })
   const id = newSessionId()
-  const cwd = await requireFolder(server, request.cwd ?? '~')
-  const startedAt = Date.now()
-  const dir = sessionDir(server.info.dataDir, id)
-  try {
-    const launched = await launchPane(
-      installation,
-      server,
-      { id, command, cwd, env, size, stdin },
-      async (pid) => {
-        const record = newRecord(id, { ...request, cwd }, pid, startedAt)
-        await writeRecord(installation, record)
-        return record
-      },
-    )
-    return { id, server, dir, ...launched, ended: null }
-  } catch (error) {
-    // Retention goes by records, so it would never come to a folder without one.
-    await Promise.allSettled([
-      server.host.remove([dir]),
-      installation.local.remove([sessionDir(installation.dataDir, id)]),
-    ])
-    throw error
-  }
+  const shell = shellOf(server, installation.settings())
+  const record = { ...newRecord(id, server, { ...request, cwd }), shell }
+  const starting = { cwd, runsShell: record.runsShell, launchedAt: record.launchedAt }
+  return installation.local.withLock(id, async () => {
+    await addRecord(installation, { ...record, starting }, () => requireRoomForSessions(installation, 1))
+    const launch = { id, command, shell, cwd, size, inheritance, stdin }
+    const launched = await launchPane(installation, server, launch)
+    return { id, server, dir: sessionDir(server.info.dataDir, id), ...launched, ended: null }
+  })
 }
 
-/** Gives a tmux session on our socket a record, and an id for a name if it has another. */
-export async function adoptOrphan(
-  installation: Installation,
-  server: TmuxServer,
-  pane: Pane,
-): Promise<SessionId> {
+/** Gives a tmux session on one of our servers a record, and an id for a name if it has another. */
+export async function adoptOrphan(installation: Installation, pane: Pane): Promise<SessionId> {
+  const { server } = pane
   const isOurs = sessionId.safeParse(pane.session).success
   const id = isOurs ? pane.session : newSessionId()
-  const [pid] = await server.host.readFiles([resolve(sessionDir(server.info.dataDir, id), 'pid')])
+  const [pid] = await server.host.readFiles([pidFile(sessionDir(server.info.dataDir, id))])
   const size = { cols: pane.cols, rows: pane.rows }
   const request = {
-    host: server.host.id,
     name: isOurs ? undefined : pane.session,
     cwd: pane.cwd || server.info.home,
     size,
+    placed: true,
   }
   await server.exclusively(() =>
     server.run([['rename-session', '-t', pane.id, id], resizeCommand(pane.window, size)]),
   )
   // Nothing is known of its environment, so it is never put to sleep.
-  const record = {
-    ...newRecord(id, request, Number(pid) || pane.pid, Date.now()),
-    hasCustomEnvironment: true,
-  }
-  await writeRecord(installation, { ...record, placed: true })
+  const known = { pids: [Number(pid) || pane.pid], hasCustomEnvironment: true }
+  await writeRecord(installation, { ...newRecord(id, server, request), ...known })
   return id
 }

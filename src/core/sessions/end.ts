@@ -5,9 +5,11 @@ import type { Owner } from '../processes/ownership'
 import { terminateProcesses } from '../processes/terminate'
 import { killWindows, listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
+import { saveFolder } from './folder'
 import { type SessionRecord, updateRecord } from './record'
 import { saveScreen } from './saved-screen'
-import { exitFile, isLive, pidOf, readEndings, type Session, withSession } from './session'
+import { isLive, pidOf, readEndings, type Session, withSession } from './session'
+import { exitFile } from './starting'
 
 const WRAPPER_REPORT_MS = 500
 
@@ -38,6 +40,7 @@ export function endSession(
     const { server, record, pane, dir } = session
     const pid = pidOf(session)
     const panes = await listPanes(server, id)
+    await saveFolder(session).catch(() => {})
     // The wrapper stays to record the exit code. An adopted session has none.
     const wrapper = pane && pane.pid !== pid ? [pane.pid] : []
     if (record.runsShell && isLive(session)) await server.host.signal(wrapper, 'SIGUSR2')
@@ -56,7 +59,7 @@ export function endSession(
       if (!session.ended && !report) await server.host.writeFile(exitFile(dir), '').catch(() => {})
       return await updateRecord(installation, id, { ...lastPlace(session), ended, awaitsEnd: undefined })
     } finally {
-      await killWindows(server, panes)
+      await killWindows(panes)
     }
   })
 }
@@ -66,9 +69,13 @@ export function endLater(installation: Installation, id: SessionId): Promise<Ses
   return updateRecord(installation, id, { ended: { at: Date.now(), exitCode: null }, awaitsEnd: true })
 }
 
-/** Ends a tmux session on our socket that has no record. */
-export async function endOrphan(server: TmuxServer, name: string, panes: Pane[]): Promise<void> {
+/** Ends the tmux session of this name that has no record. False if there is none among `orphans`. */
+export async function endOrphan(name: string, orphans: Pane[]): Promise<boolean> {
+  const panes = orphans.filter(({ session }) => session === name)
+  const server = panes[0]?.server
+  if (!server) return false
   const owner = ownerOf(name, panes)
   await terminateProcesses(server.host, owner, { hangUp: owner.roots, spare: ourselves(server) })
-  await killWindows(server, panes)
+  await killWindows(panes)
+  return true
 }

@@ -55,10 +55,15 @@ export async function locateEverySession(
   const lists = hostsOf(records).map(async (host) => {
     try {
       await reach(installation, host)
-      const server = await installation.server(host)
+      const servers = await installation.servers(host)
       return records
         .filter((record) => record.host === host)
-        .map((record) => ({ id: record.id, record, server, dir: sessionDir(server.info.dataDir, record.id) }))
+        .map((record) => ({
+          id: record.id,
+          record,
+          server: servers.named(record.server),
+          dir: sessionDir(servers.info.dataDir, record.id),
+        }))
     } catch (error) {
       problems.push(messageOf(error))
       return []

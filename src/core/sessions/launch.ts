@@ -1,57 +1,54 @@
 import { join } from 'node:path'
+import { join as shellJoin, quote } from 'shlex'
 import { LOCAL_HOST, type SessionId, type TerminalSize } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import { shellLaunch } from '../activity/shell-launch'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
 import { logDir, publishLogBudget, startLogCommands } from '../output/log-writer'
-import { poll } from '../poll'
 import { sessionDir } from '../storage/data-dir'
-import type { Command } from '../tmux/command'
-import { ControlLostError } from '../tmux/control-client'
-import { sendText } from '../tmux/input'
-import { killWindows, listPanes, type Pane, paneFormat, parsePanes } from '../tmux/panes'
-import type { TmuxServer } from '../tmux/server'
+import { type Command, commandLine } from '../tmux/command'
+import { type Pane, paneFormat, parsePanes } from '../tmux/panes'
+import { colorsCommand, THEME_COLORS, type TmuxServer } from '../tmux/server'
+import { holdCommand, type Inheritance, saveOutline } from './inheritance'
 import type { SessionRecord } from './record'
 import { commandsDir, installCommand, installRuntime } from './runtime'
-import { exitFile } from './session'
-
-const START_TIMEOUT_MS = 15_000
-/** A start that takes longer than this is worth the cost of asking tmux whether it has failed. */
-const USUAL_START_MS = 300
+import { awaitPid, completeStart, undoStart } from './starting'
 
 export interface Launch {
   id: SessionId
-  /** `null` for the user's shell. */
+  /** `null` for `shell`. */
   command: string[] | null
+  shell: string
   cwd: string
   size: TerminalSize
-  env: Environment
+  inheritance: Inheritance
   /** Given when waking, if only as ''. Printed before the command starts, and kept out of the log. */
   replay?: string
   /** What the command reads instead of the terminal. */
   stdin?: string
 }
 
-async function terminalEnvironment({ host, info }: TmuxServer, { id, env }: Launch): Promise<Environment> {
-  const inherited = await host.environment()
+function terminalEnvironment({ info }: TmuxServer, { id, inheritance }: Launch): Environment {
+  const { inherited, given, limits } = inheritance
+  const ours = commandsDir(info.dataDir)
   return {
     ...inherited,
-    SHELL: info.shell,
-    PATH: `${commandsDir(info.dataDir)}:${inherited.PATH}`,
+    PATH: [ours, ...(inherited.PATH ?? '').split(':').filter((folder) => folder !== ours)].join(':'),
     TERM: 'xterm-256color',
     COLORTERM: 'truecolor',
     TERM_PROGRAM: 'tundra',
-    ...env,
+    ...given,
     TUNDRA_HOME: info.dataDir,
     TUNDRA_SESSION: id,
+    TUNDRA_LIMITS: limits,
   }
 }
 
 /** tmux overrides some variables whatever `-e` says. The rest stay off the command line, where `ps` shows them. */
 function withEnvironment(env: Environment, argv: string[]): string[] {
   const unset = ['TMUX', 'TMUX_PANE', 'TERM_PROGRAM_VERSION'].flatMap((name) => ['-u', name])
-  const restored = ['PATH', 'SHELL', 'TERM', 'TERM_PROGRAM'].map((name) => `${name}=${env[name]}`)
+  const restored = ['PATH', 'SHELL', 'TERM', 'TERM_PROGRAM'].map((name) => `${name}=${env[name] ?? ''}`)
   const variables = Object.entries(env).flatMap(([name, value]) => ['-e', `${name}=${value}`])
   return [...variables, '--', '/usr/bin/env', ...unset, ...restored, ...argv]
 }
@@ -60,10 +57,14 @@ export const resizeCommand = (window: string, { cols, rows }: TerminalSize): Com
   return ['resize-window', '-t', window, '-x', String(cols), '-y', String(rows)]
 }
 
-/** The `shell` setting is a path on this machine. */
+/** The shell for a new session. The `shell` setting is a path on this machine. */
 export const shellOf = ({ host, info }: TmuxServer, settings: Settings): string =>
   (host.id === LOCAL_HOST && settings.shell) || info.shell
 
+/** tmux drops a tenth of a full history at once, so it needs that much more to always hold the setting. */
+const historyLimit = ({ scrollbackLines }: Settings): number => Math.ceil(scrollbackLines / 0.9)
+
+/** The first of these prints the new pane. */
 async function paneCommands(
   server: TmuxServer,
   launch: Launch,
@@ -71,99 +72,88 @@ async function paneCommands(
   settings: Settings,
 ): Promise<Command[]> {
   const { id, command, cwd, size } = launch
-  const env = await terminalEnvironment(server, launch)
-  const program = command ? { argv: command, env: {} } : shellLaunch(shellOf(server, settings), runtime, env)
+  const env = terminalEnvironment(server, launch)
+  const program = command ? { argv: command, env: {} } : shellLaunch(launch.shell, runtime, env)
+  // In one line with the creation, the log starts at the first byte. After a replay, the wrapper starts it.
+  const startLog = startLogCommands(id, runtime, settings)
+  if (launch.replay && startLog.length > 0) {
+    const client = shellJoin(await server.argv('source-file', '-'))
+    env.TUNDRA_START_LOG = `printf %s ${quote(commandLine(startLog))} | ${client}`
+  }
   // The wrapper changes folder, because tmux would expand formats in `-c`.
   const wrapper = ['/bin/sh', join(runtime, 'wrapper.sh'), sessionDir(server.info.dataDir, id), cwd]
   const argv = [...wrapper, command ? 'command' : 'shell', ...program.argv]
   const newSession = ['new-session', '-d', '-P', '-F', paneFormat.text, '-s', id, '-n', id]
+  const dimensions = ['-x', String(size.cols), '-y', String(size.rows)]
   return [
-    ['set', '-g', 'history-limit', String(historyLimit(settings))],
-    [
-      ...newSession,
-      '-x',
-      String(size.cols),
-      '-y',
-      String(size.rows),
-      ...withEnvironment({ ...env, ...program.env }, argv),
-    ],
+    [...newSession, ...dimensions, ...withEnvironment({ ...env, ...program.env }, argv)],
     // This also fixes the size, so that a client attached from outside does not change it.
     resizeCommand(`=${id}:`, size),
+    holdCommand(id, launch.inheritance),
+    ...(settings.theme === 'system' ? [] : [colorsCommand(THEME_COLORS[settings.theme])]),
+    ...(launch.replay ? [] : startLog),
   ]
 }
 
-/** tmux drops a tenth of a full history at once, so it needs that much more to always hold the setting. */
-const historyLimit = ({ scrollbackLines }: Settings): number => Math.ceil(scrollbackLines / 0.9)
-
-/** Polls, but gives `null` as soon as the session's pane has died or gone. */
-async function whileStarting<T>(
+/** Writes what the wrapper reads, and returns the folder of our scripts. */
+async function prepareFiles(
+  installation: Installation,
   server: TmuxServer,
-  id: SessionId,
-  check: () => Promise<T | null | false>,
-): Promise<T | null> {
-  const hasDied = async (): Promise<boolean> => (await listPanes(server, id)).every(({ dead }) => dead)
-  const deadline = performance.now() + START_TIMEOUT_MS
-  for (let isOver = false; ; isOver = performance.now() > deadline || (await hasDied())) {
-    const value = await poll(check, isOver ? 0 : USUAL_START_MS)
-    if (value !== null || isOver) return value
-  }
+  launch: Launch,
+  settings: Settings,
+): Promise<string> {
+  const { host } = server
+  const dir = sessionDir(server.info.dataDir, launch.id)
+  const replayFile = join(dir, 'replay')
+  const runtime = installRuntime(server, settings.customAgents)
+  const steps = [
+    runtime,
+    installCommand(installation),
+    publishLogBudget(server, settings),
+    saveOutline(installation, launch.id, launch.inheritance),
+    host.makeFolder(settings.outputLogEnabled ? logDir(dir) : dir),
+    launch.replay
+      ? host.writeFile(replayFile, launch.replay)
+      : host.remove(launch.replay === '' ? [replayFile] : []),
+    ...(launch.stdin === undefined ? [] : [host.writeFile(join(dir, 'stdin'), launch.stdin)]),
+  ]
+  // The cleaning up after a failure must not race the other writes.
+  await Promise.all(steps).finally(() => Promise.allSettled(steps))
+  return runtime
 }
 
-async function abandon(server: TmuxServer, id: SessionId): Promise<void> {
-  await killWindows(server, await listPanes(server, id))
-  // An exit code of this attempt would make a sleeping session a finished one.
-  await server.host.remove([exitFile(sessionDir(server.info.dataDir, id))])
+/** A pane that started nothing has usually printed why. */
+async function whyNotStarted({ server, id, session }: Pane): Promise<string> {
+  const [screen = ''] = await server.run([['capture-pane', '-pJ', '-t', id]]).catch(() => [])
+  const cause = screen.split('\n').findLast((line) => /^(tundra|\/usr\/bin\/env|env|\/bin\/sh):/.test(line))
+  const dir = sessionDir(server.info.dataDir, session)
+  return cause?.trim() ?? `Check that ${dir} can be written and that the disk is not full.`
 }
 
 /**
- * Starts a session's pane, its log and its command, and then calls `record`. If any of that fails, the pane
- * is ended, so that nothing runs on that no record tells of.
+ * Starts a session's pane, its log and its command. The caller holds the session's lock, and has marked its
+ * record as `starting`. If anything fails, the session is left as it was before that.
  */
 export async function launchPane(
   installation: Installation,
   server: TmuxServer,
   launch: Launch,
-  record: (pid: number) => Promise<SessionRecord>,
 ): Promise<{ pane: Pane; record: SessionRecord }> {
-  const { host } = server
+  const { id, size, cwd } = launch
   const settings = installation.settings()
-  const dir = sessionDir(server.info.dataDir, launch.id)
-  const [pidFile, replayFile] = [join(dir, 'pid'), join(dir, 'replay')]
-  const [runtime] = await Promise.all([
-    installRuntime(server, settings.customAgents),
-    installCommand(installation),
-    publishLogBudget(server, settings),
-    host.makeFolder(settings.outputLogEnabled ? logDir(dir) : dir),
-    launch.replay !== undefined && host.remove([pidFile, exitFile(dir)]),
-    launch.replay
-      ? host.writeFile(replayFile, launch.replay)
-      : launch.replay === '' && host.remove([replayFile]),
-  ])
-  if (launch.stdin !== undefined) await host.writeFile(join(dir, 'stdin'), launch.stdin)
-
-  // In one line with the creation, the log starts at the first byte.
-  const startLog = startLogCommands(launch.id, runtime, settings)
-  const commands = await paneCommands(server, launch, runtime, settings)
-  let pane: Pane | undefined
   try {
-    const [, created = ''] = await server.create(launch.replay ? commands : [...commands, ...startLog])
-    pane = parsePanes(created)[0]!
-    if (launch.replay) {
-      await whileStarting(server, launch.id, async () => !(await host.stat([replayFile]))[0])
-      await server.run([...startLog, ...sendText(pane.id, '\n')])
-    }
-    const pid = await whileStarting(
-      server,
-      launch.id,
-      async () => Number((await host.readFiles([pidFile]))[0]) || null,
-    )
-    if (pid) return { pane: { ...pane, ...launch.size, cwd: launch.cwd }, record: await record(pid) }
-    throw new Error(
-      `The session did not start. Check that ${dir} can be written and that the disk is not full.`,
-    )
+    const runtime = await prepareFiles(installation, server, launch, settings)
+    const [, created = ''] = await server.create([
+      ['set', '-g', 'history-limit', String(historyLimit(settings))],
+      ...(await paneCommands(server, launch, runtime, settings)),
+    ])
+    const pane = parsePanes(server, created)[0]!
+    const pid = await awaitPid(server, id)
+    if (!pid) throw new Error(`The session did not start. ${await whyNotStarted(pane)}`)
+    return { pane: { ...pane, ...size, cwd }, record: await completeStart(installation, id, pid) }
   } catch (error) {
-    // A connection that is lost may have carried the command, though not its reply.
-    if (pane || error instanceof ControlLostError) await abandon(server, launch.id).catch(() => {})
+    // What cannot be undone now is settled by the next holder of the lock.
+    await undoStart(installation, server, id).catch(() => {})
     throw error
   }
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { describe, expect } from 'vitest'
 import { screenOf, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
+import { untilIdle } from '../testing/shells'
 import { pasteText, sendText } from '../tmux/input'
 import { adoptOrphan, createSession } from './create'
 import { endSession } from './end'
@@ -184,14 +185,29 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     installation,
     sandbox,
   }) => {
-    const { server } = await createSession(installation, {})
+    await createSession(installation, {})
     sandbox.tmux('new-session', '-d', '-s', 'stray one', 'sleep 600')
     await tidySessions(installation, 'local')
     const { orphans } = await listSessions(installation, 'local')
     expect(orphans.map((pane) => pane.session)).toEqual(['stray one'])
 
-    const adopted = await loadSession(installation, await adoptOrphan(installation, server, orphans[0]!))
+    const adopted = await loadSession(installation, await adoptOrphan(installation, orphans[0]!))
     expect([isLive(adopted), adopted.record.name]).toEqual([true, 'stray one'])
+  })
+
+  test('a shell sleeps and wakes in the folder that its running command line changed to', async ({
+    installation,
+    sandbox,
+  }) => {
+    const session = await createSession(installation, {})
+    await untilIdle(session)
+    await type(session, 'mkdir other; cd other; cat\r')
+    await expect.poll(async () => (await loadSession(installation, session.id)).pane?.program).toBe('cat')
+    await withSession(installation, session.id, (live) => putToSleep(installation, live as LiveSession))
+
+    const [asleep] = await describeSessions([await loadSession(installation, session.id)])
+    const woken = await withSession(installation, session.id, (each) => wake(installation, each))
+    expect([asleep?.summary.cwd, woken.record.cwd]).toEqual(Array(2).fill(join(sandbox.home, 'other')))
   })
 
   test('a folder that does not exist is named', async ({ installation }) => {

@@ -19,6 +19,7 @@ export function remember<T extends Session>(session: T): T {
 }
 
 async function confirmedPane({ dir, record, server }: Session): Promise<Pane | null> {
+  if (record.starting) return null
   const [known, pid] = [panes.get(dir), record.pids.at(-1)]
   if (!known || !pid || (record.runsShell && performance.now() - known.seenAt > SHELL_PANE_LIFETIME_MS))
     return null
@@ -32,7 +33,7 @@ async function confirmedPane({ dir, record, server }: Session): Promise<Pane | n
  */
 export async function recentSession(installation: Installation, id: SessionId): Promise<Session> {
   const record = requireRecord(installation, id)
-  const session = (await joinRecords(await installation.server(record.host), [record], []))[0]!
+  const session = (await joinRecords(await installation.servers(record.host), [record], []))[0]!
   if (session.ended) return session
   const pane = await confirmedPane(session)
   return pane ? { ...session, pane } : remember(await loadSession(installation, id))

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs'
+import { readdirSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/session'
@@ -11,6 +11,13 @@ import { type Format, loadStored, saveStored } from '../storage/stored-file'
 const recordSchema = z.object({
   id: sessionId,
   host: hostId,
+  /** Names the tmux server that it runs on, or last ran on. See `TmuxServers`. */
+  server: z
+    .string()
+    .regex(/^[\w.-]+$/)
+    .optional(),
+  /** The shell that it runs, or wakes to. The first release did not note it. */
+  shell: z.string().optional(),
   /** `null` until the user or a script names it. */
   name: z.string().nullable(),
   /** What it was asked to run; `null` for a shell. */
@@ -24,7 +31,7 @@ const recordSchema = z.object({
   launchedAt: z.number(),
   /** Oldest first. Each wake adds one. */
   pids: z.array(z.int()),
-  /** It was given variables, which are not stored and so cannot be restored. */
+  /** It has variables that cannot be restored: it was adopted, or given them by the first release. */
   hasCustomEnvironment: z.boolean(),
   pinned: z.boolean(),
   /** The user has it on a canvas, so it is kept however old. */
@@ -32,12 +39,22 @@ const recordSchema = z.object({
   ended: z.object({ at: z.number(), exitCode: z.int().nullable() }).nullable(),
   /** It was closed while its host could not be reached, so its processes have yet to be ended. */
   awaitsEnd: z.boolean().optional(),
+  /** A start or a wake is under way, or was cut short. These fields apply once its command runs. */
+  starting: z.object({ cwd: z.string(), runsShell: z.boolean(), launchedAt: z.number() }).optional(),
 })
 
 export type SessionRecord = z.infer<typeof recordSchema>
 export type Ending = NonNullable<SessionRecord['ended']>
 
-const format: Format<SessionRecord> = { version: 1, schema: recordSchema, parse: parseJsonQuickly }
+const format: Format<SessionRecord> = { version: 2, schema: recordSchema, parse: parseJsonQuickly }
+/**
+ * The first release knows one server, and would wake a twin of a session on any other. It leaves a record of
+ * version 2 alone, and may go on using the rest.
+ */
+const formatOf = ({ server }: SessionRecord): Format<SessionRecord> => ({
+  ...format,
+  version: server ? 2 : 1,
+})
 const recordPath = (dataDir: string, id: SessionId): string => join(sessionDir(dataDir, id), 'record.json')
 
 /** The app lists every record each second, and they rarely change. */
@@ -67,18 +84,42 @@ export async function readRecords(installation: Installation): Promise<SessionRe
   return records.filter((record) => record !== null).sort((a, b) => a.startedAt - b.startedAt)
 }
 
+/** Where the folders of new sessions are made. */
+export const newSessionsDir = (dataDir: string): string => join(dataDir, 'new-sessions')
+
+/** Gives a new session its folder, which appears with the record already in it. `admit` may refuse. */
+export async function addRecord(
+  { dataDir, local }: Installation,
+  record: SessionRecord,
+  admit: () => Promise<void>,
+): Promise<void> {
+  const folder = join(newSessionsDir(dataDir), record.id)
+  try {
+    await local.makeFolder(folder)
+    await saveStored(join(folder, 'record.json'), record, formatOf(record))
+    await local.withLock('new-session', async () => {
+      await admit()
+      renameSync(folder, sessionDir(dataDir, record.id))
+    })
+  } catch (error) {
+    await local.remove([folder]).catch(() => {})
+    throw error
+  }
+}
+
 export function writeRecord({ dataDir }: Installation, record: SessionRecord): Promise<void> {
-  return saveStored(recordPath(dataDir, record.id), record, format)
+  return saveStored(recordPath(dataDir, record.id), record, formatOf(record))
 }
 
 /** Has a lock of its own, so that a rename never waits for a session to end or wake. */
 export function updateRecord(
   installation: Installation,
   id: SessionId,
-  change: Partial<SessionRecord>,
+  change: Partial<SessionRecord> | ((record: SessionRecord) => SessionRecord),
 ): Promise<SessionRecord> {
   return installation.local.withLock(`${id}.record`, async () => {
-    const updated = { ...requireRecord(installation, id), ...change }
+    const record = requireRecord(installation, id)
+    const updated = typeof change === 'function' ? change(record) : { ...record, ...change }
     await writeRecord(installation, updated)
     return updated
   })
@@ -88,7 +129,7 @@ export async function deleteSessionFiles(
   installation: Installation,
   { id, host }: SessionRecord,
 ): Promise<void> {
-  const server = await installation.server(host)
+  const server = await installation.servers(host)
   await server.host.remove([sessionDir(server.info.dataDir, id)])
   await installation.local.remove([sessionDir(installation.dataDir, id)])
   cache.delete(recordPath(installation.dataDir, id))

@@ -10,7 +10,8 @@ import { listSessions } from './session'
 export async function requireRoomForSessions(installation: Installation, added: number): Promise<void> {
   if (readdirSync(join(installation.dataDir, 'sessions')).length + added <= MAX_TERMINALS) return
   // A record learns late that its command has ended. Other hosts are not waited for.
-  const here = (await listSessions(installation, LOCAL_HOST)).sessions
-  const elsewhere = (await readRecords(installation)).filter(({ host }) => host !== LOCAL_HOST)
-  requireTerminalsFit([...here, ...elsewhere].filter(({ ended }) => !ended).length, added)
+  const { sessions } = await listSessions(installation, LOCAL_HOST)
+  const finished = new Set(sessions.flatMap(({ id, ended }) => (ended ? id : [])))
+  const open = (await readRecords(installation)).filter(({ id, ended }) => !ended && !finished.has(id))
+  requireTerminalsFit(open.length, added)
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { type Snapshot, terminalSize } from '../../shared/session'
+import { LOCAL_HOST, type Snapshot, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
 import { endOf, findLine } from '../output/line-index'
 import { readRange, withLog } from '../output/log'
@@ -9,6 +9,7 @@ import { encodeStored, type Format, loadStored } from '../storage/stored-file'
 import type { Pane } from '../tmux/panes'
 import { captureCommands, textSnapshot } from '../tmux/snapshot'
 import type { LiveSession, Session } from './session'
+import { screenFile } from './starting'
 
 /** Bounds the time that a rebuild takes where lines are huge. */
 const MOST_REPLAYED_BYTES = 2 * 2 ** 20
@@ -20,8 +21,7 @@ const format: Format<Snapshot> = {
   schema: terminalSize.extend({ data: z.string() }),
   parse: JSON.parse,
 }
-const screenPath = ({ dataDir }: Installation, { id }: Session): string =>
-  join(sessionDir(dataDir, id), 'screen.json')
+const screenPath = ({ dataDir }: Installation, { id }: Session): string => screenFile(sessionDir(dataDir, id))
 
 const glimpsePath = ({ dataDir }: Installation, { id }: Session): string =>
   join(sessionDir(dataDir, id), 'glimpse.json')
@@ -40,10 +40,6 @@ export async function saveScreen(installation: Installation, session: Session, p
 export async function saveGlimpse(installation: Installation, session: LiveSession): Promise<void> {
   const screen = textSnapshot(await session.server.run(captureCommands(session.pane.id, GLIMPSE_LINES)))
   await installation.local.writeFile(glimpsePath(installation, session), encodeStored(screen, format))
-}
-
-export function forgetScreen(installation: Installation, session: Session): Promise<void> {
-  return installation.local.remove([screenPath(installation, session)])
 }
 
 /** For a session whose screen was never saved, as after a reboot. */
@@ -66,7 +62,8 @@ export async function lastScreen(installation: Installation, session: Session): 
   return (
     captured ??
     loadStored(screenPath(installation, session), format).value ??
-    (session.outage
+    // This machine's logs can be read even while a server cannot be asked.
+    (session.outage && session.record.host !== LOCAL_HOST
       ? (loadStored(glimpsePath(installation, session), format).value ?? { ...session.record.size, data: '' })
       : screenFromLog(session, installation.settings().scrollbackLines))
   )

@@ -1,10 +1,13 @@
-import { join } from 'node:path'
-import type { HostId, Outage, SessionId } from '../../shared/session'
+import { type HostId, LOCAL_HOST, type Outage, type SessionId } from '../../shared/session'
+import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
+import { NoClientError } from '../tmux/errors'
 import { listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
-import { type Ending, requireRecord, readRecords, type SessionRecord } from './record'
+import type { TmuxServers } from '../tmux/servers'
+import { type Ending, readRecord, readRecords, requireRecord, type SessionRecord } from './record'
+import { exitFile, isBeingCreated, settleStart, withKnownStarts } from './starting'
 
 /** A record joined with what tmux and the host said about it at one moment. */
 export interface Session {
@@ -16,7 +19,7 @@ export interface Session {
   /** A finished session has one while its children run, and until its dead pane is collected. */
   pane: Pane | null
   ended: Ending | null
-  /** Set when the host could not be asked, so that having no pane says nothing. */
+  /** Set when its host or its server cannot be reached or attached to. Having no pane may then say nothing. */
   outage?: Outage
 }
 
@@ -36,10 +39,7 @@ export const pidOf = (session: Session): number | null =>
 export const runtimeOf = ({ record, ended }: Session, now = Date.now()): number =>
   Math.max(0, (ended?.at ?? now) - record.startedAt)
 
-/** The wrapper writes this file when the command ends. */
-export const exitFile = (dir: string): string => join(dir, 'exit')
-
-export async function readEndings(server: TmuxServer, dirs: string[]): Promise<(Ending | null)[]> {
+export async function readEndings(server: { host: Host }, dirs: string[]): Promise<(Ending | null)[]> {
   const stats = await server.host.stat(dirs.map(exitFile))
   const written = dirs.filter((_, at) => stats[at]?.size)
   const codes = await server.host.readFiles(written.map(exitFile))
@@ -49,50 +49,77 @@ export async function readEndings(server: TmuxServer, dirs: string[]): Promise<(
   })
 }
 
+function outageOf({ clients: { mismatch } }: TmuxServer, pane: Pane | null): Outage | undefined {
+  const isAffected = mismatch && (pane || !mismatch.takesCommands)
+  return isAffected ? { problem: mismatch.problem, isRetrying: false } : undefined
+}
+
+/** All must be of one host. */
 export async function joinRecords(
-  server: TmuxServer,
-  records: SessionRecord[],
+  servers: TmuxServers,
+  stored: SessionRecord[],
   panes: Pane[],
 ): Promise<Session[]> {
-  const dirOf = ({ id }: SessionRecord): string => sessionDir(server.info.dataDir, id)
+  const dirOf = ({ id }: SessionRecord): string => sessionDir(servers.info.dataDir, id)
+  const records = await withKnownStarts(servers, stored)
   const open = records.filter((record) => !record.ended)
-  const endings = await readEndings(server, open.map(dirOf))
+  const endings = await readEndings(servers, open.map(dirOf))
   const endingOf = new Map(open.map(({ id }, at) => [id, endings[at]]))
   // Someone attached from outside may have added panes. Ours is the first.
-  const paneOf = new Map(panes.toReversed().map((pane) => [pane.session, pane]))
-  return records.map((record) => ({
-    id: record.id,
-    record,
-    server,
-    dir: dirOf(record),
-    pane: paneOf.get(record.id) ?? null,
-    ended: record.ended ?? endingOf.get(record.id) ?? null,
-  }))
+  const paneOf = new Map(panes.toReversed().map((pane) => [`${pane.server.name} ${pane.session}`, pane]))
+  return records.map((record) => {
+    const server = servers.named(record.server)
+    // Until its command has started, a pane is printing old output and can take no keys.
+    const pane = (!record.starting && paneOf.get(`${record.server} ${record.id}`)) || null
+    const ended = record.ended ?? endingOf.get(record.id) ?? null
+    const outage = ended && !record.awaitsEnd ? undefined : outageOf(server, pane)
+    return { id: record.id, record, server, dir: dirOf(record), pane, ended, ...(outage && { outage }) }
+  })
+}
+
+/** Whether to list it. A session that is only just being created would pass for asleep. */
+export function isListed({ record, pane, ended }: Session, stored: SessionRecord): boolean {
+  return !isBeingCreated(stored) || (!record.starting && (pane !== null || ended !== null))
+}
+
+/** Asks each server. One that no tmux can talk to gives nothing, and its sessions get an outage instead. */
+export async function askEach<T>(
+  servers: TmuxServer[],
+  ask: (server: TmuxServer) => Promise<T[]>,
+): Promise<T[]> {
+  const answers = servers.map((server) =>
+    ask(server).catch((error: unknown) => {
+      if (error instanceof NoClientError && server.host.id === LOCAL_HOST) return []
+      throw error
+    }),
+  )
+  return (await Promise.all(answers)).flat()
 }
 
 export interface HostSessions {
   /** Oldest first. */
   sessions: Session[]
-  /** The panes of tmux sessions on our socket that have no record. */
+  /** The panes of tmux sessions on our servers that have no record. */
   orphans: Pane[]
 }
 
 export async function listSessions(installation: Installation, host: HostId): Promise<HostSessions> {
-  const server = await installation.server(host)
-  // Records before panes: a record is written after its pane, so a new session is never taken for asleep.
+  const servers = await installation.servers(host)
+  // Records before panes: a record gets its pid after its pane exists, so a new session is never taken for asleep.
   const records = (await readRecords(installation)).filter((record) => record.host === host)
-  const panes = await listPanes(server)
+  const panes = await askEach(await servers.inUse(records), listPanes)
+  const sessions = await joinRecords(servers, records, panes)
   const known = new Set(records.map(({ id }) => id))
   return {
-    sessions: await joinRecords(server, records, panes),
-    orphans: panes.filter((pane) => !known.has(pane.session)),
+    sessions: sessions.filter((session, at) => isListed(session, records[at]!)),
+    orphans: panes.filter(({ session }) => !known.has(session) && !readRecord(installation, session)),
   }
 }
 
 export async function loadSession(installation: Installation, id: SessionId): Promise<Session> {
   const record = requireRecord(installation, id)
-  const server = await installation.server(record.host)
-  const [session] = await joinRecords(server, [record], await listPanes(server, id))
+  const servers = await installation.servers(record.host)
+  const [session] = await joinRecords(servers, [record], await listPanes(servers.named(record.server), id))
   return session!
 }
 
@@ -103,5 +130,8 @@ export async function withSession<T>(
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   requireRecord(installation, id)
-  return installation.local.withLock(id, async () => work(await loadSession(installation, id)))
+  return installation.local.withLock(id, async () => {
+    await settleStart(installation, id)
+    return work(await loadSession(installation, id))
+  })
 }

@@ -2,21 +2,26 @@ import { dirname } from 'node:path'
 import { readAgent } from '../agents/agent'
 import { agentFile } from '../agents/run-record'
 import type { Installation } from '../installation'
+import { restartKilledWriters } from '../output/restart-writer'
 import { terminateProcesses } from '../processes/terminate'
 import { killWindows } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { lastPlace, ownerOf } from './end'
-import { readFolders } from './folder'
-import { launchPane } from './launch'
-import { updateRecord } from './record'
-import { forgetScreen, lastScreen, saveScreen } from './saved-screen'
-import { type LiveSession, pidOf, type Session } from './session'
+import { readFolders, saveFolder } from './folder'
+import { holdFirstReleaseVariables, inheritAgain } from './inheritance'
+import { launchPane, shellOf } from './launch'
+import { requireRecord, updateRecord } from './record'
+import { lastScreen, saveScreen } from './saved-screen'
+import { isLive, type LiveSession, loadSession, pidOf, type Session } from './session'
+import { exitFile, pidFile, settleStart } from './starting'
 
 /** Saves the screen and folder, and only then ends the processes. Call it inside `withSession`. */
 export async function putToSleep(installation: Installation, session: LiveSession): Promise<void> {
   const { id, server, pane, record } = session
+  await restartKilledWriters(installation, [session])
   await saveScreen(installation, session, pane)
-  await updateRecord(installation, id, lastPlace(session))
+  if (!record.shell) await holdFirstReleaseVariables(installation, session)
+  await Promise.all([updateRecord(installation, id, lastPlace(session)), saveFolder(session)])
   // A wake resumes from the record, so one that an earlier agent left must go.
   if (!(await readAgent(session))) await server.host.remove([agentFile(session, 'run')])
   const pid = pidOf(session)
@@ -24,52 +29,81 @@ export async function putToSleep(installation: Installation, session: LiveSessio
   const wrapper = pane.pid === pid ? [] : [pane.pid]
   await server.host.signal(wrapper, 'SIGUSR1')
   await terminateProcesses(server.host, ownerOf(id, [pane]), {
-    hangUp: record.runsShell && pid ? [pid] : [],
+    // A hang-up would run the user's exit traps and logout files. The history is saved after each command.
+    kill: record.runsShell && pid ? [pid] : [],
     spare: wrapper,
   })
-  await killWindows(server, [pane])
+  await killWindows([pane])
 }
 
-async function nearestFolder({ host }: TmuxServer, path: string): Promise<string> {
+/** The folder itself if it can be entered, else the nearest above it that can, and a note that says why. */
+async function nearestFolder({ host }: TmuxServer, path: string): Promise<{ cwd: string; note?: string }> {
   const candidates = [path]
   while (candidates.at(-1) !== dirname(candidates.at(-1)!)) candidates.push(dirname(candidates.at(-1)!))
-  const found = await host.stat(candidates)
-  return candidates.find((_, at) => found[at]?.kind === 'directory') ?? '/'
+  // Only someone who may enter a folder can look up the `.` in it.
+  const [found, inside] = await Promise.all([
+    host.stat(candidates),
+    host.stat(candidates.map((folder) => `${folder}/.`)),
+  ])
+  const nearest = inside.findIndex(Boolean)
+  const cwd = candidates[nearest] ?? '/'
+  if (cwd === path) return { cwd }
+  const isBarred = found[nearest - 1]?.kind === 'directory'
+  return { cwd, note: `${path} ${isBarred ? 'cannot be entered' : 'no longer exists'}, so this is ${cwd}.` }
 }
 
-const note = (text: string): string => `\x1b[2m${text.replace(/\p{Cc}/gu, ' ')}\x1b[0m\r\n`
+/** The session's own shell, unless that has been uninstalled. */
+async function shellAgain(
+  installation: Installation,
+  { record, server }: Session,
+): Promise<{ shell: string; note?: string }> {
+  const usual = shellOf(server, installation.settings())
+  const { shell = usual } = record
+  if (shell === usual || !shell.startsWith('/') || (await server.host.stat([shell]))[0]) return { shell }
+  return { shell: usual, note: `${shell} no longer exists, so this is ${usual}.` }
+}
+
+function noteOnVariables(gone: string[]): string | undefined {
+  if (gone.length === 0) return undefined
+  return `This terminal has the login environment again. Gone with its tmux server: ${gone.join(', ')}.`
+}
+
+const dimmed = (note = ''): string => note && `\x1b[2m${note.replace(/\p{Cc}/gu, ' ')}\x1b[0m\r\n`
 
 /**
- * Starts a shell in the session's last folder, under its old scrollback. With `command`, runs that instead.
- * Call it inside `withSession`, on a session that is not live.
+ * Starts the session's shell in its last folder, under its old scrollback. With `command`, runs that instead.
+ * Call it under the session's lock, on a session that is not live.
  */
 export async function wake(
   installation: Installation,
   session: Session,
   command: string[] | null = null,
 ): Promise<LiveSession> {
-  const { id, server, record } = session
+  const { id, record, dir } = session
+  if (requireRecord(installation, id).starting) {
+    await settleStart(installation, id)
+    const settled = await loadSession(installation, id)
+    return isLive(settled) ? settled : wake(installation, settled, command)
+  }
+  const server = await installation.server(record.host)
   const { data } = await lastScreen(installation, session)
   if (session.pane) {
     await saveScreen(installation, session, session.pane)
-    await killWindows(server, [session.pane])
+    await killWindows([session.pane])
   }
   const { size } = lastPlace(session)
   const [lastFolder = record.cwd] = await readFolders([session])
-  const cwd = await nearestFolder(server, lastFolder)
-  const moved = cwd === lastFolder ? '' : note(`${lastFolder} no longer exists, so this is ${cwd}.`)
-  const replay = (data && `${data}\r\n`) + moved
-  const launchedAt = Date.now()
-  const woken = await launchPane(installation, server, { id, command, cwd, size, env: {}, replay }, (pid) =>
-    updateRecord(installation, id, {
-      cwd,
-      launchedAt,
-      pids: [...record.pids, pid],
-      runsShell: command === null,
-      hasCustomEnvironment: false,
-      ended: null,
-    }),
-  )
-  await forgetScreen(installation, session)
-  return { ...session, ...woken, ended: null }
+  const { cwd, note: folderNote } = await nearestFolder(server, lastFolder)
+  const { shell, note: shellNote } = await shellAgain(installation, session)
+  const { inheritance, gone } = await inheritAgain(installation, session, {
+    shell,
+    isCommand: command !== null,
+  })
+  const replay = (data && `${data}\r\n`) + [folderNote, shellNote, noteOnVariables(gone)].map(dimmed).join('')
+
+  await server.host.remove([pidFile(dir), exitFile(dir)])
+  const starting = { cwd, runsShell: command === null, launchedAt: Date.now() }
+  await updateRecord(installation, id, { server: server.name, shell, ended: session.ended, starting })
+  const woken = await launchPane(installation, server, { id, command, shell, cwd, size, inheritance, replay })
+  return { id, dir, server, ...woken, ended: null }
 }

@@ -3,7 +3,7 @@ import { join as shellJoin } from 'shlex'
 import type { SessionState, SessionSummary } from '../../shared/session'
 import { readActivities } from '../activity/activity'
 import type { Activity } from '../activity/decide-waiting'
-import { type Agent, readAgents, summarizeAgent } from '../agents/agent'
+import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
 import { mapInSlices } from '../slices'
 import { readFolders } from './folder'
 import { isLive, pidOf, runtimeOf, type Session } from './session'
@@ -45,7 +45,7 @@ export function summaryOf(
     id,
     name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
     pid: pidOf(session),
-    command: shellJoin(record.command ?? [server.info.shell]),
+    command: shellJoin(record.command ?? [record.shell ?? server.info.shell]),
     cwd,
     host: record.host,
     state,
@@ -64,11 +64,13 @@ function describe(
   cwd: string,
   now: number,
 ): DescribedSession {
-  const { ended, server } = session
+  const { ended, outage, record, server } = session
   const activity = withAgent(seen, agent)
   const awake = agent && agent.phase !== 'running' ? 'hibernated' : activity?.state
-  const state: SessionState = (activity && awake) ?? (ended ? 'exited' : 'asleep')
-  const program = agent?.adapter.program ?? programOf(session, server.info.shell)
+  const state: SessionState = (activity && awake) ?? (ended ? 'exited' : outage ? 'unknown' : 'asleep')
+  const program =
+    (agent?.adapter ?? unlaunchedAdapter(session))?.program ??
+    programOf(session, record.shell ?? server.info.shell)
   const summary = summaryOf(session, { program, cwd, state, agent: summarizeAgent(session, agent) }, now)
   return { ...session, activity, agent, program, summary }
 }

@@ -6,24 +6,29 @@ import { findOwnedProcesses } from '../processes/ownership'
 import { readProcesses } from '../processes/process-table'
 import { sessionDir } from '../storage/data-dir'
 import { isDamaged } from '../storage/stored-file'
-import { killWindows } from '../tmux/panes'
+import { killWindows, listPanes } from '../tmux/panes'
+import { unlessAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
 import { endSession, lastPlace, ownerOf } from './end'
-import { deleteSessionFiles, readRecord, updateRecord } from './record'
+import { forgetCommand, handOverCommands } from './inheritance'
+import { deleteSessionFiles, newSessionsDir, readRecord, updateRecord } from './record'
 import { installRuntime } from './runtime'
 import { saveScreen } from './saved-screen'
-import { isLive, listSessions, type Session, withSession } from './session'
+import { askEach, isLive, listSessions, type Session, withSession } from './session'
+import { settleStarts } from './starting'
 
 export const KEPT_FINISHED_SESSIONS = 100
+/** A new session's folder is made in a moment, so one of this age was left by a process that was killed. */
+const ABANDONED_MS = 60_000
 
 /** Moves a dead pane's screen and exit code to disk, and frees the pane. */
 function collectDeadPane(installation: Installation, { id }: Session): Promise<void> {
   return withSession(installation, id, async (session) => {
-    const { pane, server, ended } = session
+    const { pane, ended } = session
     if (!pane?.dead) return
     await saveScreen(installation, session, pane)
     await updateRecord(installation, id, { ...lastPlace(session), ended })
-    await killWindows(server, [pane])
+    await killWindows([pane])
   })
 }
 
@@ -38,10 +43,35 @@ async function findExpired(server: TmuxServer, sessions: Session[]): Promise<Ses
   return expired.filter(({ id }) => !children.get(id)?.length)
 }
 
-function deleteIfStillExpired(installation: Installation, { id }: Session): Promise<void> {
+function deleteIfStillExpired(installation: Installation, { id }: Session): Promise<boolean> {
   return installation.local.withLock(id, async () => {
     const record = readRecord(installation, id)
-    if (record?.ended && !record.placed) await deleteSessionFiles(installation, record)
+    if (!record?.ended || record.placed) return false
+    await deleteSessionFiles(installation, record)
+    return true
+  })
+}
+
+async function deleteAbandonedFolders({ local, dataDir }: Installation): Promise<void> {
+  const [names = []] = await local.listFolders([newSessionsDir(dataDir)])
+  const paths = names.map((name) => join(newSessionsDir(dataDir), name))
+  const folders = await local.stat(paths)
+  await local.remove(
+    paths.filter((_, at) => Date.now() - (folders[at]?.modifiedAt ?? Infinity) > ABANDONED_MS),
+  )
+}
+
+/** Ends a server of another version of tmux once nothing uses it. The current one takes over its sleepers. */
+async function retire(earlier: TmuxServer, current: TmuxServer): Promise<void> {
+  const isUnused = async (): Promise<boolean> =>
+    (await listPanes(earlier)).length === 0 && !(await earlier.run([['list-clients']]))[0]
+  if (!(await isUnused())) return
+  const handOver = await handOverCommands(earlier)
+  if (handOver.length > 0) await current.create(handOver)
+  await earlier.exclusively(async () => {
+    if (!(await isUnused())) return
+    await earlier.host.run(await earlier.argv('kill-server'))
+    await earlier.host.remove([earlier.socket])
   })
 }
 
@@ -52,9 +82,9 @@ async function mendRecords(installation: Installation, sessions: Session[]): Pro
       await updateRecord(installation, id, {})
 }
 
-async function stopLogs(server: TmuxServer, sessions: Session[]): Promise<void> {
-  const commands = sessions.filter(isLive).map(({ pane }) => ['pipe-pane', '-t', pane.id])
-  if (commands.length > 0) await server.run(commands)
+async function stopLogs(server: TmuxServer, sessions: Session[]): Promise<string[]> {
+  const own = sessions.filter(isLive).filter((session) => session.server === server)
+  return own.length > 0 ? server.run(own.map(({ pane }) => ['pipe-pane', '-t', pane.id])) : []
 }
 
 /**
@@ -69,10 +99,19 @@ export async function tidySessions(installation: Installation, host: HostId): Pr
     // First, since on a full disk the rest may fail for lack of the room that this makes.
     await trimLogs(server, await installRuntime(server), settings)
     await mendRecords(installation, sessions)
-    if (!settings.outputLogEnabled) await stopLogs(server, sessions)
-    for (const { id, record } of sessions) if (record.awaitsEnd) await endSession(installation, id)
+    await unlessAway(settleStarts(installation, host))
+    await deleteAbandonedFolders(installation)
+    const running = await (await installation.servers(host)).inUse()
+    if (!settings.outputLogEnabled) await askEach(running, (each) => stopLogs(each, sessions))
+    for (const { id, record } of sessions)
+      if (record.awaitsEnd) await unlessAway(endSession(installation, id))
     for (const session of sessions) if (session.pane?.dead) await collectDeadPane(installation, session)
+    const deleted: Session[] = []
     for (const session of await findExpired(server, sessions))
-      await deleteIfStillExpired(installation, session)
+      if (await deleteIfStillExpired(installation, session)) deleted.push(session)
+    for (const each of running) {
+      if (deleted.length > 0) await unlessAway(each.run(deleted.map(({ id }) => forgetCommand(id))))
+      if (each !== server) await unlessAway(retire(each, server))
+    }
   })
 }

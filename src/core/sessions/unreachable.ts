@@ -5,6 +5,7 @@ import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
 import { readRecords, type SessionRecord } from './record'
 import type { Session } from './session'
+import { isBeingCreated } from './starting'
 import { type DescribedSession, summaryOf } from './summary'
 
 function describe(
@@ -30,7 +31,9 @@ export async function describeUnreachable(
   outage: Outage,
   lastSeen: (id: SessionId) => DescribedSession | undefined = () => undefined,
 ): Promise<DescribedSession[]> {
-  const records = (await readRecords(installation)).filter((record) => record.host === host)
+  const records = (await readRecords(installation)).filter(
+    (record) => record.host === host && !isBeingCreated(record),
+  )
   if (records.length === 0) return []
   const server = await installation.server(host)
   return records.map((record) => describe(server, record, outage, lastSeen(record.id)))

@@ -1,14 +1,19 @@
 # The first process of every pane: wrapper.sh SESSION_DIR FOLDER shell|command PROGRAM [ARGUMENT...]
-dir=$1 folder=$2 kind=$3
+# An assignment would change a variable that the command inherits, so until that runs every name is one of ours.
+tundra_dir=$1 tundra_folder=$2 tundra_kind=$3 tundra_path=$PATH
+tundra_limits=$TUNDRA_LIMITS tundra_start_log=$TUNDRA_START_LOG
+unset TUNDRA_LIMITS TUNDRA_START_LOG
 shift 3
+# The command's own PATH may lack the tools that this script needs.
+PATH=$PATH:/usr/bin:/bin
 
 # Caught, not ignored: the command must still get these.
 trap : INT QUIT
 # Going to sleep. The trap runs when the command has ended, before its exit would be recorded.
 trap 'exit 0' USR1
 # Being ended. zsh and fish answer a hang-up with codes that look as if the user had left them.
-hung_up=
-trap 'hung_up=129' USR2
+tundra_hung_up=
+trap 'tundra_hung_up=129' USR2
 
 # tmux drops output that it has not read when a pane dies. Its answer to a status request proves
 # that it has read everything before it.
@@ -18,28 +23,29 @@ wait_for_tmux() {
   dd bs=4096 count=1 >/dev/null 2>&1
 }
 
-# Waking: print the old scrollback, then wait for the key that says the log has started.
-if [ -f "$dir/replay" ]; then
-  modes=$(stty -g)
+# Waking: print the old scrollback, and only then start the log.
+if [ -f "$tundra_dir/replay" ]; then
+  tundra_modes=$(stty -g)
   stty -echo
-  cat "$dir/replay"
+  cat "$tundra_dir/replay"
   wait_for_tmux
-  stty min 1
-  rm -f "$dir/replay"
-  read -r _
-  stty "$modes"
+  stty "$tundra_modes"
+  rm -f "$tundra_dir/replay"
+  eval "$tundra_start_log"
 fi
 
 # The wrapper's own stderr is dropped, or it would print "Killed" into the command's output.
 exec 3>&2 2>/dev/null
 # Holds a block of the disk for the exit code.
-echo >"$dir/exit.spare"
+echo >"$tundra_dir/exit.spare"
 /bin/sh -c 'exec 2>&3 3>&-
   if [ -f "$1/stdin" ]; then exec <"$1/stdin"; rm -f "$1/stdin"; fi
-  echo $$ >"$1/pid" || exit; cd -- "$2" || exit; shift 2; exec "$@"' tundra "$dir" "$folder" "$@"
+  echo $$ >"$1/pid" || exit; cd -- "$2" || exit
+  eval "$3" >/dev/null 2>&1; PATH=$4; shift 4; exec "$@"' \
+  tundra "$tundra_dir" "$tundra_folder" "$tundra_limits" "$tundra_path" "$@"
 code=$?
-code=${hung_up:-$code}
-echo "$code" >"$dir/exit" || { echo "$code" 1<>"$dir/exit.spare" && mv -f "$dir/exit.spare" "$dir/exit"; }
+code=${tundra_hung_up:-$code}
+echo "$code" >"$tundra_dir/exit" || { echo "$code" 1<>"$tundra_dir/exit.spare" && mv -f "$tundra_dir/exit.spare" "$tundra_dir/exit"; }
 # Tells a reader of the log that it has all of the command's output.
 printf '\033]7770;exit;%s\007' "$code"
 wait_for_tmux
@@ -57,7 +63,7 @@ count_living() {
 }
 
 # Leaving would hang up on what a command started in the background.
-if [ "$kind" = command ]; then
+if [ "$tundra_kind" = command ]; then
   tty=$(tty)
   while count_living && [ "$living" -gt 2 ]; do sleep 1; done
 fi

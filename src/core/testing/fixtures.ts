@@ -1,15 +1,20 @@
-import { resolve } from 'node:path'
+import { existsSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
 import { test as base } from 'vitest'
 import { type Installation, openInstallation } from '../installation'
+import { SYSTEM_TMUX } from './earlier-server'
 import { createSandbox, type Sandbox } from './sandbox'
 
 export const CLI = [process.execPath, resolve('bin/tundra.js')]
 
-/** The machine's own tmux, and 3.6a where `npm test` could install it. */
+export const BUNDLED_TMUX = resolve(`vendor/tmux/${process.platform}-${process.arch}/bin/tmux`)
+
+/** The machine's own tmux, and ours where set-up could fetch it. `TUNDRA_TEST_TMUX_DIR` adds another. */
 export const TMUX_VERSIONS = [
-  { name: 'the system tmux', tmuxDir: '' },
-  ...(process.env.TUNDRA_TEST_NEW_TMUX_DIR
-    ? [{ name: 'tmux 3.6a', tmuxDir: process.env.TUNDRA_TEST_NEW_TMUX_DIR }]
+  { name: 'the system tmux', tmuxDir: dirname(SYSTEM_TMUX) },
+  ...(existsSync(BUNDLED_TMUX) ? [{ name: 'the bundled tmux', tmuxDir: '' }] : []),
+  ...(process.env.TUNDRA_TEST_TMUX_DIR
+    ? [{ name: 'another tmux', tmuxDir: process.env.TUNDRA_TEST_TMUX_DIR }]
     : []),
 ]
 

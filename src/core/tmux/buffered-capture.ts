@@ -17,7 +17,7 @@ function unescape(shown: string): string {
 const isCapture = ([name]: Command): boolean => name === 'capture-pane'
 
 function viaBuffer([name = '', ...words]: Command): Command[] {
-  const flags = words.map((word) => word.replace(/^-p/, '-')).filter((word) => word !== '-')
+  const flags = words.flatMap((word) => (word === '-p' ? [] : word.replace(/^-p/, '-')))
   // An empty capture leaves the buffer as it was.
   return [['set-buffer', ...BUFFER, '\n'], [name, ...flags, ...BUFFER], SHOW]
 }

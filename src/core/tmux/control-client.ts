@@ -1,7 +1,8 @@
-import { HostUnreachableError, type Pty } from '../hosts/host'
+import type { Pty } from '../hosts/host'
 import { throughBuffer } from './buffered-capture'
 import { type Command, commandLine } from './command'
 import { type ControlEvent, ControlParser } from './control-parser'
+import { ControlLostError } from './errors'
 
 export interface ControlListener {
   output(pane: string, bytes: Buffer): void
@@ -15,18 +16,15 @@ interface Request {
   settle(result: string[] | Error): void
 }
 
-export class ControlLostError extends Error {
-  override message = 'The connection to tmux was lost'
-}
-
-/** Whether a call failed only because its host, or the tmux there, cannot be reached at the moment. */
-export const isHostAway = (error: unknown): boolean =>
-  error instanceof HostUnreachableError || error instanceof ControlLostError
+/** tmux writes a reply all at once, so one that stays open this long past another's end has lost its own. */
+const REPLY_END_MS = 5000
 
 /** One `tmux -CC` connection: sends command lines, matches their replies, and passes on pane output. */
 export class ControlClient {
   private readonly requests: Request[] = []
   private isClosed = false
+  private isDamaged = false
+  private openReplyTimer: NodeJS.Timeout | undefined
   /** Resolves once tmux has attached the client, and rejects if it left first. */
   readonly attached: Promise<void>
 
@@ -43,11 +41,16 @@ export class ControlClient {
       pty.onExit(() => {
         const error = new ControlLostError()
         this.isClosed = true
+        clearTimeout(this.openReplyTimer)
         reject(error)
         for (const request of this.requests.splice(0)) request.settle(error)
         listener.closed()
       })
     })
+  }
+
+  get isOpen(): boolean {
+    return !this.isClosed
   }
 
   /** `settle` runs before any later output is passed on, which a promise could not guarantee. */
@@ -75,9 +78,23 @@ export class ControlClient {
     if (!this.isClosed) this.pty.close()
   }
 
+  /** ssh can print into the same terminal. Replies are matched by their order, so none after that can be trusted. */
+  private giveUp(): void {
+    this.isDamaged = true
+    this.close()
+  }
+
   private take(event: ControlEvent): void {
+    if (this.isDamaged) return
+    if (event.type === 'stray-end') {
+      if (event.isInReply) this.openReplyTimer ??= setTimeout(() => this.giveUp(), REPLY_END_MS)
+      else this.giveUp()
+      return
+    }
     if (event.type === 'output') return this.listener.output(event.pane, event.bytes)
     if (event.type === 'notification') return this.listener.notification(event.name, event.argument)
+    clearTimeout(this.openReplyTimer)
+    this.openReplyTimer = undefined
     const request = this.requests[0]
     if (!event.ours || !request) return
     request.replies.push(event.text)

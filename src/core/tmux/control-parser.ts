@@ -3,6 +3,8 @@ export type ControlEvent =
   /** `ours` is false for the reply to the attach itself. */
   | { type: 'reply'; ok: boolean; ours: boolean; text: string }
   | { type: 'notification'; name: string; argument: string }
+  /** The end of a reply that is not open. Inside another reply, it may be no more than captured text. */
+  | { type: 'stray-end'; isInReply: boolean }
 
 const NEWLINE = 0x0a
 const RETURN = 0x0d
@@ -11,6 +13,7 @@ const ZERO = 0x30
 const OPENING = '\x1bP1000p'
 const OUTPUT_HEAD = /^%output (%\d+) |^%extended-output (%\d+) [^:]*: /
 const GUARD = /^\d+ \d+ \d+$/
+const ANY_END = /^%(end|error) \d+ \d+ \d+$/
 const LONGEST_HEAD = 64
 
 /** tmux writes control characters and the backslash as three octal digits. */
@@ -64,19 +67,18 @@ export class ControlParser {
     const text = line.toString().split(OPENING).at(-1) ?? ''
     const [, name, argument = ''] = /^%(\S+) ?(.*)$/s.exec(text) ?? []
     if (name === 'begin' && GUARD.test(argument)) this.reply = { guard: argument, lines: [] }
-    else if ((name === 'end' || name === 'error') && GUARD.test(argument)) this.failLostReply(argument)
+    else if ((name === 'end' || name === 'error') && GUARD.test(argument))
+      this.emit({ type: 'stray-end', isInReply: false })
     else if (name) this.emit({ type: 'notification', name, argument })
-  }
-
-  // ssh can print into the same terminal. Replies are matched by their order, so a lost one must still count.
-  private failLostReply(guard: string): void {
-    this.emit({ type: 'reply', ok: false, ours: guard.endsWith(' 1'), text: 'its reply could not be read' })
   }
 
   // Captured text is not escaped and can look like anything, so only the whole guard ends a reply.
   private takeReplyLine({ guard, lines }: { guard: string; lines: string[] }, text: string): void {
     const ok = text === `%end ${guard}`
-    if (!ok && text !== `%error ${guard}`) return void lines.push(text)
+    if (!ok && text !== `%error ${guard}`) {
+      if (ANY_END.test(text)) this.emit({ type: 'stray-end', isInReply: true })
+      return void lines.push(text)
+    }
     this.reply = null
     this.emit({ type: 'reply', ok, ours: guard.endsWith(' 1'), text: lines.join('\n') })
   }

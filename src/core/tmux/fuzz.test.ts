@@ -2,6 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { damagedText } from '../testing/damage'
 import { paneFormat, parsePanes } from './panes'
+import type { TmuxServer } from './server'
+
+const server = {} as TmuxServer
 
 function listed(id: number, folder = '/srv/api', title = 'box') {
   const values: Record<string, string> = {
@@ -20,7 +23,7 @@ function listed(id: number, folder = '/srv/api', title = 'box') {
 test('a folder and a title can hold anything', () => {
   fc.assert(
     fc.property(damagedText('/a|b\t!\n%1'), damagedText('#{pane_id}\n'), (cwd, title) => {
-      expect(parsePanes(`${listed(1, cwd, title)}\n${listed(2)}`)).toMatchObject([
+      expect(parsePanes(server, `${listed(1, cwd, title)}\n${listed(2)}`)).toMatchObject([
         { cwd, title },
         { id: '%2' },
       ])
@@ -33,7 +36,7 @@ test('a damaged listing is an error, never a pane with an invented target or pid
     fc.property(damagedText(`${listed(1)}\n${listed(2)}`), (reply) => {
       let panes
       try {
-        panes = parsePanes(reply)
+        panes = parsePanes(server, reply)
       } catch (error) {
         expect(String(error)).toContain('could not be read')
         return

@@ -41,7 +41,9 @@ export async function typeExactly(server: TmuxServer, pane: string, text: string
     return
   }
   const name = randomUUID()
-  const { code, stderr } = await server.host.run(server.argv('load-buffer', '-b', name, '-'), { input: text })
+  const { code, stderr } = await server.host.run(await server.argv('load-buffer', '-b', name, '-'), {
+    input: text,
+  })
   if (code !== 0) throw new Error(`tmux: ${stderr.trim() || `exit code ${code}`}`)
   try {
     await server.run([leaveCopyMode(pane), ['paste-buffer', '-dr', '-b', name, '-t', pane]])

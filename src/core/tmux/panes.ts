@@ -1,9 +1,11 @@
 import type { SessionId, TerminalSize } from '../../shared/session'
 import { turnAfter } from '../slices'
+import { NoServerError } from './errors'
 import { rowFormat } from './format'
-import { HUB, NoServerError, type TmuxServer } from './server'
+import { HUB, type TmuxServer } from './server'
 
 export interface Pane extends TerminalSize {
+  server: TmuxServer
   /** `%N`, the exact target for pane commands. */
   id: string
   /** `@N`. */
@@ -52,8 +54,9 @@ function isSound({ id, window, pid, cols, rows, lastOutputAt, lastBellAt }: Pane
 }
 
 /** Throws rather than leave a pane out, whose session would be taken for asleep. */
-export function parsePanes(reply: string): Pane[] {
+export function parsePanes(server: TmuxServer, reply: string): Pane[] {
   const panes = paneFormat.parse(reply).map((row) => ({
+    server,
     id: row.pane_id,
     window: row.window_id,
     session: row.session_name,
@@ -89,7 +92,7 @@ export async function listPanes(server: TmuxServer, sessions?: SessionId | Sessi
   const wanted = sessions === undefined ? null : [sessions].flat()
   if (wanted?.length === 0) return []
   const filter = wanted ? `#{m:*/#{session_name}/*,/${wanted.join('/')}/}` : `#{!=:#{session_name},${HUB}}`
-  const panes = parsePanes(await askAboutPanes(server, '-f', filter, '-F', paneFormat.text))
+  const panes = parsePanes(server, await askAboutPanes(server, '-f', filter, '-F', paneFormat.text))
   await turnAfter(panes.length)
   const ahead = server.host.clockAheadMs()
   // The filter takes a stranger's session name for a pattern.
@@ -114,13 +117,13 @@ export async function listPaneStamps(server: TmuxServer): Promise<Map<string, st
 }
 
 /** `kill-session` would leave the window running if a viewer has it linked. */
-export async function killWindows(server: TmuxServer, panes: Pane[]): Promise<void> {
-  if (panes.length === 0) return
-  await server.exclusively(async () => {
-    for (const window of new Set(panes.map((pane) => pane.window))) {
-      await server.run([['kill-window', '-t', window]]).catch((error: Error) => {
+export async function killWindows(panes: Pane[]): Promise<void> {
+  for (const { server, window } of panes) {
+    // Two panes can share a window.
+    await server
+      .exclusively(() => server.run([['kill-window', '-t', window]]))
+      .catch((error: Error) => {
         if (!error.message.includes("can't find")) throw error
       })
-    }
-  })
+  }
 }

@@ -1,5 +1,4 @@
 import { rmSync } from 'node:fs'
-import { join } from 'node:path'
 import { describe, expect, onTestFinished } from 'vitest'
 import { type Incident, incidents } from '../incidents'
 import { openInstallation } from '../installation'
@@ -23,9 +22,9 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
   const test = testOn(tmuxDir)
 
   test('a deleted socket is made again, by the same server', async ({ installation, sandbox }) => {
-    const { id } = await createSession(installation, { command: ['cat'] })
+    const { id, server } = await createSession(installation, { command: ['cat'] })
     const [pid, kinds] = [serverPid(sandbox), reportedKinds()]
-    rmSync(join(sandbox.dataDir, 'tmux.sock'))
+    rmSync(server.socket)
 
     expect(isLive(await loadSession(openInstallation(CLI, sandbox.env), id))).toBe(true)
     expect([serverPid(sandbox), kinds]).toEqual([pid, ['socket-deleted']])

@@ -49,7 +49,17 @@ export class Rescue {
     return (await this.host.stat([this.socket]))[0] !== null
   }
 
-  private async find(): Promise<ProcessInfo | undefined> {
+  /** For a server that no client can ask to end. */
+  async terminate(): Promise<void> {
+    const server = await this.find()
+    if (!server) return
+    await this.host.signal([server.pid], 'SIGTERM')
+    await this.host.signal([server.pid], 'SIGCONT')
+    if (!(await poll(async () => !(await this.find()), NEW_SOCKET_MS)))
+      throw new Error(`tmux (pid ${server.pid}) did not end`)
+  }
+
+  async find(): Promise<ProcessInfo | undefined> {
     const { host, known } = this
     const again = known && (await readProcesses(host, [known.pid])).get(known.pid)
     if (again && again.started === known.started) return again

@@ -11,7 +11,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
   test('a server that is still starting counts as none', async ({ installation, sandbox }) => {
     const server = await installation.server('local')
     // It stays without a session for as long as this client's input is open.
-    const [program, ...args] = server.argv('start-server', ';', 'source-file', '-')
+    const [program, ...args] = await server.argv('start-server', ';', 'source-file', '-')
     const starter = spawn(program!, args, { env: sandbox.env })
     await expect.poll(() => sandbox.tmux('display', '-p', '#{pid}')).toMatch(/\d/)
 

@@ -3,11 +3,12 @@ import { join } from 'node:path'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
 import { poll } from '../poll'
+import { ClientFinder } from './client-finder'
 import { type Command, commandLine } from './command'
 import { ControlClient, type ControlListener } from './control-client'
-import { explainNoPtys } from './no-ptys'
+import { explainNoPtys, NO_SERVER, NoClientError, NoServerError } from './errors'
+import { compareVersions, systemTmux, type TmuxProgram } from './program'
 import { Rescue } from './rescue'
-import { checkTmux } from './version'
 
 /** The session that the control client is attached to. A terminal's window is linked into it while viewed. */
 export const HUB = 'hub'
@@ -18,9 +19,25 @@ const ATTACH_TIMEOUT_MS = 15_000
 const SLOW_MS = 500
 const START = ['start-server', ';', 'source-file', '-']
 const NO_SOCKET = /^error connecting to .*No such file/
-/** A server has no target only while it has no session, not even the hub: as it starts, and as it ends. */
-const NO_SERVER =
-  /^no server running|^no current target|^error connecting to .*(No such file|Connection refused)/
+/** What a client says when its server is of a version that it cannot talk to. */
+const WRONG_CLIENT = /^server exited unexpectedly|^protocol version mismatch/
+/** Asking about a server that is not there costs a process, or a look at every process. */
+const GONE_FOR_MS = 30_000
+
+/** tmux answers a program that asks for the terminal's colours with these, and with black until it has some. */
+export const colorsCommand = ({
+  foreground,
+  background,
+}: {
+  foreground: string
+  background: string
+}): Command => ['set', '-gw', 'window-style', `fg=${foreground},bg=${background}`]
+
+/** As in the renderer's tokens.css. They stand in until the app says which it shows. */
+export const THEME_COLORS = {
+  dark: { foreground: '#d7dae0', background: '#131519' },
+  light: { foreground: '#23272e', background: '#ffffff' },
+}
 
 const OPTIONS: Command[] = [
   ['set', '-s', 'default-terminal', 'xterm-256color'],
@@ -38,7 +55,7 @@ const OPTIONS: Command[] = [
   ['set-hook', '-g', 'alert-bell', 'set -wF @bell "#{window_activity}"'],
 ]
 
-const IDENTITY: Command = ['display', '-p', '#{pid} #{start_time}']
+const IDENTITY: Command = ['display', '-p', '#{version} #{pid} #{start_time}']
 const CONTROL_PIDS: Command = [
   'list-clients',
   '-t',
@@ -50,23 +67,36 @@ const LINKED_WINDOWS: Command = ['list-windows', '-t', `=${HUB}`, '-F', '#{?wind
 
 const linesOf = (reply = ''): string[] => reply.split('\n').filter(Boolean)
 
-export class NoServerError extends Error {}
+/** From 3.7 on, a paste spells out control characters unless told not to. Earlier versions reject that flag. */
+function forVersion(version: string, commands: Command[]): Command[] {
+  if (compareVersions(version, '3.7') < 0) return commands
+  return commands.map((command) => (isPaste(command) ? command.toSpliced(1, 0, '-S') : command))
+}
 
-/** Our private tmux server on one host. */
+const isPaste = ([name]: Command): boolean => name === 'paste-buffer'
+
+/** One of our private tmux servers, which need not be running. */
 export class TmuxServer {
   readonly socket: string
   readonly rescue: Rescue
+  readonly clients: ClientFinder
   /** Whether the latest attach found another server than the one before it. */
   wasReplaced = false
   private identity: string | undefined
-  private control: ControlClient | null = null
+  private control: { client: ControlClient; version: string } | null = null
+  private seenGone: { socket: number | undefined; at: number } | null = null
 
   constructor(
     readonly host: Host,
     readonly info: HostInfo,
+    /** The version of tmux that it runs, on this machine. See `TmuxServers`. */
+    readonly name?: string,
+    /** The tmux for new terminals, or `null` for the one on the host's PATH. */
+    private readonly chosenTmux: () => Promise<TmuxProgram | null> = async () => null,
   ) {
-    this.socket = join(info.dataDir, 'tmux.sock')
-    this.rescue = new Rescue(host, this.socket, this.argv(...START).slice(1))
+    this.socket = join(info.dataDir, `${name ?? 'tmux'}.sock`)
+    this.rescue = new Rescue(host, this.socket, this.flags(...START))
+    this.clients = new ClientFinder(this, chosenTmux)
   }
 
   /** While it is not, each `run` is a process of its own, and two at once may arrive in either order. */
@@ -74,9 +104,20 @@ export class TmuxServer {
     return this.control !== null
   }
 
-  /** The command line of a tmux client of this server. */
-  argv(...args: string[]): string[] {
-    return ['tmux', '-u', '-S', this.socket, '-f', '/dev/null', ...args]
+  /** The command line of a client that runs one command. */
+  async argv(...args: string[]): Promise<string[]> {
+    return [await this.clients.forCommands(), ...this.flags(...args)]
+  }
+
+  /** The command line of a client that attaches from a terminal. */
+  async attachArgv(...args: string[]): Promise<string[]> {
+    return [...(await this.clients.forAttaching()), ...this.flags(...args)]
+  }
+
+  /** Whether it was lately found not to be running, and its socket is as it was then. */
+  async isKnownGone(): Promise<boolean> {
+    const seen = this.seenGone
+    return !!seen && performance.now() - seen.at < GONE_FOR_MS && seen.socket === (await this.socketTime())
   }
 
   /** Runs the commands as one line and gives each one's output. Uses the control client where there is one. */
@@ -85,21 +126,68 @@ export class TmuxServer {
     const resume = (): void => void this.rescue.resumeIfStopped().catch(() => {})
     const timer = this.host.id === LOCAL_HOST ? setInterval(resume, SLOW_MS) : undefined
     try {
-      return await (this.control ? this.control.run(commands) : this.runOnce(commands))
+      if (this.control) return await this.control.client.run(forVersion(this.control.version, commands))
+      if (!commands.some(isPaste)) return await this.runOnce(commands)
+      const [version = ''] = this.name ? [this.name] : await this.runOnce([['display', '-p', '#{version}']])
+      return await this.runOnce(forVersion(version, commands))
     } finally {
       clearInterval(timer)
     }
   }
 
+  /** Ends the server, and with it whatever still runs in its panes. */
+  stop(): Promise<void> {
+    return this.exclusively(async () => {
+      try {
+        await this.host.run(await this.argv('kill-server'))
+      } catch (error) {
+        if (error instanceof NoClientError) await this.rescue.terminate()
+        else if (!(error instanceof NoServerError)) throw error
+      }
+      this.clients.forget()
+    })
+  }
+
+  private flags(...args: string[]): string[] {
+    return ['-u', '-S', this.socket, '-f', '/dev/null', ...args]
+  }
+
+  private async socketTime(): Promise<number | undefined> {
+    return (await this.host.stat([this.socket]))[0]?.modifiedAt
+  }
+
   private async runOnce(commands: Command[]): Promise<string[]> {
     const boundary = randomUUID()
-    const input = commandLine(commands.flatMap((command) => [command, ['display', '-p', boundary]]))
-    // On standard input a command has no length limit, and `ps` does not show it.
-    const send = (): Promise<RunResult> => this.host.run(this.argv('source-file', '-'), { input })
-    let result = await send()
-    if (NO_SOCKET.test(result.stderr) && (await this.rescue.restoreSocket())) result = await send()
-    const output = await this.check(result)
-    return output.split(`${boundary}\n`, commands.length).map((reply) => reply.replace(/\n$/, ''))
+    const line = commandLine(commands.flatMap((command) => [command, ['display', '-p', boundary]]))
+    // On standard input a command has no length limit, and `ps` does not show it. The braces make a line that
+    // was cut short, because we were killed, an error and not a different command.
+    const input = `if -F 1 { ${line.trimEnd()} }\n`
+    const send = async (): Promise<RunResult> => this.host.run(await this.argv('source-file', '-'), { input })
+    try {
+      let result = await send()
+      if (await this.mendConnection(result)) result = await send()
+      const output = this.check(result)
+      this.seenGone = null
+      return output.split(`${boundary}\n`, commands.length).map((reply) => reply.replace(/\n$/, ''))
+    } catch (error) {
+      if (error instanceof NoServerError) {
+        this.seenGone = { socket: await this.socketTime(), at: performance.now() }
+        this.clients.forget()
+      }
+      throw error
+    }
+  }
+
+  /** True if a command did not reach the server, and now can. */
+  private async mendConnection({ code, stderr }: RunResult): Promise<boolean> {
+    if (code === 0) return false
+    if (NO_SOCKET.test(stderr)) return this.rescue.restoreSocket()
+    const cannotRun = code === 126 || code === 127
+    if (!cannotRun && !WRONG_CLIENT.test(stderr)) return false
+    const tried = await this.clients.forCommands()
+    const match = await this.clients.search()
+    if (!match && cannotRun) throw new NoServerError(stderr.trim())
+    return match !== null && match.client?.path !== tried
   }
 
   /**
@@ -119,19 +207,19 @@ export class TmuxServer {
   attach(listener: ControlListener): Promise<ControlClient> {
     return this.exclusively(async () => {
       // Until the client is attached, each run is a process, and a launch waits for it.
-      const [identity, pids, windows] = await this.runStarted([
+      const [identity = '', pids, windows] = await this.runStarted([
         IDENTITY,
         CONTROL_PIDS,
         LINKED_WINDOWS,
         ...OPTIONS,
       ])
+      const argv = await this.attachArgv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
       await this.removeControlClients(linesOf(pids))
       await this.emptyHub(linesOf(windows))
-      const argv = this.argv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
       const client = new ControlClient(await this.host.openPty(argv, await this.serverEnvironment()), {
         ...listener,
         closed: () => {
-          if (this.control === client) this.control = null
+          if (this.control?.client === client) this.control = null
           listener.closed()
         },
       })
@@ -139,7 +227,7 @@ export class TmuxServer {
       await client.attached.finally(() => clearTimeout(timer))
       this.wasReplaced = this.identity !== undefined && this.identity !== identity
       this.identity = identity
-      this.control = client
+      if (client.isOpen) this.control = { client, version: identity.split(' ')[0]! }
       return client
     }).catch(explainNoPtys)
   }
@@ -155,10 +243,17 @@ export class TmuxServer {
   }
 
   private async start(): Promise<void> {
-    await this.requireTmux()
-    const input = commandLine([...OPTIONS, ['new-session', '-d', '-s', HUB, 'cat', '-']])
+    const { path, version } = (await this.chosenTmux()) ?? (await systemTmux(this.host))
+    // An earlier server is left to run out.
+    if (this.host.id === LOCAL_HOST && version !== this.name)
+      throw new NoServerError(`${this.socket} has ended`)
+    const input = commandLine([
+      ...OPTIONS,
+      colorsCommand(THEME_COLORS.dark),
+      ['new-session', '-d', '-s', HUB, 'cat', '-'],
+    ])
     const options = { input, env: await this.serverEnvironment(), startsDaemon: true }
-    await this.check(await this.host.run(this.argv(...START), options))
+    this.check(await this.host.run([path, ...this.flags(...START)], options))
   }
 
   private async removeControlClients(pids: string[]): Promise<void> {
@@ -181,15 +276,9 @@ export class TmuxServer {
     return { PATH, HOME: this.info.home, TUNDRA_HOME: this.info.dataDir }
   }
 
-  private async requireTmux(): Promise<void> {
-    const tmux = await checkTmux(this.host)
-    if (!tmux.ok) throw new Error(`${tmux.problem} Install it with: ${tmux.installCommand}`)
-  }
-
-  private async check({ code, stdout, stderr }: RunResult): Promise<string> {
+  private check({ code, stdout, stderr }: RunResult): string {
     if (code === 0) return stdout.toString()
     if (NO_SERVER.test(stderr)) throw new NoServerError(stderr.trim())
-    if (code === 127) await this.requireTmux()
     if (Buffer.byteLength(this.socket) > LONGEST_SOCKET_PATH) {
       const remedy =
         this.host.id === LOCAL_HOST

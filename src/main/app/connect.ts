@@ -1,5 +1,5 @@
 import { readRecords } from '../../core/sessions/record'
-import { checkTmux } from '../../core/tmux/version'
+import { NoTmuxError } from '../../core/tmux/program'
 import type { Readiness } from '../../shared/bridge/app'
 import { messageOf } from '../../shared/errors'
 import { LOCAL_HOST } from '../../shared/session'
@@ -12,15 +12,15 @@ async function connectLocally({ installation, connections, monitor }: Services):
   const connection = connections.get(LOCAL_HOST)
   try {
     if (!connection.isConnected) {
-      if (!(await checkTmux(local)).ok) await adoptLoginPath()
-      const tmux = await checkTmux(local)
-      if (!tmux.ok) return tmux
+      await installation.server(LOCAL_HOST).catch(adoptLoginPath)
       // Attaching is mostly waiting, and the records are cached for the refresh below.
       await Promise.all([connection.connect(), readRecords(installation)])
     }
     await monitor.refresh(LOCAL_HOST)
     return { ok: true, home: (await local.info()).home }
   } catch (error) {
+    if (error instanceof NoTmuxError)
+      return { ok: false, problem: error.problem, installCommand: error.installCommand }
     return { ok: false, problem: messageOf(error), installCommand: null }
   }
 }

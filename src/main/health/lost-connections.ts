@@ -4,19 +4,16 @@ import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import { logProblem } from '../app/log'
 import type { Services } from '../services'
 
-/** Once a connection is back, says whether the server was lost with it. */
-export function reportLostConnections({ installation, connections, monitor, notify }: Services): void {
-  async function explain(host: HostId, wereLive: SessionId[]): Promise<void> {
-    const where = host === LOCAL_HOST ? '' : ` on ${host}`
-    logProblem(`The connection to tmux${where} was lost, and is back`)
-    if (!(await installation.server(host)).wasReplaced) return
+/** Once a connection is back, or is given up, says whether the server was lost with it. */
+export function reportLostConnections({ connections, monitor, notify }: Services): void {
+  async function reportLostServer(host: HostId, wereLive: SessionId[]): Promise<void> {
     await monitor.refresh(host)
     // `tundra kill --all` ends the sessions before the server.
     if (wereLive.every((id) => monitor.get(id)?.ended !== null)) return
     notify({
       key: `server ${host}`,
       tone: 'error',
-      title: `The tmux server${where} ended`,
+      title: `The tmux server${host === LOCAL_HOST ? '' : ` on ${host}`} ended`,
       detail:
         'The programs in its terminals ended with it. Their output is kept, and each wakes when you type in it.',
     })
@@ -27,17 +24,22 @@ export function reportLostConnections({ installation, connections, monitor, noti
     connection.on('lost', () => {
       wereLive = monitor
         .all()
-        .flatMap((session) => (session.record.host === host && isLive(session) ? session.id : []))
+        .flatMap((session) => (session.server === connection.server && isLive(session) ? session.id : []))
     })
     connection.on('failed', (error) => {
-      // A remote host's terminals show its outage themselves.
-      if (host !== LOCAL_HOST || !wereLive) return
+      // A remote host's terminals show its outage themselves, and an earlier server is not started again.
+      if (connection !== connections.get(LOCAL_HOST) || !wereLive) return
       notify({ key: 'connection', tone: 'error', title: 'Reconnecting to tmux', detail: messageOf(error) })
       connection.off('connected', sayConnected).once('connected', sayConnected)
     })
     connection.on('connected', () => {
-      if (wereLive) explain(host, wereLive).catch(logProblem)
+      if (!wereLive) return
+      logProblem(`The connection to tmux${host === LOCAL_HOST ? '' : ` on ${host}`} was lost, and is back`)
+      if (connection.server?.wasReplaced) reportLostServer(host, wereLive).catch(logProblem)
       wereLive = null
+    })
+    connection.on('abandoned', () => {
+      if (wereLive) reportLostServer(host, wereLive).catch(logProblem)
     })
   })
   const sayConnected = (): void =>

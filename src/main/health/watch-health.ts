@@ -15,8 +15,8 @@ function relayIncidents({ monitor, notify }: Services): void {
   incidents.on('incident', ({ kind, title, detail }) => {
     logProblem(`${title}: ${detail}`)
     if (kind === 'file-damaged') monitor.tidy(LOCAL_HOST)
-    // The user has noticed a pause, or has a kept file to look at. The other kinds cost them nothing.
-    if (kind === 'server-stopped' || kind === 'file-damaged')
+    // These two are mended at no cost to the user.
+    if (kind !== 'socket-deleted' && kind !== 'script-damaged')
       notify({ key: kind, tone: 'warning', title, detail })
   })
 }
@@ -45,9 +45,9 @@ function watchSurroundings({ installation, connections, notify }: Services): voi
     if (!disk && last.disk) notify({ key: 'disk', tone: 'info', title: 'The disk can be written again' })
     last = { offset, disk: disk?.title ?? '' }
     // The control client outlives the socket, so nothing else in the app would miss it.
-    if (!connections.connectedHosts().includes(LOCAL_HOST)) return
-    const { rescue } = await installation.server(LOCAL_HOST)
-    if (!disk && !(await rescue.hasSocket())) await rescue.restoreSocket()
+    for (const { server, isConnected } of connections.all())
+      if (isConnected && !disk && server?.host.id === LOCAL_HOST && !(await server.rescue.hasSocket()))
+        await server.rescue.restoreSocket()
   })
   setInterval(() => void look().catch(logProblem), LOOK_MS).unref()
 }

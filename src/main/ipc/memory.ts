@@ -17,9 +17,8 @@ export function memoryHandlers(services: Services, policies: PolicyRequests): Ha
         await input.holdingKeys(id, () => endNow(services, id))
         return
       }
-      const panes = (await listSessions(installation, host)).orphans.filter(({ session }) => session === id)
-      if (panes.length === 0) throw new Error(`No session has the id ${id}`)
-      await endOrphan(await installation.server(host), id, panes)
+      const { orphans } = await listSessions(installation, host)
+      if (!(await endOrphan(id, orphans))) throw new Error(`No session has the id ${id}`)
     },
     killUserTmux: (name, host) => endUserTmuxSession(installation, host, name),
     outlooks: (ids) => policies.outlooks(ids),

@@ -61,7 +61,7 @@ export function sessionHandlers(services: Services, policies: PolicyRequests): H
     async adopt(host, name) {
       const pane = (await listSessions(installation, host)).orphans.find(({ session }) => session === name)
       if (!pane) throw new Error(`No tmux session is named ${name}`)
-      return freshView(host, await adoptOrphan(installation, await installation.server(host), pane))
+      return freshView(host, await adoptOrphan(installation, pane))
     },
   }
 }

@@ -1,22 +1,22 @@
 import { OpenElsewhereError } from '../../core/agents/resume'
+import type { Command } from '../../core/tmux/command'
+import { colorsCommand } from '../../core/tmux/server'
 import type { Handlers } from '../../shared/bridge'
 import { messageOf } from '../../shared/errors'
-import type { HostId } from '../../shared/session'
 import { logProblem } from '../app/log'
+import type { Connection } from '../pty-manager/connection'
 import { UnsentError } from '../pty-manager/input-router'
 import { readPreviews } from '../pty-manager/previews'
 import type { Services } from '../services'
 
 export function terminalHandlers(services: Services): Handlers['terminal'] {
   const { installation, connections, monitor, viewers, input, presence, notify } = services
-  let style: string | null = null
+  let setColors: Command | null = null
 
-  async function applyColors(host: HostId): Promise<void> {
-    if (style) await (await installation.server(host)).run([['set', '-gw', 'window-style', style]])
+  function applyColors({ server, isConnected }: Connection): void {
+    if (setColors && isConnected) server?.run([setColors]).catch(logProblem)
   }
-  connections.on('added', (host, connection) =>
-    connection.on('connected', () => void applyColors(host).catch(logProblem)),
-  )
+  connections.on('added', (_host, connection) => connection.on('connected', () => applyColors(connection)))
 
   function reportUnsent(error: unknown): void {
     const [title, detail] = ['What you typed was not sent', messageOf(error)]
@@ -53,9 +53,9 @@ export function terminalHandlers(services: Services): Handlers['terminal'] {
         ids.flatMap((id) => monitor.get(id) ?? []),
       ),
     report: (report) => presence.report(report),
-    setColors({ foreground, background }) {
-      style = `fg=${foreground},bg=${background}`
-      return Promise.all(connections.connectedHosts().map(applyColors))
+    setColors(colors) {
+      setColors = colorsCommand(colors)
+      connections.all().forEach(applyColors)
     },
   }
 }

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events'
 import { HostUnreachableError } from '../../core/hosts/host'
 import type { ControlClient } from '../../core/tmux/control-client'
+import { ControlLostError } from '../../core/tmux/errors'
 import type { Pane } from '../../core/tmux/panes'
 import type { TmuxServer } from '../../core/tmux/server'
 import { messageOf } from '../../shared/errors'
@@ -15,11 +16,15 @@ interface ConnectionEvents {
   /** Every stream has ended. */
   lost: []
   failed: [error: unknown]
+  /** Its server has no terminals left. */
+  abandoned: []
   sessionsChanged: []
 }
 
-/** The one control client of a host, and the streams that share it. It reconnects by itself. */
+/** The one control client of a tmux server, and the streams that share it. It reconnects by itself. */
 export class Connection extends EventEmitter<ConnectionEvents> {
+  /** The server that it is, or last was, attached to. */
+  server: TmuxServer | null = null
   private client: ControlClient | null = null
   private connecting: Promise<void> | null = null
   private readonly streams = new Map<string, PaneStream>()
@@ -94,7 +99,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
 
   private async attach(): Promise<void> {
     const server = await this.getServer()
-    this.client = await server.attach({
+    const client = await server.attach({
       output: (pane, bytes) => this.streams.get(pane)?.receive(bytes),
       notification: (name, argument) => {
         if (name === 'pause') this.streams.get(argument)?.pause()
@@ -102,6 +107,10 @@ export class Connection extends EventEmitter<ConnectionEvents> {
       },
       closed: () => this.lose(),
     })
+    // It may have exited while the server's lock was being released, before we could count it as lost.
+    if (!client.isOpen) throw new ControlLostError()
+    this.client = client
+    this.server = server
     this.retryMs = FIRST_RETRY_MS
     this.failure = null
     this.isWanted = true

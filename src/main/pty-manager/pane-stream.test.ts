@@ -1,8 +1,8 @@
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Unicode11Addon } from '@xterm/addon-unicode11'
 import headless from '@xterm/headless'
-import { describe, expect, onTestFinished } from 'vitest'
+import { describe, expect, onTestFinished, vi } from 'vitest'
 import type { Installation } from '../../core/installation'
 import { createSession } from '../../core/sessions/create'
 import type { LiveSession } from '../../core/sessions/session'
@@ -192,5 +192,43 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     const expected = ['40', zeros, zeros, '1'.padStart(50, '0'), '┌─┐', '2'.padStart(100, '0'), 'next row']
     await expect.poll(async () => (await viewer.rows()).slice(39)).toEqual(expected)
     expect(viewer.terminal.buffer.active.getLine(41)!.isWrapped).toBe(true)
+  })
+
+  test('a capture that fails on a living pane is tried again', async ({ installation }) => {
+    const session = await createSession(installation, { command: ['cat'] })
+    const viewer = view(await connect(installation), session)
+    await expect.poll(() => viewer.seen.snapshots).toBe(1)
+    viewer.stream.redraw([['capture-pane', '-p', '-t', '%9999']])
+    await expect.poll(() => viewer.seen.snapshots).toBe(2)
+
+    await session.server.run(sendText(session.pane.id, 'alive'))
+    await expect.poll(viewer.text).toBe('alive')
+  })
+
+  test('a client that exits before its attach has returned is connected again', async ({ installation }) => {
+    const server = await installation.server('local')
+    const attach = server.attach.bind(server)
+    vi.spyOn(server, 'attach').mockImplementationOnce(async (listener) => {
+      const client = await attach(listener)
+      client.close()
+      await expect.poll(() => client.isOpen).toBe(false)
+      return client
+    })
+    const connection = new Connection(async () => server)
+    onTestFinished(() => connection.close())
+    connection.keepConnected(true)
+    await expect.poll(() => [connection.isConnected, server.isAttached]).toEqual([true, true])
+  })
+
+  test('control characters in a long text arrive as they are', async ({ installation, sandbox }) => {
+    const session = await createSession(installation, {
+      command: ['sh', '-c', 'stty raw -echo; echo ready; exec cat >got'],
+    })
+    await expect.poll(() => screenOf(sandbox, session.id)).toContain('ready')
+    const text = `${'x'.repeat(300)}\x1b\x03\x7f`
+    await session.server.run(sendText(session.pane.id, text))
+    await connect(installation)
+    await session.server.run(sendText(session.pane.id, text))
+    await expect.poll(() => readFileSync(join(sandbox.home, 'got'), 'utf8')).toBe(text + text)
   })
 })

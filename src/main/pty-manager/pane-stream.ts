@@ -20,6 +20,9 @@ const LONGEST_PAUSE_MS = 2000
 /** Scrollback is slow to rebuild, so it follows the screen once output has been calm for this long. */
 const CALM_MS = 200
 
+/** After a capture has failed. If that was because the pane has gone, the owner closes the stream meanwhile. */
+const RETRY_MS = 250
+
 const ESCAPE = 0x1b
 const SCREEN_TITLE = 0x6b
 const APPLICATION_COMMAND = 0x5f
@@ -45,6 +48,7 @@ export class PaneStream {
   private typedAt = -Infinity
   private typedElsewhereAt = -Infinity
   private afterEscape = false
+  private isLinked = false
   private readonly carried = new CarriedState()
   private readonly hubWindow: string
 
@@ -54,7 +58,7 @@ export class PaneStream {
     private readonly sink: StreamSink,
   ) {
     this.hubWindow = `=${HUB}:${pane.window.slice(1)}`
-    this.restart(0, [['link-window', '-d', '-s', pane.window, '-t', this.hubWindow]])
+    this.restart(0)
   }
 
   /** Runs commands that change the whole picture, such as a resize, and sends the result. */
@@ -106,6 +110,10 @@ export class PaneStream {
   close(): void {
     this.state = 'closed'
     clearTimeout(this.timer)
+    this.unlink()
+  }
+
+  private unlink(): void {
     // Pause first: tmux keeps buffering an unlinked pane's output for this client.
     this.client.send([this.flow('pause'), ['unlink-window', '-t', this.hubWindow]], () => {})
   }
@@ -131,17 +139,37 @@ export class PaneStream {
     })
   }
 
+  /** The failure may have come before or after the window was linked, so it is linked anew. */
+  private retry(): void {
+    this.state = 'paused'
+    this.isLinked = false
+    this.unlink()
+    this.after(RETRY_MS, () => this.restart(0))
+  }
+
   private restart(historyLines: number, first: Command[] = []): void {
     clearTimeout(this.timer)
-    // Pausing drops queued output. A stream that is in step keeps it, so that the carried state stays exact.
-    const setUp = [...(this.state === 'paused' ? [this.flow('pause')] : []), ...first, this.flow('continue')]
+    const setUp = [
+      // Pausing drops queued output. A stream that is in step keeps it, so that the carried state stays exact.
+      ...(this.state === 'paused' ? [this.flow('pause')] : []),
+      ...(this.isLinked ? [] : [['link-window', '-d', '-s', this.pane.window, '-t', this.hubWindow]]),
+      ...first,
+      this.flow('continue'),
+    ]
+    this.isLinked = true
     this.state = 'capturing'
     const capture = ++this.capture
     this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines)], (result) => {
-      // An error means that the pane or the connection has gone, which the owner learns by itself.
-      if (this.state !== 'capturing' || capture !== this.capture || result instanceof Error) return
+      if (this.state === 'closed') return
+      if (result instanceof Error) return this.retry()
+      if (this.state !== 'capturing' || capture !== this.capture) return
       const replies = result.slice(setUp.length)
-      const snapshot = liveSnapshot(replies, this.carried.toSequences())
+      let snapshot: Snapshot
+      try {
+        snapshot = liveSnapshot(replies, this.carried.toSequences())
+      } catch {
+        return this.retry()
+      }
       this.state = 'starting'
       this.flood = { since: performance.now(), bytes: 0 }
       this.afterEscape = snapshot.data.endsWith('\x1b')

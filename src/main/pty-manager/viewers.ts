@@ -8,6 +8,7 @@ import type { SessionId, TerminalSize } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import { logProblem } from '../app/log'
 import type { SessionMonitor } from '../sessions/session-monitor'
+import type { Connection } from './connection'
 import type { Connections } from './connections'
 import type { PaneStream } from './pane-stream'
 
@@ -17,11 +18,16 @@ const HIDE_CURSOR = '\x1b[?25l'
 interface Viewer {
   /** False once parking has detached it. */
   follows: boolean
-  stream: { source: PaneStream; close(): void } | null
+  stream: { source: PaneStream; connection: Connection; paneKey: string } | null
   /** Names the still picture that it was last sent, of a session with no pane to stream. */
   still: string | null
   /** It has been streamed to, so it shows more than any picture kept for an outage. */
   hasStreamed?: boolean
+}
+
+function closeStream(viewer: Viewer): void {
+  viewer.stream?.connection.closeStream(viewer.stream.source)
+  viewer.stream = null
 }
 
 export interface ViewerSources {
@@ -38,10 +44,10 @@ export class Viewers {
 
   constructor(private readonly sources: ViewerSources) {
     sources.monitor.on('refreshed', () => this.syncAll())
-    sources.connections.on('added', (host, connection) =>
+    sources.connections.on('added', (_host, connection) =>
       connection.on('lost', () => {
-        for (const [id, viewer] of this.viewers)
-          if (sources.monitor.get(id)?.record.host === host) viewer.stream = null
+        for (const viewer of this.viewers.values())
+          if (viewer.stream?.connection === connection) viewer.stream = null
       }),
     )
   }
@@ -71,8 +77,8 @@ export class Viewers {
   detach(id: SessionId): void {
     const viewer = this.viewers.get(id)
     if (!viewer) return
-    viewer.stream?.close()
-    Object.assign(viewer, { follows: false, stream: null })
+    closeStream(viewer)
+    viewer.follows = false
   }
 
   release(id: SessionId): void {
@@ -108,14 +114,15 @@ export class Viewers {
     const session = this.sources.monitor.get(id)
     if (!session || !viewer.follows) return
     const pane = session.pane?.dead ? null : session.pane
-    if (viewer.stream && viewer.stream.source.pane.id === pane?.id) return
-    viewer.stream?.close()
-    viewer.stream = null
-    if (session.outage && viewer.hasStreamed) return
-    if (!pane) return void this.sendStill(session, viewer).catch(logProblem)
+    // Each server numbers its own panes.
+    const paneKey = `${session.server.name} ${pane?.id}`
+    if (viewer.stream?.paneKey === paneKey) return
+    closeStream(viewer)
+    if (session.outage && !pane && viewer.hasStreamed) return
+    if (!pane || session.outage) return void this.sendStill(session, viewer).catch(logProblem)
 
     const { connections, events } = this.sources
-    const connection = connections.get(session.record.host)
+    const connection = connections.of(session.server)
     const source = connection.openStream(pane, {
       snapshot(snapshot) {
         viewer.hasStreamed = true
@@ -125,12 +132,12 @@ export class Viewers {
       scrollbackLines: () => this.sources.settingsOf(id).scrollbackLines,
     })
     viewer.still = null
-    viewer.stream = source && { source, close: () => connection.closeStream(source) }
+    viewer.stream = source && { source, connection, paneKey }
   }
 
   private async sendStill(session: Session, viewer: Viewer): Promise<void> {
     const { size, launchedAt } = session.record
-    const still = `${launchedAt} ${size.cols}x${size.rows} ${Boolean(session.outage)}`
+    const still = `${launchedAt} ${size.cols}x${size.rows} ${Boolean(session.outage)} ${session.pane?.lastOutputAt}`
     if (viewer.still === still) return
     viewer.still = still
     const { data } = await lastScreen(this.sources.installation, session)

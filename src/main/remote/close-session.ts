@@ -1,8 +1,8 @@
 import type { LiveWork } from '../../core/activity/live-work'
 import { describeUnaccounted } from '../../core/processes/hidden'
 import { endLater, endSession } from '../../core/sessions/end'
-import { isHostAway } from '../../core/tmux/control-client'
-import type { SessionId } from '../../shared/session'
+import { isHostAway } from '../../core/tmux/errors'
+import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Services } from '../services'
 
 export const HOST_IS_AWAY: LiveWork = {
@@ -27,9 +27,8 @@ export async function endNowOrLater(services: Services, id: SessionId): Promise<
     notify({
       key: `closed on ${host}`,
       tone: 'warning',
-      title: `${host} cannot be reached`,
-      detail:
-        'The terminal is closed. Its programs will be ended the next time Tundra connects to that host.',
+      title: host === LOCAL_HOST ? 'Its tmux server cannot be reached' : `${host} cannot be reached`,
+      detail: 'The terminal is closed. Its programs will be ended the next time Tundra connects to it.',
     })
   }
 }

@@ -7,8 +7,9 @@ import { readProcesses } from '../../core/processes/process-table'
 import { ownerOf } from '../../core/sessions/end'
 import { makeLive, sendInput } from '../../core/sessions/input'
 import { readRecord, updateRecord } from '../../core/sessions/record'
-import { exitFile, isLive, type Session, withSession } from '../../core/sessions/session'
+import { isLive, type Session, withSession } from '../../core/sessions/session'
 import { wake } from '../../core/sessions/sleep'
+import { exitFile } from '../../core/sessions/starting'
 import type { SessionId } from '../../shared/session'
 
 /** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */

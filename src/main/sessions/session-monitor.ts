@@ -4,7 +4,7 @@ import type { SessionRecord } from '../../core/sessions/record'
 import type { DescribedSession } from '../../core/sessions/summary'
 import { tidySessions } from '../../core/sessions/tidy'
 import { describeUnreachable } from '../../core/sessions/unreachable'
-import { isHostAway } from '../../core/tmux/control-client'
+import { isHostAway } from '../../core/tmux/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionChanges, SessionView } from '../../shared/session-view'
 import { logProblem } from '../app/log'
@@ -114,8 +114,11 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
 
   private async read(host: HostId): Promise<void> {
     const sessions = await this.describe(host)
+    const servers = host === LOCAL_HOST ? await this.installation.servers(host) : null
+    const earlier = this.workFor(host).watch.serversWithPanes.filter((server) => !servers?.isCurrent(server))
+    const hasLeftServer = servers && this.connections.followEarlier(earlier)
     this.take(host, sessions)
-    if (sessions.some(({ pane }) => pane?.dead)) this.tidy(host)
+    if (hasLeftServer || sessions.some(({ pane }) => pane?.dead)) this.tidy(host)
   }
 
   private take(host: HostId, sessions: DescribedSession[]): void {

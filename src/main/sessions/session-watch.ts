@@ -1,8 +1,10 @@
 import type { Installation } from '../../core/installation'
+import { restartKilledWriters } from '../../core/output/restart-writer'
 import { readRecords, type SessionRecord } from '../../core/sessions/record'
-import { joinRecords } from '../../core/sessions/session'
+import { askEach, isListed, joinRecords } from '../../core/sessions/session'
 import { type DescribedSession, describeSessions } from '../../core/sessions/summary'
 import { listPanes, listPaneStamps } from '../../core/tmux/panes'
+import type { TmuxServer } from '../../core/tmux/server'
 import type { HostId, SessionId, SessionState } from '../../shared/session'
 
 /** tmux dates output in whole seconds, and a shell writes its records just after it prints. */
@@ -29,7 +31,7 @@ export function isDue({ state, at, silentMs }: Reading, now: number): boolean {
 
 interface Seen {
   session: DescribedSession
-  stamp: string | undefined
+  stamp: string
   reading: Reading
 }
 
@@ -38,6 +40,7 @@ export class SessionWatch {
   private seen = new Map<SessionId, Seen>()
   /** Of every host, as last read. */
   records: SessionRecord[] = []
+  serversWithPanes: TmuxServer[] = []
 
   constructor(
     private readonly installation: Installation,
@@ -46,27 +49,43 @@ export class SessionWatch {
 
   /** A session that has not changed is the same object as last time. */
   async describe(): Promise<DescribedSession[]> {
-    const server = await this.installation.server(this.host)
+    const servers = await this.installation.servers(this.host)
     const at = Date.now()
-    // Records before panes: a record is written after its pane, so a new session is never taken for asleep.
+    // Records before panes, for the reason that `listSessions` gives.
     this.records = await readRecords(this.installation)
     const records = this.records.filter(({ host }) => host === this.host)
-    const stamps = await listPaneStamps(server)
+    const listings = await askEach(await servers.inUse(records), async (server) => [
+      { server, stamps: await listPaneStamps(server) },
+    ])
+    this.serversWithPanes = listings.flatMap(({ server, stamps }) => (stamps.size > 0 ? server : []))
+    const stampOf = ({ id, server }: SessionRecord): string =>
+      `${listings.find((listing) => listing.server.name === server)?.stamps.get(id)} ${servers.named(server).clients.mismatch?.problem}`
     const stirred = records.filter((record) => {
       const seen = this.seen.get(record.id)
-      if (seen?.session.record !== record || seen.stamp !== stamps.get(record.id)) return true
+      if (seen?.session.record !== record || seen.stamp !== stampOf(record)) return true
       return isDue(seen.reading, at)
     })
 
-    const withPanes = stirred.flatMap(({ id }) => (stamps.has(id) ? id : []))
-    const panes = await listPanes(server, withPanes.length === stamps.size ? undefined : withPanes)
-    for (const session of await describeSessions(await joinRecords(server, stirred, panes))) {
+    const panes = await Promise.all(
+      listings.map(({ server, stamps }) => {
+        const withPanes = stirred.flatMap(({ id }) => (stamps.has(id) ? id : []))
+        return listPanes(
+          server,
+          withPanes.length > 0 && withPanes.length === stamps.size ? undefined : withPanes,
+        )
+      }),
+    )
+    const joined = await joinRecords(servers, stirred, panes.flat())
+    void restartKilledWriters(this.installation, joined)
+    for (const session of await describeSessions(
+      joined.filter((each, index) => isListed(each, stirred[index]!)),
+    )) {
       const { id, pane, record, summary } = session
       const silentMs = at - (pane?.lastOutputAt ?? record.launchedAt)
-      this.seen.set(id, { session, stamp: stamps.get(id), reading: { state: summary.state, at, silentMs } })
+      this.seen.set(id, { session, stamp: stampOf(record), reading: { state: summary.state, at, silentMs } })
     }
-    if (this.seen.size > records.length)
-      this.seen = new Map(records.map(({ id }) => [id, this.seen.get(id)!]))
-    return records.map(({ id }) => this.seen.get(id)!.session)
+    const listed = records.flatMap(({ id }) => this.seen.get(id) ?? [])
+    if (this.seen.size > listed.length) this.seen = new Map(listed.map((seen) => [seen.session.id, seen]))
+    return listed.map(({ session }) => session)
   }
 }

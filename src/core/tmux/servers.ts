@@ -1,0 +1,74 @@
+import { LOCAL_HOST } from '../../shared/session'
+import type { Host, HostInfo } from '../hosts/host'
+import { reportIncident } from '../incidents'
+import type { TmuxChoice } from './program'
+import { TmuxServer } from './server'
+
+/**
+ * Our tmux servers on one host. This machine has one for each version of tmux, named after it, so that an upgrade
+ * leaves the old one running. The server with no name is the only one of a remote host, and was the only one
+ * of the first release.
+ */
+export class TmuxServers {
+  private readonly byName = new Map<string | undefined, TmuxServer>()
+  private choosing: Promise<TmuxChoice> | undefined
+  private chosen: TmuxChoice | null = null
+
+  constructor(
+    readonly host: Host,
+    readonly info: HostInfo,
+    /** Absent for a remote host, which uses the tmux on its PATH. */
+    private readonly choose?: () => Promise<TmuxChoice>,
+  ) {}
+
+  /** The tmux for new terminals, which stays the same while this process runs. `null` on a remote host. */
+  async choice(): Promise<TmuxChoice | null> {
+    this.choosing ??= this.choose?.().then(
+      (choice) => {
+        const { settingProblem, version } = (this.chosen = choice)
+        const detail = `${settingProblem} New terminals use tmux ${version}.`
+        if (settingProblem) reportIncident({ kind: 'tmux-setting', title: 'A setting was not used', detail })
+        return choice
+      },
+      (error: unknown) => {
+        // The user may install one and try again.
+        this.choosing = undefined
+        throw error
+      },
+    )
+    return this.choosing ?? null
+  }
+
+  /** The server that new and woken terminals go to. */
+  async current(): Promise<TmuxServer> {
+    return this.named((await this.choice())?.version)
+  }
+
+  isCurrent({ name }: TmuxServer): boolean {
+    return this.host.id !== LOCAL_HOST || (this.chosen !== null && name === this.chosen.version)
+  }
+
+  named(name: string | undefined): TmuxServer {
+    const server = this.byName.get(name) ?? new TmuxServer(this.host, this.info, name, () => this.choice())
+    this.byName.set(name, server)
+    return server
+  }
+
+  /** The current server, and each other that may be running. Records name those whose socket may have been deleted. */
+  async inUse(records: { server?: string; ended: object | null }[] = []): Promise<TmuxServer[]> {
+    if (this.host.id !== LOCAL_HOST) return [this.named(undefined)]
+    // Without a tmux for new terminals, the old ones are still to be found.
+    const current = await this.current().catch(() => null)
+    const [files = []] = await this.host.listFolders([this.info.dataDir])
+    const names = new Set([
+      ...files.flatMap((file) => /^([\w.-]+)\.sock$/.exec(file)?.[1] ?? []).map(nameOfSocket),
+      ...records.filter(({ ended }) => !ended).map(({ server }) => server),
+      ...[...this.byName.values()].filter(({ isAttached }) => isAttached).map(({ name }) => name),
+    ])
+    const others = [...names].map((name) => this.named(name)).filter((server) => server !== current)
+    const areGone = await Promise.all(others.map((server) => server.isKnownGone()))
+    return [...(current ? [current] : []), ...others.filter((_, at) => !areGone[at])]
+  }
+}
+
+const nameOfSocket = (stem: string): string | undefined => (stem === 'tmux' ? undefined : stem)
