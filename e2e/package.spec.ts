@@ -19,6 +19,7 @@ import {
   appPid,
   buildArchive,
   type Env,
+  expectBundledTmux,
   expectCliAndMcp,
   launcherEnvironment,
   processesUsing,
@@ -97,7 +98,7 @@ test('the package holds the licences of all that it bundles', () => {
     expect(readFileSync(join(output, 'linux-unpacked', path), 'utf8').includes(text), path).toBe(true)
 })
 
-test('the tar.gz runs from a launcher without Node, and its sessions outlive its folder', async ({
+test('the tar.gz runs from a launcher without Node or tmux, and its sessions outlive its folder', async ({
   app,
   sandbox,
 }) => {
@@ -112,6 +113,7 @@ test('the tar.gz runs from a launcher without Node, and its sessions outlive its
   let terminal = await launchEntry(app, env)
   await terminal.run('command -v node || echo "größe $((6 * 7))"')
   await terminal.expectText('größe 42')
+  expectBundledTmux(sandbox)
   const { id, pid } = await terminal.session()
 
   await test.step('with the app gone, the session goes on and its output is logged', async () => {

@@ -1,7 +1,14 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { hasOwnTmux } from '../scripts/setup/tmux.mjs'
 import { DISPLAY, test } from './support/app'
-import { expectAppOpens, expectCliAndMcp, expectWorkingTerminal, run } from './support/installed'
+import {
+  expectAppOpens,
+  expectBundledTmux,
+  expectCliAndMcp,
+  expectWorkingTerminal,
+  run,
+} from './support/installed'
 
 test.skip(process.platform !== 'linux', 'They type through the X server')
 
@@ -52,4 +59,5 @@ test('the tarball of the working tree installs, and opens the app from the home 
   const env = { ...sandbox.env, ...DISPLAY }
   await expectCliAndMcp(tundra, env)
   await expectAppOpens(tundra, env, sandbox)
+  if (hasOwnTmux()) expectBundledTmux(sandbox)
 })

@@ -4,7 +4,13 @@ import { readdirSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Sandbox } from '../../src/core/testing/sandbox'
 import { DISPLAY, expect, test } from '../support/app'
-import { expectAppOpens, expectCliAndMcp, expectWorkingTerminal, run } from '../support/installed'
+import {
+  expectAppOpens,
+  expectBundledTmux,
+  expectCliAndMcp,
+  expectWorkingTerminal,
+  run,
+} from '../support/installed'
 import { serveElectron } from './electron-mirror'
 
 async function expectInstallWorks(source: string, sandbox: Sandbox) {
@@ -18,6 +24,7 @@ async function expectInstallWorks(source: string, sandbox: Sandbox) {
     expect(mirror.downloads()).toBe(0)
     await expectAppOpens(tundra, env, sandbox)
     expect(mirror.downloads()).toBe(1)
+    expectBundledTmux(sandbox)
   } finally {
     mirror.close()
   }
@@ -28,6 +35,7 @@ test('npm start, typed in the home folder, opens the app', async ({ sandbox }) =
   const args = ['--prefix', resolve('.'), '--no-update-notifier', 'start']
   spawn('npm', args, { env, cwd: sandbox.home, stdio: 'ignore' })
   await expectWorkingTerminal([process.execPath, resolve('bin/tundra.js')], env, sandbox, sandbox.home)
+  expectBundledTmux(sandbox)
 })
 
 test('the tarball of npm pack, from a fresh clone, installs a tundra that works', async ({ sandbox }) => {

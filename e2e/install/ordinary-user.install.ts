@@ -4,6 +4,7 @@ import { DISPLAY, expect, test } from '../support/app'
 import {
   buildArchive,
   expectAppOpens,
+  expectBundledTmux,
   expectCliAndMcp,
   launcherEnvironment,
   processesUsing,
@@ -13,7 +14,9 @@ import {
 
 const NOBODY = 65534
 
-test("the tar.gz runs as an ordinary user, inside Chromium's sandbox", async ({ sandbox }) => {
+test("the tar.gz runs as an ordinary user with no tmux and no Node, inside Chromium's sandbox", async ({
+  sandbox,
+}) => {
   const folder = join(sandbox.root, 'my apps')
   await unpack(await buildArchive(join(sandbox.root, 'dist')), folder)
   const env = launcherEnvironment(sandbox)
@@ -25,8 +28,12 @@ test("the tar.gz runs as an ordinary user, inside Chromium's sandbox", async ({ 
     tundra.unshift('setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups')
   }
 
+  expect(await run(['/bin/sh', '-c', 'command -v tmux || command -v node || echo neither'], env)).toBe(
+    'neither\n',
+  )
   await expectCliAndMcp(tundra, env)
   await expectAppOpens(tundra, env, sandbox)
+  expectBundledTmux(sandbox)
 
   const statuses = processesUsing(folder).map((pid) => readFileSync(`/proc/${pid}/status`, 'utf8'))
   expect(statuses.filter((status) => /^Uid:\t0\t/m.test(status))).toEqual([])

@@ -44,11 +44,11 @@ export async function unpack(archive: string, folder: string) {
   await run(['tar', '-xzf', archive, '-C', folder, '--strip-components=1'])
 }
 
-/** What a launcher gives an app: no locale, no TERM, and the system's programs, less Node. */
+/** What a launcher gives an app: no locale, no TERM, and the system's programs, less Node and tmux. */
 export function launcherEnvironment({ root, home, dataDir }: Sandbox): Env {
   const path = join(root, 'system')
   mkdirSync(path)
-  for (const name of readdirSync('/usr/bin').filter((name) => !/^(node|npm|npx)/.test(name)))
+  for (const name of readdirSync('/usr/bin').filter((name) => !/^(node|npm|npx|tmux)/.test(name)))
     symlinkSync(join('/usr/bin', name), join(path, name))
   writeFileSync(join(home, '.bash_profile'), `PATH='${dataDir}/bin:${path}'\nPS1='$ '\n`)
   return { PATH: path, HOME: home, TUNDRA_HOME: dataDir, SHELL: '/bin/bash', ...DISPLAY }
@@ -69,6 +69,15 @@ export function processesUsing(folder: string) {
     }
   }
   return readdirSync('/proc').filter((name) => /^\d+$/.test(name) && uses(name))
+}
+
+/** The sandbox's server runs on the bundled tmux, with the libraries that came with it. */
+export function expectBundledTmux(sandbox: Sandbox) {
+  const [version, pid] = sandbox.tmux('display', '-p', '#{version} #{pid}').trim().split(' ')
+  expect(version).toBe('3.6a')
+  const mapped = readFileSync(`/proc/${pid}/maps`, 'utf8')
+  for (const name of ['bin/tmux', 'lib/libtinfo', 'lib/libevent'])
+    expect(mapped).toMatch(new RegExp(`${sandbox.dataDir}/.*/${name}`))
 }
 
 export async function expectCliAndMcp(tundra: string[], env: Env) {
