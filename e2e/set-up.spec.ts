@@ -29,7 +29,7 @@ test('where tmux cannot be fetched, set-up warns and asks for the system one, an
   const env = { PATH: sandbox.home }
 
   expect(await runScript(script, env, project)).toMatchObject({
-    stdout: 'false {}\n',
+    stdout: 'false null\n',
     stderr: expect.stringMatching(/WARNING: tmux 3.6a cannot be fetched: micromamba is not installed/),
   })
   await expect(runScript(script, { ...env, CI: 'true' }, project)).rejects.toThrow(

@@ -38,7 +38,7 @@ function readOptions() {
 /** @param {string | undefined} wanted */
 function tmuxFolders(wanted) {
   if (wanted === 'system') return ['']
-  const folder = tmuxForTests().TUNDRA_TEST_NEW_TMUX_DIR
+  const folder = tmuxForTests()
   if (!folder) throw new ScriptFailure('there is no newer tmux. Pass --tmux system to go without it')
   return wanted === 'new' ? [folder] : ['', folder]
 }

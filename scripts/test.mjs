@@ -9,7 +9,7 @@ import { tmuxForTests } from './setup/tmux.mjs'
 
 await runScript(async () => {
   await ensureDependencies(testRequirements)
-  const newTmux = tmuxForTests()
+  tmuxForTests()
 
   say('checking format, lint and types')
   await runOrFail(packageBin('oxfmt'), ['--check'])
@@ -17,8 +17,7 @@ await runScript(async () => {
   await runOrFail('npm', ['run', '--silent', 'typecheck'])
   await ensureBuild()
 
-  await withAnyDisplay(async (displayEnv) => {
-    const env = { ...displayEnv, ...newTmux }
+  await withAnyDisplay(async (env) => {
     await runOrFail(packageBin('vitest'), ['run'], { env })
     // A heavy test takes the whole machine, and would starve any test beside it.
     await runOrFail(packageBin('playwright'), ['test', '--grep-invert', '@heavy'], { env })

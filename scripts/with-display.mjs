@@ -14,6 +14,6 @@ await runScript(async () => {
 
   await ensureSystemPackages(displayRequirements)
   provideTmux()
-  const newTmux = tmuxForTests()
-  return withVirtualDisplay((env) => run(command, args, { cwd: process.cwd(), env: { ...env, ...newTmux } }))
+  tmuxForTests()
+  return withVirtualDisplay((env) => run(command, args, { cwd: process.cwd(), env }))
 })

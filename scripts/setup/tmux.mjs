@@ -97,13 +97,13 @@ export function requireTmux() {
 
 /**
  * Tests run on our tmux and on the system's. CI may not leave either out.
- * @returns {NodeJS.ProcessEnv} the variable that tells them where ours is
+ * @returns {string | null} the folder of our tmux's binary
  */
 export function tmuxForTests() {
-  if (hasOwnTmux()) return { TUNDRA_TEST_NEW_TMUX_DIR: join(tmuxFolder, 'bin') }
+  if (hasOwnTmux()) return join(tmuxFolder, 'bin')
   if (process.env.CI === 'true') throw new ScriptFailure(`CI must test on tmux ${version}, which is not here`)
   say(`WARNING: THE TESTS ON TMUX ${version} WILL BE SKIPPED.`)
-  return {}
+  return null
 }
 
 /** @param {string} reason */
