@@ -4,7 +4,7 @@ import { closeSync, existsSync, openSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { findAppImage } from '../core/own-command'
+import { findAppImage } from '../core/hosts/own-command'
 import { type Context, currentFolder } from './context'
 
 /** A missing library, or a sandbox that cannot start, ends Electron well within this time. */

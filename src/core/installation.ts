@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 import { defaultSettings, type Settings } from '../shared/settings'
+import { type Log, openLog } from './diagnostics/log'
 import type { Host } from './hosts/host'
 import { createLocalHost } from './hosts/local-host'
 import { configuredHosts } from './hosts/ssh/configured-hosts'
@@ -17,6 +18,7 @@ import { TmuxServers } from './tmux/servers'
 export interface Installation {
   readonly dataDir: string
   readonly local: Host
+  readonly log: Log
   /** The command line that runs this release's CLI, for the `tundra` on a terminal's PATH. */
   readonly cli: string[]
   /** As they are on disk now. */
@@ -70,6 +72,7 @@ export function openInstallation(
   return {
     dataDir,
     local,
+    log: openLog(dataDir),
     cli,
     settings,
     servers,

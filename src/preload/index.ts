@@ -1,6 +1,7 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron'
-import { mapContract } from '../shared/bridge'
+import { mapContracts, serviceContract } from '../shared/bridge'
 import type { Answer } from '../shared/bridge/declare'
+import { desktopContract } from '../shared/bridge/desktop'
 
 async function call(channel: string, args: unknown[]): Promise<unknown> {
   const answer = (await ipcRenderer.invoke(channel, args)) as Answer
@@ -14,8 +15,7 @@ function subscribe(channel: string, listener: (payload: unknown) => void): () =>
   return () => void ipcRenderer.off(channel, forward)
 }
 
-const areas = mapContract(({ kind }, area, name) => {
-  const channel = `${area}.${name}`
+const areas = mapContracts([serviceContract, desktopContract], ({ kind }, channel) => {
   if (kind === 'event') return (listener: (payload: unknown) => void) => subscribe(channel, listener)
   return (...args: unknown[]) => (kind === 'call' ? call(channel, args) : ipcRenderer.send(channel, args))
 })

@@ -4,6 +4,9 @@ import type { SessionId } from './session'
 export const reclaimAction = z.enum(['detach', 'release', 'hibernate', 'sleep', 'end'])
 export type ReclaimAction = z.infer<typeof reclaimAction>
 
+export const touchesOnlyViewer = (action: ReclaimAction): action is 'detach' | 'release' =>
+  action === 'detach' || action === 'release'
+
 export const ledgerEntry = z.object({
   at: z.number(),
   session: z.string(),

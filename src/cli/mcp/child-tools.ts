@@ -1,7 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
 import type { Installation } from '../../core/installation'
-import { poll } from '../../core/poll'
+import { poll } from '../../core/scheduling/poll'
 import { describeUnaccounted } from '../../core/processes/hidden'
 import { findOwnedProcesses } from '../../core/processes/ownership'
 import { type ProcessInfo, readArguments, readProcesses } from '../../core/processes/process-table'

@@ -1,6 +1,6 @@
 import stripAnsi from 'strip-ansi'
 import type { LiveSession } from '../sessions/session'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 import { PROMPT_MARK } from './cues'
 import { type PaneText, readPaneTexts } from './pane-text'
 import { readShellInputs, type ShellInput } from './shell-state'

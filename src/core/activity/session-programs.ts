@@ -4,7 +4,7 @@ import { readListeningPorts } from '../processes/listening-ports'
 import { findOwnedProcesses } from '../processes/ownership'
 import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
 import { type LiveSession, pidOf } from '../sessions/session'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 import { isPromptDaemon, isShell } from './programs'
 
 export interface Program extends ProcessInfo {

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import { isLive, type Session } from '../sessions/session'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 
 /**
  * The shell keeps four records in its session's folder. Each is a version, the shell's pid and the fields

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import type { LiveSession } from '../sessions/session'
 import type { Agent } from './agent'
 import { readInputScreen } from './input-box'

@@ -1,5 +1,5 @@
 import { readSessionPrograms } from '../activity/session-programs'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import type { ProcessInfo } from '../processes/process-table'
 import { survivors } from '../processes/terminate'
 import type { LiveSession } from '../sessions/session'

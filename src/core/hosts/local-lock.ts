@@ -1,8 +1,8 @@
 import { rmdirSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { lock } from 'proper-lockfile'
-import { KeyedQueue } from '../keyed-queue'
-import { poll } from '../poll'
+import { KeyedQueue } from '../scheduling/queues'
+import { poll } from '../scheduling/poll'
 import { makeFolder } from '../storage/make-folder'
 
 /** A holder that was killed blocks the others for this long. A living one renews its lock. */

@@ -1,7 +1,7 @@
 import type { Host } from '../hosts/host'
 import { findOwnedProcesses, type Owner, treesOf } from '../processes/ownership'
 import type { ProcessInfo, ProcessTable } from '../processes/process-table'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 
 export interface Attribution {
   /** The trees of the app's pids, stopping at panes. Of our tmux server's, that leaves the hub and the log writers. */

@@ -1,6 +1,6 @@
 import type { Host } from '../hosts/host'
 import { runTool } from '../processes/process-table'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 import { counter } from './counters'
 
 export interface Footprint {

@@ -8,7 +8,7 @@ import { type ProcessInfo, readArguments, readProcesses } from '../processes/pro
 import { ownerOf } from '../sessions/end'
 import { askEach, listSessions } from '../sessions/session'
 import { describeSessions } from '../sessions/summary'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 import { unlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'

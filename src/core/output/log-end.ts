@@ -1,4 +1,4 @@
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import type { Session } from '../sessions/session'
 import { endOf } from './line-index'
 import { hasLog, type Log, NEWLINE, type Position, readTail, withLog } from './log'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { Installation } from '../installation'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import { readProcesses } from '../processes/process-table'
 import { installRuntime } from '../sessions/runtime'
 import { isLive, pidOf, type Session } from '../sessions/session'

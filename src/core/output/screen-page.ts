@@ -1,6 +1,6 @@
 import type { Page } from '../../shared/output'
 import type { Installation } from '../installation'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import { lastScreen } from '../sessions/saved-screen'
 import { isLive, loadSession, runtimeOf, type Session } from '../sessions/session'
 import { readLogEnd } from './log-end'

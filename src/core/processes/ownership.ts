@@ -1,5 +1,5 @@
 import type { Host } from '../hosts/host'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 import { findHiddenOwners } from './hidden'
 import {
   type ProcessInfo,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import type { Host } from '../hosts/host'
-import { mapInSlices, turnAfter } from '../slices'
+import { mapInSlices, turnAfter } from '../scheduling/slices'
 
 export interface ProcessInfo {
   pid: number

@@ -1,5 +1,5 @@
 import type { Host } from '../hosts/host'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import { findOwnedProcesses, type Owner } from './ownership'
 import { type ProcessInfo, readProcesses } from './process-table'
 

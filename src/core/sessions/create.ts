@@ -17,7 +17,7 @@ import type { TmuxServer } from '../tmux/server'
 import { inheritFromCaller } from './inheritance'
 import { launchPane, resizeCommand, shellOf } from './launch'
 import { addRecord, type SessionRecord, writeRecord } from './record'
-import { requireRoomForSessions } from './room'
+import { requireRoomForSessions } from './terminal-limit'
 import type { LiveSession } from './session'
 import { pidFile } from './starting'
 

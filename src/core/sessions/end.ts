@@ -1,6 +1,6 @@
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import type { Owner } from '../processes/ownership'
 import { terminateProcesses } from '../processes/terminate'
 import { killWindows, listPanes, type Pane } from '../tmux/panes'

@@ -1,7 +1,7 @@
+import pTimeout from 'p-timeout'
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import type { Installation } from '../installation'
-import { withDeadline } from '../deadline'
 import { sessionDir } from '../storage/data-dir'
 import { readRecords, type SessionRecord } from './record'
 import { listSessions, type Session } from './session'
@@ -16,7 +16,7 @@ type Wanted = (session: Pick<Session, 'record' | 'ended'>) => boolean
 export const hostsOf = (records: SessionRecord[]): HostId[] => [...new Set(records.map(({ host }) => host))]
 
 const reach = (installation: Installation, host: HostId): Promise<void> =>
-  withDeadline(installation.connect(host), CONNECT_MS, `${host} did not answer`)
+  pTimeout(installation.connect(host), { milliseconds: CONNECT_MS, message: `${host} did not answer` })
 
 async function describeHost(
   installation: Installation,

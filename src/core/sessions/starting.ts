@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { HostId, SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import { sessionDir } from '../storage/data-dir'
 import { killWindows, listPanes } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'

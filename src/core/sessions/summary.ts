@@ -4,7 +4,7 @@ import type { SessionState, SessionSummary } from '../../shared/session'
 import { readActivities } from '../activity/activity'
 import type { Activity } from '../activity/decide-waiting'
 import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
-import { mapInSlices } from '../slices'
+import { mapInSlices } from '../scheduling/slices'
 import { readFolders } from './folder'
 import { isLive, pidOf, runtimeOf, type Session } from './session'
 

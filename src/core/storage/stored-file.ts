@@ -1,7 +1,7 @@
 import { existsSync, linkSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { messageOf } from '../../shared/errors'
-import { reportIncident } from '../incidents'
+import { reportIncident } from '../diagnostics/incidents'
 import { writeAtomically } from './atomic-write'
 import { parseJson, readText } from './json-text'
 

@@ -21,7 +21,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
 
       expect(await client.run(captures)).toEqual(printed)
       expect(sandbox.tmux('list-buffers')).toBe('')
-      client.close()
+      await client.close()
     },
   )
 })

@@ -27,11 +27,14 @@ export class ControlClient {
   private openReplyTimer: NodeJS.Timeout | undefined
   /** Resolves once tmux has attached the client, and rejects if it left first. */
   readonly attached: Promise<void>
+  private readonly exited: Promise<void>
 
   constructor(
     private readonly pty: Pty,
     private readonly listener: ControlListener,
   ) {
+    let markExited: () => void
+    this.exited = new Promise((resolve) => (markExited = resolve))
     this.attached = new Promise((resolve, reject) => {
       const parser = new ControlParser((event) => {
         if (event.type === 'notification' && event.name === 'session-changed') resolve()
@@ -45,6 +48,7 @@ export class ControlClient {
         reject(error)
         for (const request of this.requests.splice(0)) request.settle(error)
         listener.closed()
+        markExited()
       })
     })
   }
@@ -74,14 +78,16 @@ export class ControlClient {
     })
   }
 
-  close(): void {
+  /** Resolves once the client has exited. */
+  close(): Promise<void> {
     if (!this.isClosed) this.pty.close()
+    return this.exited
   }
 
   /** ssh can print into the same terminal. Replies are matched by their order, so none after that can be trusted. */
   private giveUp(): void {
     this.isDamaged = true
-    this.close()
+    void this.close()
   }
 
   private take(event: ControlEvent): void {

@@ -1,5 +1,5 @@
 import type { SessionId, TerminalSize } from '../../shared/session'
-import { turnAfter } from '../slices'
+import { turnAfter } from '../scheduling/slices'
 import { NoServerError } from './errors'
 import { rowFormat } from './format'
 import { HUB, type TmuxServer } from './server'

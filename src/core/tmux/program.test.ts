@@ -54,7 +54,7 @@ test.runIf(existsSync(BUNDLED_TMUX))(
     const screen = async () => (await client.run([['capture-pane', '-pJ', '-S', '-', '-t', `=${id}:`]]))[0]
     await expect.poll(screen).toContain('TUNDRA_SESSION=')
     expect(await screen()).not.toMatch(/TERMINFO|TUNDRA_LIMITS/)
-    client.close()
+    await client.close()
   },
 )
 

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import { describe, expect, onTestFinished } from 'vitest'
-import { type Incident, incidents } from '../incidents'
+import { type Incident, incidents } from '../diagnostics/incidents'
 import { openInstallation } from '../installation'
 import { readProcesses } from '../processes/process-table'
 import { createSession } from '../sessions/create'

@@ -1,6 +1,6 @@
 import type { Host } from '../hosts/host'
-import { reportIncident } from '../incidents'
-import { poll } from '../poll'
+import { reportIncident } from '../diagnostics/incidents'
+import { poll } from '../scheduling/poll'
 import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
 
 const NEW_SOCKET_MS = 5000

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
-import { poll } from '../poll'
+import { poll } from '../scheduling/poll'
 import { ClientFinder } from './client-finder'
 import { type Command, commandLine } from './command'
 import { ControlClient, type ControlListener } from './control-client'
@@ -223,7 +223,7 @@ export class TmuxServer {
           listener.closed()
         },
       })
-      const timer = setTimeout(() => client.close(), ATTACH_TIMEOUT_MS)
+      const timer = setTimeout(() => void client.close(), ATTACH_TIMEOUT_MS)
       await client.attached.finally(() => clearTimeout(timer))
       this.wasReplaced = this.identity !== undefined && this.identity !== identity
       this.identity = identity

@@ -60,7 +60,7 @@ test('a server is attached to with its own copy of tmux, after an upgrade has re
   const server = await openInstallation(CLI, sandbox.env).serverOf(record)
   const client = await server.attach(listener)
   expect(await client.run([['display', '-p', '#{version}']])).toEqual(['3.9'])
-  client.close()
+  await client.close()
 })
 
 test.runIf(process.platform === 'linux')(
@@ -72,7 +72,7 @@ test.runIf(process.platform === 'linux')(
 
     const client = await (await installation.serverOf({ host: 'local' })).attach(listener)
     expect(await client.run([['display', '-p', '#{version}']])).toEqual(['3.9'])
-    client.close()
+    await client.close()
   },
 )
 

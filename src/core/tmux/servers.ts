@@ -1,6 +1,6 @@
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host, HostInfo } from '../hosts/host'
-import { reportIncident } from '../incidents'
+import { reportIncident } from '../diagnostics/incidents'
 import type { TmuxChoice } from './program'
 import { TmuxServer } from './server'
 

@@ -1,14 +1,21 @@
 import { EventEmitter } from 'node:events'
-import { readShellStates } from '../../core/activity/shell-state'
+import type { Log } from '../../core/diagnostics/log'
+import type { Sessions } from '../../core/sessions/sessions'
 import { type AttentionItem, isQuestion } from '../../shared/bridge/agents'
 import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
-import { logProblem } from '../app/log'
-import type { Services } from '../services'
+import type { Clients } from '../clients/clients'
 import { commandEnding, type Need, newsOf, questionOf } from './attention-rules'
 
 /** Sessions are looked at once a second, so what comes this soon after a key is the answer to that key. */
 const ECHO_MS = 2500
+
+interface Parts {
+  sessions: Sessions
+  clients: Clients
+  log: Log
+  lastTypedAt: (id: SessionId) => number | null
+}
 
 /** Whatever needs the user: at most one question and one piece of news for each session. */
 export class AttentionList extends EventEmitter<{ added: [AttentionItem]; changed: [] }> {
@@ -16,9 +23,9 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
   private readonly questions = new Map<SessionId, AttentionItem>()
   private readonly news = new Map<SessionId, AttentionItem>()
 
-  constructor(private readonly services: Pick<Services, 'monitor' | 'presence' | 'input' | 'window'>) {
+  constructor(private readonly parts: Parts) {
     super()
-    services.monitor.on('changed', ({ updated, removed }) => {
+    parts.sessions.monitor.on('changed', ({ updated, removed }) => {
       for (const view of updated) this.look(view)
       for (const id of removed) {
         this.views.delete(id)
@@ -26,7 +33,7 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
         this.drop(this.news, id)
       }
     })
-    services.monitor.on('refreshed', () => {
+    parts.sessions.monitor.on('refreshed', () => {
       for (const id of this.news.keys()) if (this.isWatched(id)) this.drop(this.news, id)
     })
   }
@@ -42,17 +49,16 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
   }
 
   isInSight(id: SessionId): boolean {
-    const { window, presence } = this.services
-    return !window.isDestroyed() && window.isFocused() && presence.leftAt('onScreen', id) === null
+    return this.parts.clients.some((client) => client.hasInSight(id))
   }
 
   private isWatched(id: SessionId): boolean {
-    return this.services.presence.current.focused === id && this.isInSight(id)
+    return this.parts.clients.some((client) => client.shows.focused === id && client.hasInSight(id))
   }
 
   /** A bell or a clean finish that the user's own key brought about. */
   private isEcho(id: SessionId, { kind }: Need, at: number): boolean {
-    const sinceKey = at - (this.services.input.lastTypedAt(id) ?? 0)
+    const sinceKey = at - (this.parts.lastTypedAt(id) ?? 0)
     return (kind === 'bell' || kind === 'finished') && Math.abs(sinceKey) < ECHO_MS
   }
 
@@ -71,11 +77,12 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     const isRedundant = news?.kind === 'bell' && (question !== null || this.news.has(id))
     if (news && !isRedundant && !this.isEcho(id, news, Date.now())) this.add(id, news)
     if (view.state === 'idle' && ['running', 'waiting'].includes(before.state))
-      this.addEnding(id).catch(logProblem)
+      this.addEnding(id).catch(this.parts.log.warn)
   }
 
   private async addEnding(id: SessionId): Promise<void> {
-    const [shell] = await readShellStates([this.services.monitor.require(id)])
+    const { sessions } = this.parts
+    const shell = await sessions.shellState(sessions.monitor.require(id))
     const ending = shell && commandEnding(shell)
     if (ending && !this.isEcho(id, ending, shell.commandEndedAt ?? 0)) this.add(id, ending)
   }

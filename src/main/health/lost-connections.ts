@@ -1,11 +1,20 @@
+import type { Log } from '../../core/diagnostics/log'
+import type { SessionMonitor } from '../../core/sessions/monitor'
 import { isLive } from '../../core/sessions/session'
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
-import { logProblem } from '../app/log'
-import type { Services } from '../services'
+import type { Notify } from '../clients/clients'
+import type { Connections } from '../pty-manager/connections'
+
+interface Parts {
+  connections: Connections
+  monitor: SessionMonitor
+  log: Log
+  notify: Notify
+}
 
 /** Once a connection is back, or is given up, says whether the server was lost with it. */
-export function reportLostConnections({ connections, monitor, notify }: Services): void {
+export function reportLostConnections({ connections, monitor, log, notify }: Parts): void {
   async function reportLostServer(host: HostId, wereLive: SessionId[]): Promise<void> {
     await monitor.refresh(host)
     // `tundra kill --all` ends the sessions before the server.
@@ -34,12 +43,12 @@ export function reportLostConnections({ connections, monitor, notify }: Services
     })
     connection.on('connected', () => {
       if (!wereLive) return
-      logProblem(`The connection to tmux${host === LOCAL_HOST ? '' : ` on ${host}`} was lost, and is back`)
-      if (connection.server?.wasReplaced) reportLostServer(host, wereLive).catch(logProblem)
+      log.warn(`The connection to tmux${host === LOCAL_HOST ? '' : ` on ${host}`} was lost, and is back`)
+      if (connection.server?.wasReplaced) reportLostServer(host, wereLive).catch(log.warn)
       wereLive = null
     })
     connection.on('abandoned', () => {
-      if (wereLive) reportLostServer(host, wereLive).catch(logProblem)
+      if (wereLive) reportLostServer(host, wereLive).catch(log.warn)
     })
   })
   const sayConnected = (): void =>

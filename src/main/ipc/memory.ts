@@ -1,30 +1,36 @@
-import { endUserTmuxSession } from '../../core/memory/user-tmux'
-import { endOrphan } from '../../core/sessions/end'
-import { listSessions } from '../../core/sessions/session'
+import type { Sessions } from '../../core/sessions/sessions'
 import type { Handlers } from '../../shared/bridge'
+import type { Client } from '../clients/client'
+import type { MemoryMonitor } from '../policies/memory-monitor'
 import type { PolicyRequests } from '../policies/requests'
-import { endNow } from '../remote/close-session'
-import type { Services } from '../services'
+import type { InputRouter } from '../pty-manager/input-router'
+import { warnOfSurvivors } from './sessions'
 
-export function memoryHandlers(services: Services, policies: PolicyRequests): Handlers['sessionMemory'] {
-  const { installation, monitor, memory, input } = services
+interface Parts {
+  sessions: Sessions
+  input: InputRouter
+  memory: MemoryMonitor
+  requests: PolicyRequests
+}
+
+export function memoryHandlers(
+  { sessions, input, memory, requests }: Parts,
+  client: Client,
+): Handlers['sessionMemory'] {
+  const { monitor } = sessions
   return {
     measure: ({ host }) => memory.measure(host),
     sizes: async () => Object.fromEntries(await memory.measureSessions()),
     async kill(id, host) {
       if (!monitor.get(id)) await monitor.refresh(host)
-      if (monitor.get(id)) {
-        await input.holdingKeys(id, () => endNow(services, id))
-        return
-      }
-      const { orphans } = await listSessions(installation, host)
-      if (!(await endOrphan(id, orphans))) throw new Error(`No session has the id ${id}`)
+      if (monitor.get(id)) warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.end(id)))
+      else await sessions.endOrphan(host, id)
     },
-    killUserTmux: (name, host) => endUserTmuxSession(installation, host, name),
-    outlooks: (ids) => policies.outlooks(ids),
-    ledger: () => services.ledger.entries,
-    planFreeing: () => policies.planFreeing(),
+    killUserTmux: (name, host) => sessions.endUserTmuxSession(host, name),
+    outlooks: (ids) => requests.outlooks(ids),
+    ledger: () => sessions.ledger.entries(),
+    planFreeing: () => requests.planFreeing(),
     free: async (ids) =>
-      (await policies.freeNow(ids)).reduce((sum, { freedBytes }) => sum + (freedBytes ?? 0), 0),
+      (await requests.freeNow(ids)).reduce((sum, { freedBytes }) => sum + (freedBytes ?? 0), 0),
   }
 }

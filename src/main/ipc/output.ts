@@ -1,38 +1,29 @@
-import { writeFile } from 'node:fs/promises'
-import { dialog } from 'electron'
-import { plainLog, readLines } from '../../core/output/read'
+import { lastCommandOutput, lastCommands, pastCommands } from '../../core/output/past-commands'
+import { readLines } from '../../core/output/read'
 import { searchLogs } from '../../core/output/search'
+import type { SessionMonitor } from '../../core/sessions/monitor'
 import type { Handlers } from '../../shared/bridge'
 import { MAX_SEARCH_HITS } from '../../shared/bridge/output'
-import type { Services } from '../services'
-import { lastCommandOutput, lastCommands, pastCommands } from '../sessions/past-commands'
+import { LOCAL_HOST } from '../../shared/session'
+import type { Client } from '../clients/client'
 
-export function outputHandlers({ monitor, window, events }: Services): Handlers['output'] {
-  let running = new AbortController()
+export function outputHandlers(monitor: SessionMonitor, client: Client): Handlers['output'] {
   return {
     readLines: (id, firstLine, length) => readLines(monitor.require(id), firstLine, length),
     pastCommands: (id) => pastCommands(monitor.require(id)),
     lastCommands: () => lastCommands(monitor.all()),
     lastCommandOutput: (id) => lastCommandOutput(monitor.require(id)),
-    async save(id) {
-      const session = monitor.require(id)
-      const defaultPath = `${session.summary.name.replace(/[^\p{L}\p{N}]+/gu, '-')}.txt`
-      const { filePath } = await dialog.showSaveDialog(window, { defaultPath })
-      if (filePath) await writeFile(filePath, plainLog(session))
-      return Boolean(filePath)
-    },
     async search({ searchId, session, ...query }) {
-      running.abort()
-      const { signal } = (running = new AbortController())
-      const sessions = session ? [monitor.require(session)] : monitor.all().filter(({ outage }) => !outage)
+      const signal = client.nextSearch()
+      const readable = monitor.all().filter(({ outage, record }) => !outage || record.host === LOCAL_HOST)
+      const sessions = session ? [monitor.require(session)] : readable
       try {
-        for await (const hits of searchLogs(sessions, query, { limit: MAX_SEARCH_HITS, signal })) {
-          events.output.onHits({ searchId, hits })
-        }
+        for await (const hits of searchLogs(sessions, query, { limit: MAX_SEARCH_HITS, signal }))
+          client.events.output.onHits({ searchId, hits })
       } catch (error) {
         if (!signal.aborted) throw error
       }
     },
-    cancelSearch: () => running.abort(),
+    cancelSearch: () => client.nextSearch(),
   }
 }

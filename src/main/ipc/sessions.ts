@@ -1,67 +1,105 @@
-import { adoptOrphan, createSession } from '../../core/sessions/create'
-import { type SessionRecord, updateRecord } from '../../core/sessions/record'
-import { listSessions } from '../../core/sessions/session'
+import type { LiveWork } from '../../core/activity/live-work'
+import type { Sessions } from '../../core/sessions/sessions'
+import { viewOf } from '../../core/sessions/view'
 import type { Handlers } from '../../shared/bridge'
-import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
-import type { SessionView } from '../../shared/session-view'
-import { readLiveWorkOf } from '../policies/facts'
+import { LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { Client } from '../clients/client'
 import type { PolicyRequests } from '../policies/requests'
-import { endNowOrLater, HOST_IS_AWAY } from '../remote/close-session'
-import type { Services } from '../services'
-import { commandInProgress, reopen, startAgain } from '../sessions/restart'
-import { viewOf } from '../sessions/session-view'
+import type { InputRouter } from '../pty-manager/input-router'
+import type { Viewers } from '../pty-manager/viewers'
+import type { Logins } from '../remote/logins'
 
-export function sessionHandlers(services: Services, policies: PolicyRequests): Handlers['sessions'] {
-  const { installation, monitor, input, viewers } = services
+interface Parts {
+  sessions: Sessions
+  input: InputRouter
+  viewers: Viewers
+  logins: Logins
+  requests: PolicyRequests
+}
 
-  async function freshView(host: HostId, id: SessionId): Promise<SessionView> {
-    await monitor.refresh(host)
-    return viewOf(monitor.require(id))
-  }
+const HOST_IS_AWAY: LiveWork = { kind: 'unmeasured', description: 'its host cannot be asked what is running' }
 
-  async function update(id: SessionId, change: Partial<SessionRecord>): Promise<void> {
-    await monitor.refresh((await updateRecord(installation, id, change)).host)
-  }
+export function warnOfSurvivors({ events }: Client, detail: string | null): void {
+  if (detail)
+    events.app.onNotice({
+      key: 'unaccounted',
+      tone: 'warning',
+      title: 'A program may still be running',
+      detail,
+    })
+}
 
+function described(
+  found: Map<SessionId, LiveWork | null>,
+  counts: (work: LiveWork) => boolean,
+): { id: SessionId; description: string }[] {
+  return [...found].flatMap(([id, work]) =>
+    work && counts(work) ? { id, description: work.description } : [],
+  )
+}
+
+export function sessionHandlers(
+  { sessions, input, viewers, logins, requests }: Parts,
+  client: Client,
+): Handlers['sessions'] {
+  const { monitor } = sessions
   return {
     list: () => monitor.all().map(viewOf),
     async create(request) {
-      if (request.host && request.host !== LOCAL_HOST) await services.logins.connect(request.host)
-      const { id, record } = await createSession(installation, request)
-      monitor.tidy(record.host)
-      monitor.refreshSoon(record.host)
-      return freshView(record.host, id)
+      if (request.host && request.host !== LOCAL_HOST) await logins.connect(request.host, client)
+      return viewOf(monitor.require((await sessions.create(request)).id))
     },
-    rename: (id, name) => update(id, { name }),
-    pin: (id, pinned) => update(id, { pinned }),
+    rename: (id, name) => sessions.update(id, { name }),
+    pin: (id, pinned) => sessions.update(id, { pinned }),
     send: (id, text) => input.write(id, text),
     async liveWork(ids, { programsOnly }) {
-      const sessions = ids.flatMap((id) => monitor.get(id) ?? [])
-      const found = await readLiveWorkOf(sessions, {
+      const asked = monitor.some(ids)
+      const found = await sessions.liveWork(asked, {
         pinned: false,
         ...(programsOnly && { hasDraft: false }),
       })
-      for (const { id, summary } of sessions) if (summary.state === 'unknown') found.set(id, HOST_IS_AWAY)
-      return [...found].flatMap(([id, work]) =>
-        work && !(programsOnly && work.kind === 'environment') ? { id, description: work.description } : [],
-      )
+      for (const { id, summary } of asked) if (summary.state === 'unknown') found.set(id, HOST_IS_AWAY)
+      return described(found, ({ kind }) => !(programsOnly && kind === 'environment'))
     },
-    sleep: (id) => policies.force(id, 'sleep'),
+    sleep: (id) => requests.force(id, 'sleep'),
     wake: (id) => input.wake(id),
     async close(id) {
-      viewers.forget(id)
-      await input.holdingKeys(id, async () => {
-        await endNowOrLater(services, id)
-        await updateRecord(installation, id, { placed: false })
-      })
+      const { host } = monitor.require(id).record
+      viewers.forget(client, id)
+      const { warning, isPutOff } = await input.holdingKeys(id, () => sessions.close(id))
+      warnOfSurvivors(client, warning)
+      if (isPutOff)
+        client.events.app.onNotice({
+          key: `closed on ${host}`,
+          tone: 'warning',
+          title: host === LOCAL_HOST ? 'Its tmux server cannot be reached' : `${host} cannot be reached`,
+          detail: 'The terminal is closed. Its programs will be ended the next time Tundra connects to it.',
+        })
     },
-    reopen: (id) => input.holdingKeys(id, () => reopen(installation, id)),
-    interruptedCommand: (id) => commandInProgress(monitor.require(id)),
-    startAgain: (id, line) => input.holdingKeys(id, () => startAgain(installation, id, line)),
-    async adopt(host, name) {
-      const pane = (await listSessions(installation, host)).orphans.find(({ session }) => session === name)
-      if (!pane) throw new Error(`No tmux session is named ${name}`)
-      return freshView(host, await adoptOrphan(installation, pane))
+    reopen: (id) => input.holdingKeys(id, () => sessions.reopen(id)),
+    interruptedCommand: (id) => sessions.commandInProgress(monitor.require(id)),
+    startAgain: (id, line) => input.holdingKeys(id, () => sessions.startAgain(id, line)),
+    adopt: async (host, name) => viewOf(monitor.require(await sessions.adopt(host, name))),
+  }
+}
+
+export function agentHandlers({
+  sessions,
+  input,
+  requests,
+}: Omit<Parts, 'viewers' | 'logins'>): Handlers['agents'] {
+  return {
+    installed: (host) => sessions.installedAgents(host),
+    start: (id, program) => input.holdingKeys(id, () => sessions.enterAtPrompt(id, program)),
+    async wouldLose(ids) {
+      // Only the most protected work is named, so for a pinned session the pin would be named and not its agent.
+      const found = await sessions.liveWork(sessions.monitor.some(ids), { pinned: false })
+      return described(found, ({ canHibernate }) => !canHibernate)
+    },
+    hibernate: (id) => requests.force(id, 'hibernate'),
+    async useShell(id) {
+      await input.holdingKeys(id, () => sessions.dismissAgent(id))
+      await input.wake(id)
     },
   }
 }

@@ -1,24 +1,28 @@
 import { OpenElsewhereError } from '../../core/agents/resume'
-import type { Command } from '../../core/tmux/command'
-import { colorsCommand } from '../../core/tmux/server'
+import type { SessionMonitor } from '../../core/sessions/monitor'
 import type { Handlers } from '../../shared/bridge'
 import { messageOf } from '../../shared/errors'
-import { logProblem } from '../app/log'
-import type { Connection } from '../pty-manager/connection'
-import { UnsentError } from '../pty-manager/input-router'
-import { readPreviews } from '../pty-manager/previews'
-import type { Services } from '../services'
+import type { Client } from '../clients/client'
+import type { Clients } from '../clients/clients'
+import type { Connections } from '../pty-manager/connections'
+import { type InputRouter, UnsentError } from '../pty-manager/input-router'
+import type { Viewers } from '../pty-manager/viewers'
 
-export function terminalHandlers(services: Services): Handlers['terminal'] {
-  const { installation, connections, monitor, viewers, input, presence, notify } = services
-  let setColors: Command | null = null
+interface Parts {
+  monitor: SessionMonitor
+  clients: Clients
+  connections: Connections
+  viewers: Viewers
+  input: InputRouter
+}
 
-  function applyColors({ server, isConnected }: Connection): void {
-    if (setColors && isConnected) server?.run([setColors]).catch(logProblem)
-  }
-  connections.on('added', (_host, connection) => connection.on('connected', () => applyColors(connection)))
-
+export function terminalHandlers(
+  { monitor, clients, connections, viewers, input }: Parts,
+  client: Client,
+): Handlers['terminal'] {
   function reportUnsent(error: unknown): void {
+    // Text that is handed back must reach the user even if its client has gone.
+    const notify = client.closed.aborted ? clients.notify : client.events.app.onNotice
     const [title, detail] = ['What you typed was not sent', messageOf(error)]
     if (!(error instanceof UnsentError)) return notify({ key: 'input', tone: 'error', title, detail })
     const { cause, text } = error
@@ -33,9 +37,9 @@ export function terminalHandlers(services: Services): Handlers['terminal'] {
   }
 
   return {
-    view: (id, { hasContents }) => viewers.view(id, hasContents),
-    forget: (id) => viewers.forget(id),
-    acknowledge: (id, length) => viewers.acknowledge(id, length),
+    view: (id, { hasContents }) => viewers.view(client, id, hasContents),
+    forget: (id) => viewers.forget(client, id),
+    acknowledge: (id, length) => viewers.acknowledge(client, id, length),
     write(id, text) {
       viewers.hurry(id)
       return input.write(id, text).catch(reportUnsent)
@@ -47,15 +51,8 @@ export function terminalHandlers(services: Services): Handlers['terminal'] {
         reportUnsent(error)
       }),
     resize: (id, size) => viewers.resize(id, size),
-    previews: (ids) =>
-      readPreviews(
-        installation,
-        ids.flatMap((id) => monitor.get(id) ?? []),
-      ),
-    report: (report) => presence.report(report),
-    setColors(colors) {
-      setColors = colorsCommand(colors)
-      connections.all().forEach(applyColors)
-    },
+    previews: (ids) => viewers.previews(ids),
+    report: (report) => clients.report(client, report),
+    setColors: (colors) => connections.setColors(colors),
   }
 }

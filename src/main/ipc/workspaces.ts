@@ -1,19 +1,8 @@
-import { dialog } from 'electron'
-import { writeAtomically } from '../../core/storage/atomic-write'
 import type { Handlers } from '../../shared/bridge'
-import { LOCAL_HOST } from '../../shared/session'
-import type { Services } from '../services'
-import { exportLayout, importLayout } from '../workspace/transfer'
+import type { AppState } from '../layout/app-state'
+import type { WorkspaceStore } from '../layout/workspace-store'
 
-const filters = [{ name: 'Tundra layout', extensions: ['json'] }]
-
-export function workspaceHandlers({
-  workspaces,
-  state,
-  window,
-  monitor,
-  installation,
-}: Services): Handlers['workspaces'] {
+export function workspaceHandlers(workspaces: WorkspaceStore, state: AppState): Handlers['workspaces'] {
   return {
     load() {
       const all = workspaces.all()
@@ -28,24 +17,6 @@ export function workspaceHandlers({
       if (workspaces.all().every((workspace) => workspace.id === id))
         throw new Error('The last workspace cannot be deleted')
       return workspaces.remove(id)
-    },
-    async exportToFile(workspace) {
-      const defaultPath = `${workspace.name.replaceAll('/', '-')}.tundra.json`
-      const { filePath } = await dialog.showSaveDialog(window, { defaultPath, filters })
-      if (filePath)
-        await writeAtomically(
-          filePath,
-          exportLayout(workspace, (id) => monitor.get(id)),
-        )
-      return Boolean(filePath)
-    },
-    async importFromFile() {
-      const [path] = (await dialog.showOpenDialog(window, { filters, properties: ['openFile'] })).filePaths
-      if (!path) return null
-      const workspace = await importLayout(installation, path)
-      workspaces.save(workspace)
-      await monitor.refresh(LOCAL_HOST)
-      return workspace
     },
   }
 }

@@ -15,6 +15,7 @@ const agent = (facts: Partial<SessionFacts> = {}, settings: Partial<Settings> = 
   state: 'waiting',
   remote: false,
   settings: { ...defaultSettings, ...settings },
+  isAttended: true,
   offScreenSince: 0,
   selected: false,
   focused: false,
@@ -42,11 +43,16 @@ test.for([
 test('no timer and no pressure touches an agent that is kept, and the outlook says why', () => {
   const kinds = fc.constantFrom<LiveWork['kind']>('agent', 'pinned', 'attached', 'unmeasured', 'editor')
   fc.assert(
-    fc.property(kinds, fc.constantFrom(0, 0.1, 1), fc.boolean(), (kind, haste, idleReapRunningPrograms) => {
-      const facts = agent({ liveWork: { kind, description: 'why' } }, { idleReapRunningPrograms })
-      expect(dueSteps([facts], NOW, haste)).toEqual([])
-      expect(mayEnd(facts, NOW)).toBe(false)
-      expect(outlookOf(facts, NOW, haste)).toEqual({ kind: 'keep', reason: 'why' })
-    }),
+    fc.property(
+      kinds,
+      fc.constantFrom(0, 0.1, 1),
+      fc.boolean(),
+      (kind, timerScale, idleReapRunningPrograms) => {
+        const facts = agent({ liveWork: { kind, description: 'why' } }, { idleReapRunningPrograms })
+        expect(dueSteps([facts], NOW, timerScale)).toEqual([])
+        expect(mayEnd(facts, NOW)).toBe(false)
+        expect(outlookOf(facts, NOW, timerScale)).toEqual({ kind: 'keep', reason: 'why' })
+      },
+    ),
   )
 })

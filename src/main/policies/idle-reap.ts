@@ -4,7 +4,7 @@ import { idleDeadline, keep, lastActiveAt, minutes, type Policy, whenDue } from 
 /** Saves and ends a shell that nobody is using. */
 export const idleReap: Policy = {
   action: 'sleep',
-  decide(session, now, haste) {
+  decide(session, now, timerScale) {
     const { state, liveWork, offScreenSince, settings } = session
     if (state === 'asleep' || state === 'exited') return keep('it has no process')
     if (state === 'unknown') return keep('its host cannot be reached')
@@ -13,10 +13,10 @@ export const idleReap: Policy = {
     if (settings.idleReapMinutes === null) return keep('sleeping is turned off')
     if (offScreenSince === null) return keep('it is on screen')
     const activeAt = lastActiveAt(session)
-    const dueAt = idleDeadline(activeAt, offScreenSince, minutes(settings.idleReapMinutes) * haste)
+    const dueAt = idleDeadline(activeAt, offScreenSince, minutes(settings.idleReapMinutes) * timerScale)
     return whenDue(
       'sleep',
-      haste === 0 ? now : dueAt,
+      timerScale === 0 ? now : dueAt,
       now,
       `idle for ${duration(Math.max(0, now - activeAt))}`,
     )

@@ -1,10 +1,11 @@
 import { CRITICAL_BELOW, WARNING_BELOW } from '../../core/memory/pressure'
 import { formatBytes, type HostMemory } from '../../shared/memory'
+import { touchesOnlyViewer } from '../../shared/reclamation'
 import { minutes, type SessionFacts } from './policy'
-import { dueSteps, type Step, touchesOnlyViewer } from './timers'
+import { dueSteps, type Step } from './timers'
 
 const MIB = 2 ** 20
-export const PRESSURE_HASTE = 0.1
+export const PRESSURE_TIMER_SCALE = 0.1
 /** About what an xterm holds. Its share of the renderer can only be measured by releasing it. */
 const VIEWER_BYTES = 8 * MIB
 const RECENTLY_TYPED_MS = minutes(5)
@@ -47,8 +48,8 @@ function needOf(
 }
 
 export function mayEnd(session: SessionFacts, now: number): boolean {
-  const { settings, offScreenSince, focused, lastTypedAt, liveWork } = session
-  if (!settings.memoryPressureKillEnabled || offScreenSince === null || focused) return false
+  const { settings, isAttended, offScreenSince, focused, lastTypedAt, liveWork } = session
+  if (!settings.memoryPressureKillEnabled || !isAttended || offScreenSince === null || focused) return false
   if (lastTypedAt !== null && now - lastTypedAt < RECENTLY_TYPED_MS) return false
   return liveWork === null || liveWork.kind === 'program' || liveWork.kind === 'environment'
 }
@@ -70,7 +71,7 @@ function lastResort(sessions: SessionFacts[], host: HostMemory, now: number): Re
 const isWorthwhile = (gain: number, need: number): boolean => gain >= Math.min(VIEWER_BYTES, need / 20)
 
 /** The sessions whose timers are shortened at the moment. */
-export function hurried(all: SessionFacts[], situation: Situation): Set<SessionFacts> {
+export function withShortenedTimers(all: SessionFacts[], situation: Situation): Set<SessionFacts> {
   const sessions = all.filter(({ remote }) => !remote)
   const need = needOf(sessions, situation)
   return new Set(sessions.filter((session) => need && isWorthwhile(sizeOf(session), need.bytes)))
@@ -82,7 +83,7 @@ export function nextRelief(all: SessionFacts[], situation: Situation, now: numbe
   const need = needOf(sessions, situation)
   if (!need) return { kind: 'none' }
 
-  const steps = dueSteps(sessions, now, PRESSURE_HASTE).filter(
+  const steps = dueSteps(sessions, now, PRESSURE_TIMER_SCALE).filter(
     // The budget counts sessions' processes, which releasing a viewer does not shrink.
     (step) => isWorthwhile(gainOf(step), need.bytes) && !(need.isBudget && touchesOnlyViewer(step.action)),
   )

@@ -4,7 +4,7 @@ import { keep, minutes, type Policy, whenDue } from './policy'
 /** A parked viewer keeps its stream, for an instant return, until it has waited too long or too many wait. */
 export const park: Policy = {
   action: 'detach',
-  decide({ parked, settings }, now, haste) {
+  decide({ parked, settings }, now, timerScale) {
     if (!parked?.isStreaming) return keep('it has no parked stream')
     if (parked.rankAmongStreaming >= settings.terminalParkMax) {
       return {
@@ -14,7 +14,7 @@ export const park: Policy = {
       }
     }
     if (settings.terminalParkMinutes === null) return keep('the park timer is off')
-    const dueAt = parked.parkedAt + minutes(settings.terminalParkMinutes) * haste
+    const dueAt = parked.parkedAt + minutes(settings.terminalParkMinutes) * timerScale
     return whenDue('detach', dueAt, now, `parked for ${duration(now - parked.parkedAt)}`)
   },
 }

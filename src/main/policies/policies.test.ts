@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import type { LiveWork } from '../../core/activity/live-work'
 import { defaultSettings } from '../../shared/settings'
 import { AwakeClock } from './awake-clock'
-import { hurried, nextRelief, PRESSURE_HASTE, type Situation } from './memory-pressure'
+import { withShortenedTimers, nextRelief, PRESSURE_TIMER_SCALE, type Situation } from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'
 import { dueSteps, outlookOf } from './timers'
 
@@ -17,6 +17,7 @@ const facts = (changes: Partial<SessionFacts> = {}): SessionFacts => ({
   state: 'idle',
   remote: false,
   settings: defaultSettings,
+  isAttended: true,
   offScreenSince: LONG_AGO,
   selected: false,
   focused: false,
@@ -150,7 +151,7 @@ describe('pressure', () => {
     )
     expect(reliefOf([hog('big', 900)], overBudget)).toBe('none')
     const sessions = [hog('big', 900), facts(), facts({ id: 'tiny', memoryBytes: MIB })]
-    expect([...hurried(sessions, overBudget)].map(({ id }) => id)).toEqual(['big', 'shell'])
+    expect([...withShortenedTimers(sessions, overBudget)].map(({ id }) => id)).toEqual(['big', 'shell'])
   })
 })
 
@@ -189,8 +190,8 @@ describe('over random histories', () => {
     if (what === 'measure') session.memoryBytes = mebibytes && mebibytes * MIB
   }
 
-  function sweep(sessions: SessionFacts[], now: number, haste: number) {
-    const steps = dueSteps(sessions, now, haste)
+  function sweep(sessions: SessionFacts[], now: number, timerScale: number) {
+    const steps = dueSteps(sessions, now, timerScale)
     for (const { session, action } of steps) {
       if (action === 'sleep') session.state = 'asleep'
       session.parked =
@@ -223,8 +224,8 @@ describe('over random histories', () => {
   test('no timer ends a session that has live work, is on screen or was just active', () => {
     let slept = 0
     property((sessions, { pressure }, now) => {
-      const haste = pressure === 'warning' ? PRESSURE_HASTE : 1
-      for (const { session, action } of sweep(sessions, now, haste)) {
+      const timerScale = pressure === 'warning' ? PRESSURE_TIMER_SCALE : 1
+      for (const { session, action } of sweep(sessions, now, timerScale)) {
         if (action !== 'sleep') continue
         slept++
         const { liveWork, settings, offScreenSince, lastOutputAt, lastTypedAt } = session
@@ -233,7 +234,7 @@ describe('over random histories', () => {
         )
         expect(offScreenSince).not.toBeNull()
         expect(now - Math.max(lastOutputAt, lastTypedAt ?? 0)).toBeGreaterThanOrEqual(
-          minutes(settings.idleReapMinutes ?? Infinity) * haste - 1,
+          minutes(settings.idleReapMinutes ?? Infinity) * timerScale - 1,
         )
       }
     })

@@ -3,7 +3,7 @@ import type { Decision, ReclaimAction } from '../../shared/reclamation'
 import type { SessionId, SessionState } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 
-/** An xterm that the renderer holds for a terminal that is not showing it. */
+/** An xterm that a client holds for a terminal that is not showing it. */
 export interface ParkedViewer {
   isStreaming: boolean
   parkedAt: number
@@ -20,6 +20,8 @@ export interface SessionFacts {
   remote: boolean
   /** The global settings, with its workspace's overrides. */
   settings: Settings
+  /** Whether any window is open, in which the user could be told of an ending and undo it. */
+  isAttended: boolean
   /** `null` while it is on screen. */
   offScreenSince: number | null
   selected: boolean
@@ -37,8 +39,8 @@ export interface SessionFacts {
 export interface Policy {
   /** What it does when it acts. */
   action: ReclaimAction
-  /** `haste` multiplies its timers: 1 normally, less under pressure, 0 when the user asks for memory now. */
-  decide(session: SessionFacts, now: number, haste: number): Decision
+  /** `timerScale` multiplies its timers: 1 normally, less under pressure, 0 when the user asks for memory now. */
+  decide(session: SessionFacts, now: number, timerScale: number): Decision
 }
 
 export const keep = (reason: string): Decision => ({ kind: 'keep', reason })

@@ -1,35 +1,54 @@
-import { measureSessions } from '../../core/memory/session-sizes'
-import { isLive, type Session, withSession } from '../../core/sessions/session'
-import { describeSessions } from '../../core/sessions/summary'
+import type { Reclaiming, Sessions } from '../../core/sessions/sessions'
 import { messageOf } from '../../shared/errors'
-import type { LedgerEntry } from '../../shared/reclamation'
-import type { Services } from '../services'
-import { processActions } from './actions'
-import { factsReader, withLiveWork } from './facts'
+import { formatBytes } from '../../shared/memory'
+import { type LedgerEntry, touchesOnlyViewer } from '../../shared/reclamation'
+import type { ViewerMemory } from '../clients/client'
+import type { Notify } from '../clients/clients'
+import type { InputRouter } from '../pty-manager/input-router'
+import type { Viewers } from '../pty-manager/viewers'
+import { type Facts, isParked } from './facts'
 import { mayEnd } from './memory-pressure'
 import type { SessionFacts } from './policy'
-import { dueSteps, type Step, touchesOnlyViewer } from './timers'
+import { dueSteps, type Step } from './timers'
 
 /** Whether a step is still right, given facts read just before it is taken. */
 type Recheck = (step: Step, fresh: SessionFacts) => boolean
 
 export const isStillDue =
-  (haste: number, adjust = (facts: SessionFacts): SessionFacts => facts): Recheck =>
+  (timerScale: number, adjust = (facts: SessionFacts): SessionFacts => facts): Recheck =>
   (step, fresh) =>
     step.action === 'end'
       ? mayEnd(fresh, Date.now())
-      : dueSteps([adjust(fresh)], Date.now(), haste).some(({ action }) => action === step.action)
+      : dueSteps([adjust(fresh)], Date.now(), timerScale).some(({ action }) => action === step.action)
 
-type Outcome = Pick<LedgerEntry, 'freedBytes' | 'failure'>
-
-const measureSession = async (session: Session): Promise<number | null> => {
-  const sizes = await measureSessions([session], process.pid)
-  return sizes && (sizes.get(session.id) ?? 0)
+interface Parts {
+  sessions: Sessions
+  facts: Facts
+  viewers: Viewers
+  input: Pick<InputRouter, 'holdingKeys'>
+  notify: Notify
 }
 
-/** Carries out the policies' steps, measures what each freed, and writes it in the ledger. */
+/** `null` if any of them cannot be measured. */
+async function total(
+  memories: (ViewerMemory | undefined)[],
+  how: keyof ViewerMemory,
+): Promise<number | null> {
+  const sizes = await Promise.all(memories.map(async (memory) => (await memory?.[how]()) ?? NaN))
+  const sum = sizes.reduce((bytes, size) => bytes + size, 0)
+  return Number.isNaN(sum) ? null : sum
+}
+
+/** Carries out the policies' steps. Each gets a line in the ledger, with what it freed. */
 export class Reclaimer {
-  constructor(private readonly services: Services) {}
+  private isStopped = false
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Lets the step that is under way finish, and begins no other. */
+  stop(): void {
+    this.isStopped = true
+  }
 
   /** Returns an entry for each step that was tried. With no `recheck`, all are. */
   async take(steps: Step[], recheck?: Recheck): Promise<LedgerEntry[]> {
@@ -37,65 +56,89 @@ export class Reclaimer {
       steps.filter(({ action }) => touchesOnlyViewer(action)),
       recheck,
     )
-    for (const step of steps.filter(({ action }) => !touchesOnlyViewer(action))) {
-      const outcome = await this.endProcesses(step, recheck).catch((error: unknown): Outcome => ({
-        freedBytes: null,
-        failure: messageOf(error),
-      }))
-      if (outcome) entries.push(this.record(step, outcome))
+    for (const step of steps) {
+      if (this.isStopped || touchesOnlyViewer(step.action)) continue
+      const entry = await this.endProcesses(step, step.action, recheck).catch((error: unknown) =>
+        this.record(step, null, messageOf(error)),
+      )
+      if (entry) entries.push(entry)
     }
     return entries
   }
 
-  private record({ session, action, reason }: Step, outcome: Outcome): LedgerEntry {
-    const entry = { at: Date.now(), session: session.id, name: session.name, action, reason, ...outcome }
-    this.services.ledger.add(entry)
+  private record(
+    { session, action, reason }: Step,
+    freedBytes: number | null,
+    failure: string | null = null,
+  ): LedgerEntry {
+    const entry = {
+      at: Date.now(),
+      session: session.id,
+      name: session.name,
+      action,
+      reason,
+      freedBytes,
+      failure,
+    }
+    void this.parts.sessions.ledger.add(entry)
     return entry
   }
 
-  /** Viewers share one process, so they are released together and share what it gave back. */
+  /** A client's viewers share one process, so they are released together and share what it gave back. */
   private async dropViewers(planned: Step[], recheck: Recheck = () => true): Promise<LedgerEntry[]> {
-    const { monitor, viewers, renderer } = this.services
-    const before = planned.some(({ action }) => action === 'release') ? await renderer.measure() : null
-    const sessions = planned.flatMap(({ session }) => monitor.get(session.id) ?? [])
-    const fresh = new Map(sessions.map(factsReader(this.services)).map((facts) => [facts.id, facts]))
-    const steps = planned.filter(
-      (step) => fresh.has(step.session.id) && recheck(step, fresh.get(step.session.id)!),
+    const { sessions, facts, viewers } = this.parts
+    if (planned.length === 0) return []
+    const holders = planned.flatMap(({ action, session }) =>
+      action === 'release' ? viewers.of(session.id).filter(isParked) : [],
     )
-    for (const { action, session } of steps) viewers[action === 'release' ? 'release' : 'detach'](session.id)
+    const memories = [...new Set(holders.map(({ client }) => client))].map(
+      ({ transport }) => transport.memory,
+    )
+    const before = await total(memories, 'measure')
+
+    const factsOf = facts.reader()
+    const steps = planned.filter((step) => {
+      const session = sessions.monitor.get(step.session.id)
+      return session && recheck(step, factsOf(session))
+    })
+    for (const { action, session } of steps)
+      for (const viewer of viewers.of(session.id).filter(isParked))
+        viewers[action === 'release' ? 'release' : 'detach'](viewer)
 
     const released = steps.filter(({ action }) => action === 'release').length
-    const after = released > 0 ? await renderer.collect() : null
+    const after = released > 0 ? await total(memories, 'collect') : null
     const share =
       before === null || after === null ? null : Math.round(Math.max(0, before - after) / released)
-    return steps.map((step) =>
-      this.record(step, { freedBytes: step.action === 'release' ? share : 0, failure: null }),
-    )
+    return steps.map((step) => this.record(step, step.action === 'release' ? share : 0))
   }
 
-  private async freshFacts(session: Session): Promise<SessionFacts> {
-    const described = await describeSessions([session])
-    const [looked] = await withLiveWork(described.map(factsReader(this.services)), described)
-    // Looking took time, in which the user may have come back or typed.
-    return { ...factsReader(this.services)(described[0]!), liveWork: looked!.liveWork }
-  }
-
-  private async endProcesses(step: Step, recheck?: Recheck): Promise<Outcome | null> {
-    const { installation, input } = this.services
+  private async endProcesses(
+    step: Step,
+    action: Reclaiming['action'],
+    recheck?: Recheck,
+  ): Promise<LedgerEntry | null> {
+    const { sessions, facts, viewers, input, notify } = this.parts
     const { id } = step.session
-    return input.holdingKeys(id, () =>
-      withSession(installation, id, async (session) => {
-        if (!isLive(session)) return null
-        const before = await measureSession(session)
-        if (recheck && !recheck(step, { ...(await this.freshFacts(session)), memoryBytes: before }))
-          return null
-        await processActions[step.action]?.(this.services, session, before)
-        const after = await measureSession(session)
-        return {
-          freedBytes: before === null || after === null ? null : Math.max(0, before - after),
-          failure: null,
-        }
-      }),
+    let thaw = (): void => {}
+    let ended: { size: string; line: string | null } | undefined
+    const confirm: Reclaiming['confirm'] = async (session, memoryBytes) => {
+      if (recheck && !recheck(step, { ...(await facts.fresh(session)), memoryBytes })) return false
+      const size = memoryBytes === null ? 'memory' : formatBytes(memoryBytes)
+      if (action === 'end') ended = { size, line: await sessions.commandInProgress(session) }
+      if (action !== 'hibernate') thaw = viewers.freeze(id)
+      return true
+    }
+    const entry = await input.holdingKeys(id, () =>
+      sessions.reclaim(id, { action, reason: step.reason, confirm }).finally(() => thaw()),
     )
+    if (entry && !entry.failure && ended)
+      notify({
+        tone: 'warning',
+        title: `Ended “${entry.name}” to free ${ended.size}`,
+        detail:
+          'Memory was about to run out, and this was the largest session out of sight. Its output is saved.',
+        offer: { kind: 'start-again', session: id, line: ended.line },
+      })
+    return entry
   }
 }

@@ -1,39 +1,49 @@
-import { mapInSlices } from '../../core/slices'
+import { mapInSlices } from '../../core/scheduling/slices'
+import type { SessionMonitor } from '../../core/sessions/monitor'
 import type { LedgerEntry, Outlook, PlannedStep, ReclaimAction } from '../../shared/reclamation'
 import type { SessionId } from '../../shared/session'
-import type { Services } from '../services'
-import { factsReader, gatherFacts, withSizes } from './facts'
-import { gainOf, hurried, PRESSURE_HASTE } from './memory-pressure'
+import type { Facts } from './facts'
+import type { MemoryMonitor } from './memory-monitor'
+import { gainOf, withShortenedTimers, PRESSURE_TIMER_SCALE } from './memory-pressure'
 import type { SessionFacts } from './policy'
 import { isStillDue, type Reclaimer } from './reclaimer'
-import { asRequested } from './requested'
 import { dueSteps, outlookOf, type Step } from './timers'
+
+/** When the user asks for memory, timers that are turned off no longer hold anything back. Every guard and switch does. */
+export function asRequested(session: SessionFacts): SessionFacts {
+  const timers = { offscreenTerminalMinutes: 0, agentHibernationIdleMinutes: 0, idleReapMinutes: 0 }
+  return { ...session, settings: { ...session.settings, ...timers, idleReapRunningPrograms: false } }
+}
+
+interface Parts {
+  monitor: SessionMonitor
+  facts: Facts
+  memory: MemoryMonitor
+  reclaimer: Reclaimer
+}
 
 /** What the user asks of the policies: what they will do, and to do it now. */
 export class PolicyRequests {
-  constructor(
-    private readonly services: Services,
-    private readonly reclaimer: Reclaimer,
-  ) {}
+  constructor(private readonly parts: Parts) {}
 
   async outlooks(ids?: SessionId[]): Promise<Outlook[]> {
-    const { memory } = this.services
+    const { memory } = this.parts
     const isWanted = ({ id }: SessionFacts): boolean => !ids || ids.includes(id)
-    const facts = (await gatherFacts(this.services, isWanted)).map((session) => ({
+    const facts = (await this.parts.facts.gather(isWanted)).map((session) => ({
       ...session,
       memoryBytes: memory.lastSizeOf(session.id),
     }))
-    const early = hurried(facts, memory.situation())
+    const early = withShortenedTimers(facts, memory.situation())
     return mapInSlices(facts.filter(isWanted), (session) => ({
       id: session.id,
-      decision: outlookOf(session, Date.now(), early.has(session) ? PRESSURE_HASTE : 1),
+      decision: outlookOf(session, Date.now(), early.has(session) ? PRESSURE_TIMER_SCALE : 1),
       growthBytesPerMinute: memory.fastGrowthOf(session.id),
     }))
   }
 
   async planFreeing(): Promise<PlannedStep[]> {
     const steps = this.requestedSteps(
-      await withSizes(this.services, await gatherFacts(this.services, () => true)),
+      await this.parts.memory.withSizes(await this.parts.facts.gather(() => true)),
       asRequested,
     )
     return steps.map((step) => ({
@@ -46,24 +56,24 @@ export class PolicyRequests {
 
   /** Takes every safe step on these sessions now, whatever its timer says. */
   async freeNow(ids: SessionId[], adjust = asRequested): Promise<LedgerEntry[]> {
-    const facts = (await gatherFacts(this.services, () => true)).filter(({ id }) => ids.includes(id))
+    const facts = (await this.parts.facts.gather(() => true)).filter(({ id }) => ids.includes(id))
     const steps = this.requestedSteps(facts, adjust).map((step) => ({
       ...step,
       reason: 'you asked for memory',
     }))
-    return this.reclaimer.take(steps, isStillDue(0, adjust))
+    return this.parts.reclaimer.take(steps, isStillDue(0, adjust))
   }
 
   /** The window is about to close, so nothing counts as on screen. */
   freeBeforeQuitting(): Promise<LedgerEntry[]> {
-    const ids = this.services.monitor.all().map(({ id }) => id)
+    const ids = this.parts.monitor.all().map(({ id }) => id)
     return this.freeNow(ids, (facts) => asRequested({ ...facts, offScreenSince: 0 }))
   }
 
   /** Does what the user asked of one session, with no guard. */
   async force(id: SessionId, action: ReclaimAction): Promise<void> {
-    const session = factsReader(this.services)(this.services.monitor.require(id))
-    const [entry] = await this.reclaimer.take([{ session, action, reason: 'you asked' }])
+    const session = this.parts.facts.reader()(this.parts.monitor.require(id))
+    const [entry] = await this.parts.reclaimer.take([{ session, action, reason: 'you asked' }])
     if (entry?.failure) throw new Error(entry.failure)
   }
 

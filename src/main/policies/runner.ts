@@ -1,10 +1,11 @@
 import { formatBytes } from '../../shared/memory'
 import type { SessionId } from '../../shared/session'
-import { logProblem } from '../app/log'
-import type { Services } from '../services'
-import { coalesce } from '../sessions/coalesce'
-import { gatherFacts, withSizes } from './facts'
-import { nextRelief, PRESSURE_HASTE } from './memory-pressure'
+import { coalesce } from '../../core/scheduling/queues'
+import type { Timers } from '../../core/scheduling/timers'
+import type { Notify } from '../clients/clients'
+import type { Facts } from './facts'
+import type { MemoryMonitor } from './memory-monitor'
+import { nextRelief, PRESSURE_TIMER_SCALE } from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'
 import { isStillDue, type Reclaimer } from './reclaimer'
 import { dueSteps, outlookOf, type Step } from './timers'
@@ -16,6 +17,13 @@ const RETRY_MS = { failed: minutes(5), declined: SWEEP_MS }
 const NOTHING_TO_DO_MS = 15_000
 const ASK_AGAIN_MS = minutes(10)
 
+interface Parts {
+  facts: Facts
+  memory: MemoryMonitor
+  reclaimer: Reclaimer
+  notify: Notify
+}
+
 /** Gathers facts, asks the policies, and hands their steps to the reclaimer. */
 export class PolicyRunner {
   /** These go by the steady clock, so that setting the other back holds nothing up. */
@@ -23,27 +31,29 @@ export class PolicyRunner {
   private nextLookAt = 0
   private askedAt = -Infinity
 
-  constructor(
-    private readonly services: Services,
-    private readonly reclaimer: Reclaimer,
-  ) {}
+  constructor(private readonly parts: Parts) {}
 
-  start(): void {
-    const { services } = this
-    const sweep = coalesce(() => this.sweep())
+  start(timers: Timers): void {
     const relieve = coalesce(() => this.relieve())
-    setInterval(() => void sweep().catch(logProblem), SWEEP_MS).unref()
-    services.memory.on('sample', () => {
-      services.clock.tick(Date.now())
-      relieve().catch(logProblem)
+    timers.every(
+      SWEEP_MS,
+      coalesce(() => this.sweep()),
+    )
+    this.parts.memory.on('sample', () => {
+      this.parts.facts.clock.tick(Date.now())
+      timers.run(relieve)
     })
-    services.settings.on('changed', () => (this.nextLookAt = 0))
+  }
+
+  /** The settings have changed, so there may be something to do after all. */
+  lookAgain(): void {
+    this.nextLookAt = 0
   }
 
   private mayTry = ({ id }: SessionFacts): boolean => (this.retryAt.get(id) ?? 0) <= performance.now()
 
-  private async attempt(steps: Step[], haste: number): Promise<void> {
-    const entries = await this.reclaimer.take(steps, isStillDue(haste))
+  private async attempt(steps: Step[], timerScale: number): Promise<void> {
+    const entries = await this.parts.reclaimer.take(steps, isStillDue(timerScale))
     for (const { session, action } of steps) {
       const entry = entries.find((tried) => tried.session === session.id && tried.action === action)
       if (entry && !entry.failure) this.retryAt.delete(session.id)
@@ -51,30 +61,30 @@ export class PolicyRunner {
     }
   }
 
-  private async sweep(): Promise<void> {
-    const facts = await gatherFacts(
-      this.services,
+  /** Takes every step whose timer has run out. */
+  async sweep(): Promise<void> {
+    const facts = await this.parts.facts.gather(
       (session) => outlookOf({ ...session, liveWork: null }, Date.now(), 1).kind === 'act',
     )
     await this.attempt(dueSteps(facts.filter(this.mayTry), Date.now(), 1), 1)
   }
 
-  private async relieve(): Promise<void> {
-    const { memory, notify } = this.services
+  /** While memory is short, takes the cheapest step that helps, and measures again. */
+  async relieve(): Promise<void> {
+    const { memory, notify } = this.parts
     while (
       memory.isShort &&
       (memory.situation().host?.pressure === 'critical' || performance.now() >= this.nextLookAt)
     ) {
-      const facts = await withSizes(
-        this.services,
-        await gatherFacts(this.services, ({ offScreenSince }) => offScreenSince !== null),
+      const facts = await memory.withSizes(
+        await this.parts.facts.gather(({ offScreenSince }) => offScreenSince !== null),
       )
       const guarded = facts.map((session) =>
         this.mayTry(session) ? session : { ...session, offScreenSince: null, parked: null },
       )
       const relief = nextRelief(guarded, memory.situation(), Date.now())
       if (relief.kind === 'step') {
-        await this.attempt([relief.step], PRESSURE_HASTE)
+        await this.attempt([relief.step], PRESSURE_TIMER_SCALE)
         await memory.sampleAfterRelief(relief.step.action === 'end')
         continue
       }
@@ -82,12 +92,16 @@ export class PolicyRunner {
       if (relief.kind === 'none' || performance.now() - this.askedAt < ASK_AGAIN_MS) return
       this.askedAt = performance.now()
       const { name, memoryBytes } = relief.largest
+      const size = formatBytes(memoryBytes ?? 0)
       return notify({
         key: 'pressure',
         tone: 'error',
-        title: `Memory is about to run out. “${name}” holds ${formatBytes(memoryBytes ?? 0)}`,
-        detail:
-          'The sessions that could help are in use or protected, so none was ended. Do you want to end one?',
+        title: relief.largest.isAttended
+          ? `Memory is about to run out. “${name}” holds ${size}`
+          : `Memory nearly ran out. “${name}” held ${size}`,
+        detail: relief.largest.isAttended
+          ? 'The sessions that could help are in use or protected, so none was ended. Do you want to end one?'
+          : 'Tundra ends no session while its window is closed.',
         offer: { kind: 'show-memory' },
       })
     }

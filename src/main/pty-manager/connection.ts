@@ -6,7 +6,8 @@ import type { Pane } from '../../core/tmux/panes'
 import type { TmuxServer } from '../../core/tmux/server'
 import { messageOf } from '../../shared/errors'
 import type { Outage } from '../../shared/session'
-import { PaneStream, type StreamSink } from './pane-stream'
+import type { Feed, Sink } from './feed'
+import { PaneStream } from './pane-stream'
 
 const FIRST_RETRY_MS = 100
 const LONGEST_RETRY_MS = 15_000
@@ -67,6 +68,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   }
 
   connect(): Promise<void> {
+    if (this.isClosed) return Promise.reject(new ControlLostError())
     if (this.client) return Promise.resolve()
     clearTimeout(this.retry)
     this.connecting ??= this.attach()
@@ -78,23 +80,22 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     return this.connecting
   }
 
-  /** `null` while there is no connection. */
-  openStream(pane: Pane, sink: StreamSink): PaneStream | null {
+  /** Sends a pane's output to one more viewer. `null` while there is no connection. */
+  follow(pane: Pane, sink: Sink): Feed | null {
     if (!this.client) return null
-    const stream = new PaneStream(this.client, pane, sink)
+    const stream =
+      this.streams.get(pane.id) ?? new PaneStream(this.client, pane, () => this.streams.delete(pane.id))
     this.streams.set(pane.id, stream)
-    return stream
+    return stream.add(sink)
   }
 
-  closeStream(stream: PaneStream): void {
-    stream.close()
-    if (this.streams.get(stream.pane.id) === stream) this.streams.delete(stream.pane.id)
-  }
-
-  close(): void {
+  /** Resolves once the control client has exited, so that another may attach. */
+  async close(): Promise<void> {
     this.isClosed = true
     clearTimeout(this.retry)
-    this.client?.close()
+    // An attach that fails leaves no client, which is all that matters here.
+    await Promise.allSettled([this.connecting])
+    await this.client?.close()
   }
 
   private async attach(): Promise<void> {
@@ -102,7 +103,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     const client = await server.attach({
       output: (pane, bytes) => this.streams.get(pane)?.receive(bytes),
       notification: (name, argument) => {
-        if (name === 'pause') this.streams.get(argument)?.pause()
+        if (name === 'pause') this.streams.get(argument)?.pausedByTmux()
         if (name === 'sessions-changed') this.emit('sessionsChanged')
       },
       closed: () => this.lose(),
@@ -114,14 +115,13 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     this.retryMs = FIRST_RETRY_MS
     this.failure = null
     this.isWanted = true
-    if (this.isClosed) this.client.close()
-    else this.emit('connected')
+    if (!this.isClosed) this.emit('connected')
   }
 
   private lose(): void {
     if (!this.client) return
     this.client = null
-    for (const stream of this.streams.values()) this.closeStream(stream)
+    for (const stream of this.streams.values()) stream.close()
     if (this.isClosed) return
     this.emit('lost')
     this.reconnectLater()

@@ -1,16 +1,28 @@
 import { EventEmitter } from 'node:events'
 import type { Installation } from '../../core/installation'
-import type { TmuxServer } from '../../core/tmux/server'
-import { type HostId, LOCAL_HOST } from '../../shared/session'
+import type { Links, SessionMonitor } from '../../core/sessions/monitor'
+import type { Command } from '../../core/tmux/command'
+import { colorsCommand, type TmuxServer } from '../../core/tmux/server'
+import { type HostId, LOCAL_HOST, type Outage } from '../../shared/session'
 import { Connection } from './connection'
 
 /** One connection for each host in use, and one for each earlier server that still has terminals. */
-export class Connections extends EventEmitter<{ added: [host: HostId, connection: Connection] }> {
+export class Connections
+  extends EventEmitter<{ added: [host: HostId, connection: Connection] }>
+  implements Links
+{
   private readonly byHost = new Map<HostId, Connection>()
   private readonly earlier = new Map<TmuxServer, Connection>()
+  private colors: Command | null = null
+  private isClosed = false
 
-  constructor(private readonly installation: Installation) {
+  constructor(
+    private readonly installation: Installation,
+    private readonly monitor: SessionMonitor,
+  ) {
     super()
+    // First, so that viewers find the connection to a server in the same poll that finds the server.
+    monitor.prependListener('refreshed', (host) => host === LOCAL_HOST && this.followEarlierServers())
   }
 
   /** The connection to the host's current server. */
@@ -22,8 +34,7 @@ export class Connections extends EventEmitter<{ added: [host: HostId, connection
       return this.installation.server(host)
     })
     this.byHost.set(host, connection)
-    this.emit('added', host, connection)
-    return connection
+    return this.announce(host, connection)
   }
 
   of(server: TmuxServer): Connection {
@@ -34,29 +45,62 @@ export class Connections extends EventEmitter<{ added: [host: HostId, connection
     return [...this.byHost.values(), ...this.earlier.values()]
   }
 
-  /** Stays connected to exactly these earlier servers of this machine. True if that left one. */
-  followEarlier(servers: TmuxServer[]): boolean {
-    for (const server of servers.filter((each) => !this.earlier.has(each))) {
-      const connection = new Connection(async () => server)
-      this.earlier.set(server, connection)
-      this.emit('added', LOCAL_HOST, connection)
-      connection.keepConnected(true)
-    }
-    const left = [...this.earlier].filter(([server]) => !servers.includes(server))
-    for (const [server, connection] of left) {
-      this.earlier.delete(server)
-      connection.close()
-      connection.emit('abandoned')
-    }
-    return left.length > 0
-  }
-
   connectedHosts(): HostId[] {
     return [...this.byHost].filter(([, connection]) => connection.isConnected).map(([host]) => host)
   }
 
-  close(): void {
-    for (const connection of this.all()) connection.close()
+  outageOf(host: HostId): Outage {
+    return this.get(host).outage
+  }
+
+  /** tmux answers programs that ask for the terminal's colours. */
+  setColors(colors: Parameters<typeof colorsCommand>[0]): void {
+    this.colors = colorsCommand(colors)
+    for (const connection of this.all()) this.applyColors(connection)
+  }
+
+  /** Fails every call that still waits for another host. */
+  dropRemoteHosts(): void {
+    for (const [host, connection] of this.byHost) if (host !== LOCAL_HOST) void connection.close()
     this.installation.disconnect()
+  }
+
+  /** Resolves once every control client has exited. */
+  async close(): Promise<void> {
+    this.isClosed = true
+    const closing = this.all().map((connection) => connection.close())
+    this.installation.disconnect()
+    await Promise.all(closing)
+  }
+
+  private announce(host: HostId, connection: Connection): Connection {
+    const { monitor } = this
+    if (this.isClosed) void connection.close()
+    connection.on('sessionsChanged', () => monitor.refreshSoon(host))
+    connection.on('connected', () => this.applyColors(connection))
+    for (const event of ['connected', 'lost', 'failed'] as const)
+      connection.on(event, () => monitor.refreshInBackground(host))
+    this.emit('added', host, connection)
+    return connection
+  }
+
+  private applyColors({ server, isConnected }: Connection): void {
+    if (this.colors && isConnected) server?.run([this.colors]).catch(this.installation.log.warn)
+  }
+
+  private followEarlierServers(): void {
+    const servers = this.monitor.earlierServers()
+    for (const server of servers.filter((each) => !this.earlier.has(each))) {
+      const connection = new Connection(async () => server)
+      this.earlier.set(server, connection)
+      this.announce(LOCAL_HOST, connection).keepConnected(true)
+    }
+    for (const [server, connection] of this.earlier) {
+      if (servers.includes(server)) continue
+      this.earlier.delete(server)
+      // Tidying ends a server that has neither terminals nor clients.
+      void connection.close().then(() => this.monitor.tidy(LOCAL_HOST))
+      connection.emit('abandoned')
+    }
   }
 }

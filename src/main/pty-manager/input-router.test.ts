@@ -1,4 +1,4 @@
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { type Installation, openInstallation } from '../../core/installation'
 import { createSession } from '../../core/sessions/create'
 import { type LiveSession, withSession } from '../../core/sessions/session'
@@ -7,14 +7,16 @@ import { openTerminal } from '../../core/testing/agents/agent-terminal'
 import { installScriptedAgent } from '../../core/testing/agents/install-scripted'
 import { CLI, screenOf, test } from '../../core/testing/fixtures'
 import { isAlive } from '../../core/testing/sandbox'
-import { SessionMonitor } from '../sessions/session-monitor'
+import { Sessions } from '../../core/sessions/sessions'
 import { Connections } from './connections'
 import { InputRouter } from './input-router'
 
 async function routerOf(installation: Installation) {
-  const monitor = new SessionMonitor(installation, new Connections(installation))
-  await monitor.refresh('local')
-  return new InputRouter(installation, monitor)
+  const sessions = new Sessions(installation)
+  sessions.monitor.start(new Connections(installation, sessions.monitor))
+  onTestFinished(() => sessions.monitor.dispose())
+  await sessions.monitor.refresh('local')
+  return new InputRouter(sessions)
 }
 
 test('keys keep their order while there is no control client', async ({ installation, sandbox }) => {

@@ -2,16 +2,15 @@ import { setTimeout } from 'node:timers/promises'
 import stripAnsi from 'strip-ansi'
 import { pauseBeforeEnter } from '../../core/agents/enter'
 import { AgentAsksError, quoteUnsent } from '../../core/agents/resume'
-import type { Installation } from '../../core/installation'
-import { KeyedQueue } from '../../core/keyed-queue'
-import { sendInput } from '../../core/sessions/input'
+import { KeyedQueue } from '../../core/scheduling/queues'
 import { isLive, type LiveSession, type Session } from '../../core/sessions/session'
-import { hasLongLine, requireLinesFit } from '../../core/sessions/typing'
+import type { Sessions } from '../../core/sessions/sessions'
+import { hasLongLine } from '../../core/sessions/typing'
 import { needsOwnClient, pasteText, sendBytes, typeExactly } from '../../core/tmux/input'
 import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
-import type { SessionMonitor } from '../sessions/session-monitor'
+import type { SessionMonitor } from '../../core/sessions/monitor'
 
 /** Enter, Ctrl-C, Ctrl-D and Ctrl-Z start and stop programs. */
 const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/
@@ -48,11 +47,11 @@ export class InputRouter {
   /** Keys that wait for their turn. A wake that fails hands them back: what is there now is not what they were meant for. */
   private readonly held = new Map<SessionId, Set<{ text: string }>>()
 
-  constructor(
-    private readonly installation: Installation,
-    private readonly monitor: SessionMonitor,
-  ) {
-    monitor.on('changed', ({ removed }) => {
+  private readonly monitor: SessionMonitor
+
+  constructor(private readonly sessions: Sessions) {
+    this.monitor = sessions.monitor
+    this.monitor.on('changed', ({ removed }) => {
       for (const id of removed) for (const map of [this.typedAt, this.held]) map.delete(id)
     })
   }
@@ -71,7 +70,7 @@ export class InputRouter {
   async paste(id: SessionId, text: string): Promise<void> {
     const isLong = hasLongLine(this.monitor.require(id), text)
     const delivery: Delivery = async (session) => {
-      if (isLong) await requireLinesFit(this.installation, session, text)
+      if (isLong) await this.sessions.requireLinesFit(session, text)
       await session.server.run(pasteText(session.pane.id, text))
     }
     await this.type(id, delivery, text, isLong)
@@ -83,10 +82,9 @@ export class InputRouter {
     if (isLive(session)) await session.server.run(sendBytes(session.pane.id, bytes))
   }
 
-  /** Runs work that changes what is in the pane. Keys wait for it, and the picture is fresh when it ends. */
+  /** Runs work that changes what is in the pane. Keys wait for it. */
   holdingKeys<T>(id: SessionId, work: () => Promise<T>): Promise<T> {
-    const { host } = this.monitor.require(id).record
-    return this.queue.run(id, () => work().finally(() => this.monitor.refresh(host)))
+    return this.queue.run(id, work)
   }
 
   /** Resolves once the session can take keys, or its agent has opened a dialog. */
@@ -97,7 +95,7 @@ export class InputRouter {
 
   private async wakeNow(id: SessionId): Promise<void> {
     try {
-      await sendInput(this.installation, id, '')
+      await this.sessions.send(id, '')
     } catch (error) {
       const isAsking = error instanceof AgentAsksError
       if (isAsking) await this.untilTypingPauses(id)
@@ -105,8 +103,6 @@ export class InputRouter {
       this.held.delete(id)
       const text = textOf(held.map((keys) => keys.text).join(''))
       if (!isAsking || held.length > 0) throw new UnsentError(error, text)
-    } finally {
-      await this.monitor.refresh(this.monitor.require(id).record.host)
     }
   }
 

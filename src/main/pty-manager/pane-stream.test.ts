@@ -32,7 +32,7 @@ function view(
   terminal.loadAddon(new Unicode11Addon())
   terminal.unicode.activeVersion = '11'
   const seen = { snapshots: 0, bytes: 0, sinceSnapshot: 0 }
-  const stream = connection.openStream(pane, {
+  const stream = connection.follow(pane, {
     snapshot({ data }) {
       Object.assign(seen, { snapshots: seen.snapshots + 1, sinceSnapshot: 0 })
       terminal.write(`\x18\x1bc${data}`)
@@ -52,7 +52,7 @@ function view(
     )
   }
   const text = async () => (await rows()).join('\n').trimEnd()
-  return { terminal, seen, rows, text, stream, close: () => connection.closeStream(stream) }
+  return { terminal, seen, rows, text, stream, close: () => stream.close() }
 }
 
 // It writes in uneven pieces, so that snapshots fall inside characters and escape sequences.
@@ -210,8 +210,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     const attach = server.attach.bind(server)
     vi.spyOn(server, 'attach').mockImplementationOnce(async (listener) => {
       const client = await attach(listener)
-      client.close()
-      await expect.poll(() => client.isOpen).toBe(false)
+      await client.close()
       return client
     })
     const connection = new Connection(async () => server)

@@ -5,188 +5,114 @@ import { HUB } from '../../core/tmux/server'
 import { captureCommands, historySize, liveSnapshot } from '../../core/tmux/snapshot'
 import type { Snapshot } from '../../shared/session'
 import { CarriedState } from './carried-state'
+import { Feed, type Sink } from './feed'
 
-/** Output faster than this is a flood: nobody can read it, and the program runs faster unwatched. */
-const FLOOD_BYTES = 128 * 1024
-const FLOOD_WINDOW_MS = 100
-/** Just after a flood, this much shows that it goes on. Drawing more of it would only delay other terminals' keys. */
-const STILL_FLOODING_BYTES = 4 * 1024
-const MOST_UNACKNOWLEDGED_BYTES = 512 * 1024
-/** How long a flood runs unwatched between two pictures of it. A key may end it, so then it is shorter for a while. */
-const PAUSE_MS = { usual: 250, afterKey: 25 }
-const AFTER_KEY_MS = 500
-/** A picture delays the keys typed in other terminals, so it waits this long for a break in them. */
-const LONGEST_PAUSE_MS = 2000
-/** Scrollback is slow to rebuild, so it follows the screen once output has been calm for this long. */
-const CALM_MS = 200
-
-/** After a capture has failed. If that was because the pane has gone, the owner closes the stream meanwhile. */
-const RETRY_MS = 250
-
-const ESCAPE = 0x1b
-const SCREEN_TITLE = 0x6b
-const APPLICATION_COMMAND = 0x5f
-
-export interface StreamSink {
-  snapshot(snapshot: Snapshot): void
-  output(bytes: Uint8Array): void
-  scrollbackLines(): number
-}
-
-/**
- * Streams one pane to one viewer: a snapshot, then the program's own bytes from exactly that point.
- * Whenever bytes must be dropped, it pauses and starts over with a new snapshot.
- */
+/** One pane's output from tmux, shared by all its viewers. It flows while any of them can take it. */
 export class PaneStream {
-  private state: 'capturing' | 'starting' | 'flowing' | 'paused' | 'closed' = 'paused'
-  private capture = 0
-  private timer: NodeJS.Timeout | undefined
-  private unacknowledged = 0
-  private flood = { since: 0, bytes: 0 }
-  private pausedAt = -Infinity
-  private resumedAt = -Infinity
-  private typedAt = -Infinity
-  private typedElsewhereAt = -Infinity
-  private afterEscape = false
-  private isLinked = false
+  private readonly feeds = new Set<Feed>()
   private readonly carried = new CarriedState()
   private readonly hubWindow: string
+  private isLinked = false
+  private isPaused = true
 
   constructor(
     private readonly client: ControlClient,
-    readonly pane: Pick<Pane, 'id' | 'window'>,
-    private readonly sink: StreamSink,
+    readonly pane: Pick<Pane, 'id' | 'window' | 'server'>,
+    private readonly onUnused: () => void,
   ) {
     this.hubWindow = `=${HUB}:${pane.window.slice(1)}`
-    this.restart(0)
   }
 
-  /** Runs commands that change the whole picture, such as a resize, and sends the result. */
-  redraw(commands: Command[]): void {
-    this.restart(this.sink.scrollbackLines(), commands)
+  add(sink: Sink): Feed {
+    const feed = new Feed(this, sink)
+    this.feeds.add(feed)
+    feed.restart(0)
+    return feed
   }
 
-  receive(bytes: Buffer): void {
-    if (this.state !== 'paused') this.carried.watch(bytes)
-    if (this.state !== 'starting' && this.state !== 'flowing') return
-    // The snapshot fell inside a character, whose first bytes only tmux has.
-    if (this.state === 'starting' && (bytes[0]! & 0xc0) === 0x80) return this.restart(0)
-    this.state = 'flowing'
-
-    const now = performance.now()
-    if (now - this.flood.since > FLOOD_WINDOW_MS) this.flood = { since: now, bytes: 0 }
-    this.flood.bytes += bytes.length
-    const most = now - this.resumedAt < CALM_MS ? STILL_FLOODING_BYTES : FLOOD_BYTES
-    if (this.flood.bytes > most || this.unacknowledged > MOST_UNACKNOWLEDGED_BYTES) return this.pause()
-    this.unacknowledged += bytes.length
-    this.sink.output(this.hideScreenTitles(bytes))
-  }
-
-  acknowledge(length: number): void {
-    this.unacknowledged = Math.max(0, this.unacknowledged - length)
-  }
-
-  /** The user has typed into the pane, and is waiting to see the effect. */
-  hurry(): void {
-    const wasHurried = performance.now() - this.typedAt < AFTER_KEY_MS
-    this.typedAt = performance.now()
-    if (this.state === 'paused' && !wasHurried) this.resumeOnceCaughtUp()
-  }
-
-  /** The user has typed into another pane. */
-  giveWay(): void {
-    this.typedElsewhereAt = performance.now()
-  }
-
-  pause(): void {
-    if (this.state !== 'starting' && this.state !== 'flowing') return
-    this.state = 'paused'
-    this.pausedAt = performance.now()
-    this.carried.skip()
-    this.client.send([this.flow('pause')], () => {})
-    this.resumeOnceCaughtUp()
+  remove(feed: Feed): void {
+    if (!this.feeds.delete(feed)) return
+    if (this.feeds.size > 0) return this.pauseIfUnwatched()
+    this.unlink()
+    this.onUnused()
   }
 
   close(): void {
-    this.state = 'closed'
-    clearTimeout(this.timer)
+    for (const feed of this.feeds) feed.close()
+  }
+
+  receive(bytes: Buffer): void {
+    if (!this.isPaused) this.carried.watch(bytes)
+    for (const feed of this.feeds) feed.receive(bytes)
+  }
+
+  /** Runs commands that change the whole picture, such as a resize. A viewer that is behind sees that later. */
+  redraw(commands: Command[]): void {
+    const [first, ...others] = [...this.feeds].filter((feed) => !feed.isBehind)
+    if (!first) return this.client.send(commands, () => {})
+    first.redraw(commands)
+    for (const feed of others) feed.redraw([])
+  }
+
+  /** tmux has dropped output, because this process was slow to read it. */
+  pausedByTmux(): void {
+    for (const feed of this.feeds) feed.pause()
+  }
+
+  pauseIfUnwatched(): void {
+    if (this.isPaused || [...this.feeds].some((feed) => !feed.isPaused)) return
+    this.isPaused = true
+    this.carried.skip()
+    this.client.send([this.flow('pause')], () => {})
+  }
+
+  /**
+   * Lets the output flow, and takes a snapshot after which it goes on exactly. `take` is called before any later
+   * output is received, and never if tmux fails: then every viewer starts over.
+   */
+  capture(
+    historyLines: number,
+    first: Command[],
+    take: (snapshot: Snapshot, linesInTmux: number) => void,
+  ): void {
+    const setUp = [
+      // Pausing drops queued output. A stream that is in step keeps it, so that the carried state stays exact.
+      ...(this.isPaused ? [this.flow('pause')] : []),
+      ...(this.isLinked ? [] : [['link-window', '-d', '-s', this.pane.window, '-t', this.hubWindow]]),
+      ...first,
+      this.flow('continue'),
+    ]
+    this.isLinked = true
+    this.isPaused = false
+    this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines)], (result) => {
+      if (this.feeds.size === 0) return
+      if (result instanceof Error) return this.startOver()
+      const replies = result.slice(setUp.length)
+      let snapshot: Snapshot
+      try {
+        snapshot = liveSnapshot(replies, this.carried.toSequences())
+      } catch {
+        // The reply was damaged on its way.
+        return this.startOver()
+      }
+      take(snapshot, historySize(replies))
+    })
+  }
+
+  /** The failure may have come before or after the window was linked, so it is linked anew. */
+  private startOver(): void {
     this.unlink()
+    for (const feed of this.feeds) feed.retryLater()
   }
 
   private unlink(): void {
+    this.isLinked = false
+    this.isPaused = true
     // Pause first: tmux keeps buffering an unlinked pane's output for this client.
     this.client.send([this.flow('pause'), ['unlink-window', '-t', this.hubWindow]], () => {})
   }
 
   private flow(change: 'pause' | 'continue'): Command {
     return ['refresh-client', '-A', `${this.pane.id}:${change}`]
-  }
-
-  private after(ms: number, work: () => void): void {
-    clearTimeout(this.timer)
-    this.timer = setTimeout(work, ms)
-  }
-
-  private resumeOnceCaughtUp(): void {
-    const isHurried = performance.now() - this.typedAt < AFTER_KEY_MS
-    this.after(PAUSE_MS[isHurried ? 'afterKey' : 'usual'], () => {
-      const now = performance.now()
-      const isInTheWay = !isHurried && now - this.typedElsewhereAt < PAUSE_MS.usual
-      if (this.unacknowledged > FLOOD_BYTES || (isInTheWay && now - this.pausedAt < LONGEST_PAUSE_MS))
-        return this.resumeOnceCaughtUp()
-      this.resumedAt = now
-      this.restart(0)
-    })
-  }
-
-  /** The failure may have come before or after the window was linked, so it is linked anew. */
-  private retry(): void {
-    this.state = 'paused'
-    this.isLinked = false
-    this.unlink()
-    this.after(RETRY_MS, () => this.restart(0))
-  }
-
-  private restart(historyLines: number, first: Command[] = []): void {
-    clearTimeout(this.timer)
-    const setUp = [
-      // Pausing drops queued output. A stream that is in step keeps it, so that the carried state stays exact.
-      ...(this.state === 'paused' ? [this.flow('pause')] : []),
-      ...(this.isLinked ? [] : [['link-window', '-d', '-s', this.pane.window, '-t', this.hubWindow]]),
-      ...first,
-      this.flow('continue'),
-    ]
-    this.isLinked = true
-    this.state = 'capturing'
-    const capture = ++this.capture
-    this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines)], (result) => {
-      if (this.state === 'closed') return
-      if (result instanceof Error) return this.retry()
-      if (this.state !== 'capturing' || capture !== this.capture) return
-      const replies = result.slice(setUp.length)
-      let snapshot: Snapshot
-      try {
-        snapshot = liveSnapshot(replies, this.carried.toSequences())
-      } catch {
-        return this.retry()
-      }
-      this.state = 'starting'
-      this.flood = { since: performance.now(), bytes: 0 }
-      this.afterEscape = snapshot.data.endsWith('\x1b')
-      const wanted = this.sink.scrollbackLines()
-      const isPartial = historyLines < wanted && historySize(replies) > 1
-      this.sink.snapshot({ ...snapshot, isPartial })
-      if (isPartial) this.after(CALM_MS, () => this.restart(wanted))
-    })
-  }
-
-  /** xterm prints the text of `ESC k title ESC \`. As an application command, it is skipped. */
-  private hideScreenTitles(bytes: Buffer): Uint8Array {
-    const copy = new Uint8Array(bytes)
-    for (let at = copy.indexOf(SCREEN_TITLE); at !== -1; at = copy.indexOf(SCREEN_TITLE, at + 1)) {
-      if (at === 0 ? this.afterEscape : copy[at - 1] === ESCAPE) copy[at] = APPLICATION_COMMAND
-    }
-    this.afterEscape = copy.at(-1) === ESCAPE
-    return copy
   }
 }

@@ -1,138 +1,168 @@
-import type { Installation } from '../../core/installation'
+import pTimeout from 'p-timeout'
+import type { Log } from '../../core/diagnostics/log'
 import { resizeCommand } from '../../core/sessions/launch'
-import { updateRecord } from '../../core/sessions/record'
-import { lastScreen } from '../../core/sessions/saved-screen'
 import type { Session } from '../../core/sessions/session'
-import type { Events } from '../../shared/bridge'
+import type { Sessions } from '../../core/sessions/sessions'
 import type { SessionId, TerminalSize } from '../../shared/session'
-import type { Settings } from '../../shared/settings'
-import { logProblem } from '../app/log'
-import type { SessionMonitor } from '../sessions/session-monitor'
-import type { Connection } from './connection'
+import type { Preview } from '../../shared/session-view'
+import type { Client } from '../clients/client'
+import type { Clients } from '../clients/clients'
 import type { Connections } from './connections'
-import type { PaneStream } from './pane-stream'
+import type { Feed } from './feed'
 
 const HIDE_CURSOR = '\x1b[?25l'
+/** A host that has stopped answering must not hold up the previews of the others. */
+const SLOW_HOST_MS = 1500
 
-/** Main's side of an xterm that the renderer holds. */
-interface Viewer {
+/** The service's side of an xterm that a client holds. */
+export interface Viewer {
+  readonly client: Client
+  readonly id: SessionId
   /** False once parking has detached it. */
   follows: boolean
-  stream: { source: PaneStream; connection: Connection; paneKey: string } | null
+  feed: Feed | null
   /** Names the still picture that it was last sent, of a session with no pane to stream. */
   still: string | null
   /** It has been streamed to, so it shows more than any picture kept for an outage. */
-  hasStreamed?: boolean
+  hasStreamed: boolean
 }
 
-function closeStream(viewer: Viewer): void {
-  viewer.stream?.connection.closeStream(viewer.stream.source)
-  viewer.stream = null
-}
-
-export interface ViewerSources {
-  installation: Installation
+interface Sources {
+  sessions: Sessions
   connections: Connections
-  monitor: SessionMonitor
-  events: Events['terminal']
-  settingsOf(id: SessionId): Settings
+  clients: Clients
+  log: Log
+  scrollbackLines: (id: SessionId) => number
 }
 
-/** Keeps each xterm showing its session: a stream while there is a pane, and a still picture otherwise. */
+/** Keeps each xterm of each client showing its session: a stream while there is a pane, else a still picture. */
 export class Viewers {
-  private readonly viewers = new Map<SessionId, Viewer>()
+  private readonly bySession = new Map<SessionId, Map<Client, Viewer>>()
 
-  constructor(private readonly sources: ViewerSources) {
-    sources.monitor.on('refreshed', () => this.syncAll())
-    sources.connections.on('added', (_host, connection) =>
-      connection.on('lost', () => {
-        for (const viewer of this.viewers.values())
-          if (viewer.stream?.connection === connection) viewer.stream = null
-      }),
-    )
+  constructor(private readonly sources: Sources) {
+    sources.sessions.monitor.on('refreshed', () => this.all().forEach((viewer) => this.sync(viewer)))
+    sources.clients.on('closed', (client) => {
+      for (const id of this.bySession.keys()) this.forget(client, id)
+    })
   }
 
-  view(id: SessionId, hasContents: boolean): void {
-    if (!hasContents) this.forget(id)
-    const viewer = this.viewers.get(id) ?? { follows: true, stream: null, still: null }
+  all(): Viewer[] {
+    return [...this.bySession.keys()].flatMap((id) => this.of(id))
+  }
+
+  of(id: SessionId): Viewer[] {
+    return [...(this.bySession.get(id)?.values() ?? [])]
+  }
+
+  view(client: Client, id: SessionId, hasContents: boolean): void {
+    if (client.closed.aborted) return
+    if (!hasContents) this.forget(client, id)
+    const viewer = this.find(client, id) ?? {
+      client,
+      id,
+      follows: true,
+      feed: null,
+      still: null,
+      hasStreamed: false,
+    }
     viewer.follows = true
-    this.viewers.set(id, viewer)
-    this.sync(id, viewer)
+    this.bySession.set(id, (this.bySession.get(id) ?? new Map<Client, Viewer>()).set(client, viewer))
+    this.sync(viewer)
   }
 
-  /** `null` if the renderer holds no xterm for it. */
-  stateOf(id: SessionId): 'attached' | 'detached' | null {
-    const viewer = this.viewers.get(id)
-    return viewer ? (viewer.follows ? 'attached' : 'detached') : null
+  acknowledge(client: Client, id: SessionId, length: number): void {
+    this.find(client, id)?.feed?.acknowledge(length)
   }
 
-  acknowledge(id: SessionId, length: number): void {
-    this.viewers.get(id)?.stream?.source.acknowledge(length)
-  }
-
+  /** The user has typed into this terminal, so its pictures come first. */
   hurry(id: SessionId): void {
-    for (const [other, { stream }] of this.viewers) stream?.source[other === id ? 'hurry' : 'giveWay']()
+    for (const viewer of this.all()) viewer.feed?.[viewer.id === id ? 'hurry' : 'giveWay']()
   }
 
-  detach(id: SessionId): void {
-    const viewer = this.viewers.get(id)
-    if (!viewer) return
-    closeStream(viewer)
+  /** Stops its stream. The xterm keeps what it shows. */
+  detach(viewer: Viewer): void {
+    viewer.feed?.close()
+    viewer.feed = null
     viewer.follows = false
   }
 
-  release(id: SessionId): void {
-    this.forget(id)
-    this.sources.events.onRelease(id)
+  /** Tells the client to dispose of the xterm. */
+  release({ client, id }: Viewer): void {
+    this.forget(client, id)
+    client.events.terminal.onRelease(id)
   }
 
-  forget(id: SessionId): void {
-    this.detach(id)
-    this.viewers.delete(id)
+  /** The client has disposed of the xterm. */
+  forget(client: Client, id: SessionId): void {
+    const viewer = this.find(client, id)
+    if (viewer) this.detach(viewer)
+    this.bySession.get(id)?.delete(client)
+    if (this.bySession.get(id)?.size === 0) this.bySession.delete(id)
   }
 
-  /** The page has gone, and its xterms with it. */
-  forgetAll(): void {
-    for (const id of this.viewers.keys()) this.forget(id)
+  /**
+   * For a session that is going to sleep. Viewers on screen keep their picture, rather than show the shell
+   * being ended, and the others are released. Gives the function to call afterwards.
+   */
+  freeze(id: SessionId): () => void {
+    const shown = this.of(id).filter(({ client }) => client.parkedSince(id) === null)
+    for (const viewer of this.of(id)) this[shown.includes(viewer) ? 'detach' : 'release'](viewer)
+    return () => shown.forEach(({ client }) => this.find(client, id) && this.view(client, id, true))
   }
 
   async resize(id: SessionId, size: TerminalSize): Promise<void> {
-    const { monitor, installation } = this.sources
-    const { pane, server, record } = monitor.require(id)
-    const stream = this.viewers.get(id)?.stream
-    if (pane && stream) stream.source.redraw([resizeCommand(pane.window, size)])
+    const { sessions } = this.sources
+    const { pane, server } = sessions.monitor.require(id)
+    const stream = this.of(id).find(({ feed }) => feed?.isOpen)?.feed?.stream
+    if (pane && stream) stream.redraw([resizeCommand(pane.window, size)])
     else if (pane) await server.run([resizeCommand(pane.window, size)])
-    await updateRecord(installation, id, { size })
-    await monitor.refresh(record.host)
+    await sessions.noteSize(id, size)
   }
 
-  private syncAll(): void {
-    for (const [id, viewer] of this.viewers) this.sync(id, viewer)
+  /** Pictures of screens, which need no stream and wake nothing. One that cannot be read now is left out. */
+  async previews(ids: SessionId[]): Promise<Preview[]> {
+    const results = await Promise.allSettled(
+      this.sources.sessions.monitor.some(ids).map(async (session) => ({
+        id: session.id,
+        rows: await pTimeout(this.visibleRows(session), { milliseconds: SLOW_HOST_MS }),
+      })),
+    )
+    return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
   }
 
-  private sync(id: SessionId, viewer: Viewer): void {
-    const session = this.sources.monitor.get(id)
+  private async visibleRows(session: Session): Promise<string[]> {
+    const { pane, server, record } = session
+    if (pane) return ((await server.run([['capture-pane', '-pe', '-t', pane.id]]))[0] ?? '').split('\n')
+    const { data } = await this.sources.sessions.lastScreen(session)
+    return data.split('\r\n').slice(-record.size.rows)
+  }
+
+  private find(client: Client, id: SessionId): Viewer | undefined {
+    return this.bySession.get(id)?.get(client)
+  }
+
+  private sync(viewer: Viewer): void {
+    const { sessions, connections, scrollbackLines, log } = this.sources
+    const { id, feed, client } = viewer
+    const session = sessions.monitor.get(id)
     if (!session || !viewer.follows) return
     const pane = session.pane?.dead ? null : session.pane
     // Each server numbers its own panes.
-    const paneKey = `${session.server.name} ${pane?.id}`
-    if (viewer.stream?.paneKey === paneKey) return
-    closeStream(viewer)
+    if (feed?.isOpen && feed.stream.pane.id === pane?.id && feed.stream.pane.server === pane.server) return
+    feed?.close()
+    viewer.feed = null
     if (session.outage && !pane && viewer.hasStreamed) return
-    if (!pane || session.outage) return void this.sendStill(session, viewer).catch(logProblem)
+    if (!pane || session.outage) return void this.sendStill(session, viewer).catch(log.warn)
 
-    const { connections, events } = this.sources
-    const connection = connections.of(session.server)
-    const source = connection.openStream(pane, {
+    viewer.still = null
+    viewer.feed = connections.of(session.server).follow(pane, {
       snapshot(snapshot) {
         viewer.hasStreamed = true
-        events.onSnapshot({ id, snapshot })
+        client.events.terminal.onSnapshot({ id, snapshot })
       },
-      output: (bytes) => events.onOutput({ id, bytes }),
-      scrollbackLines: () => this.sources.settingsOf(id).scrollbackLines,
+      output: (bytes) => client.events.terminal.onOutput({ id, bytes }),
+      scrollbackLines: () => scrollbackLines(id),
     })
-    viewer.still = null
-    viewer.stream = source && { source, connection, paneKey }
   }
 
   private async sendStill(session: Session, viewer: Viewer): Promise<void> {
@@ -140,8 +170,11 @@ export class Viewers {
     const still = `${launchedAt} ${size.cols}x${size.rows} ${Boolean(session.outage)} ${session.pane?.lastOutputAt}`
     if (viewer.still === still) return
     viewer.still = still
-    const { data } = await lastScreen(this.sources.installation, session)
+    const { data } = await this.sources.sessions.lastScreen(session)
     if (viewer.still !== still) return
-    this.sources.events.onSnapshot({ id: session.id, snapshot: { ...size, data: data + HIDE_CURSOR } })
+    viewer.client.events.terminal.onSnapshot({
+      id: session.id,
+      snapshot: { ...size, data: data + HIDE_CURSOR },
+    })
   }
 }

@@ -1,32 +1,74 @@
+import { coalesce } from '../../core/scheduling/queues'
+import type { Timers } from '../../core/scheduling/timers'
 import { hostsOf } from '../../core/sessions/every-host'
-import { isLive } from '../../core/sessions/session'
-import { type HostId, LOCAL_HOST } from '../../shared/session'
-import { logProblem } from '../app/log'
-import type { Services } from '../services'
-import { keepGlimpses } from './glimpses'
-import { hostsInUse } from './hosts-in-use'
+import type { SessionRecord } from '../../core/sessions/record'
+import { isLive, type LiveSession } from '../../core/sessions/session'
+import type { Sessions } from '../../core/sessions/sessions'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { Connections } from '../pty-manager/connections'
+import type { Viewers } from '../pty-manager/viewers'
 
-/** Does on the host what the user did while it was away. */
-async function catchUp({ monitor, viewers }: Services, host: HostId): Promise<void> {
-  await monitor.refresh(host)
-  for (const { id, record, pane } of monitor.all().filter(isLive)) {
-    const { cols, rows } = record.size
-    if (record.host === host && pane && (pane.cols !== cols || pane.rows !== rows))
-      await viewers.resize(id, record.size)
-  }
-  monitor.tidy(host)
+/** A host may be gone for good. After this long, a closed session waits for some other reason to connect. */
+const PURSUE_CLOSED_MS = 24 * 3_600_000
+const CACHE_SCREENS_MS = 5000
+/** tmux gives the time of the last output in whole seconds, by a clock that is a little off ours. */
+const CLOCK_SLACK_MS = 3000
+
+interface Parts {
+  sessions: Sessions
+  connections: Connections
+  viewers: Viewers
+  timers: Timers
 }
 
-/** Keeps the app connected to every host that has sessions, whoever started them. Nothing waits for that. */
-export function followHosts(services: Services): void {
-  const { connections, monitor, logins, window } = services
+/** The hosts to stay connected to: those with a session that is unfinished, on a canvas, or still to be ended. */
+export function hostsInUse(records: SessionRecord[], now: number): HostId[] {
+  return hostsOf(
+    records.filter(
+      ({ ended, placed, awaitsEnd }) => !ended || placed || (awaitsEnd && now - ended.at < PURSUE_CLOSED_MS),
+    ),
+  )
+}
+
+const liveOn = ({ monitor }: Sessions, host: HostId): LiveSession[] =>
+  monitor.all().flatMap((session) => (session.record.host === host && isLive(session) ? session : []))
+
+/** Does on the host what the user did while it was away. */
+async function catchUp({ sessions, viewers }: Parts, host: HostId): Promise<void> {
+  await sessions.monitor.refresh(host)
+  for (const { id, record, pane } of liveOn(sessions, host))
+    if (pane.cols !== record.size.cols || pane.rows !== record.size.rows)
+      await viewers.resize(id, record.size)
+  sessions.monitor.tidy(host)
+}
+
+/** Keeps a recent copy of each of a host's screens on this machine, to show while the host is away. */
+function cacheScreens({ sessions, timers }: Parts, host: HostId): void {
+  let savedAt = new Map<SessionId, number>()
+  const saveChanged = coalesce(async () => {
+    const live = liveOn(sessions, host)
+    savedAt = new Map(live.map(({ id }) => [id, savedAt.get(id) ?? 0]))
+    for (const session of live) {
+      const now = Date.now()
+      if (savedAt.get(session.id)! > session.pane.lastOutputAt + CLOCK_SLACK_MS) continue
+      await sessions.cacheScreen(session)
+      savedAt.set(session.id, now)
+    }
+  })
+  timers.every(CACHE_SCREENS_MS, saveChanged)
+}
+
+/** Keeps the service connected to every host that has sessions, whoever started them. Nothing waits for that. */
+export function followHosts(parts: Parts): void {
+  const { connections, timers } = parts
+  const { monitor } = parts.sessions
   const remoteHosts = new Set<HostId>()
   connections.on('added', (host, connection) => {
     if (host === LOCAL_HOST) return
     remoteHosts.add(host)
-    connection.on('connected', () => void catchUp(services, host).catch(logProblem))
-    keepGlimpses(services, host)
-    monitor.refresh(host).catch(logProblem)
+    connection.on('connected', () => timers.run(() => catchUp(parts, host)))
+    cacheScreens(parts, host)
+    monitor.refreshInBackground(host)
   })
 
   // The first refresh comes once the user's own PATH, and so their ssh, is known.
@@ -37,9 +79,6 @@ export function followHosts(services: Services): void {
     for (const host of hostsOf(records)) connections.get(host)
     for (const host of remoteHosts) connections.get(host).keepConnected(inUse.includes(host))
     const unseen = records.filter(({ id, host }) => host !== LOCAL_HOST && !monitor.get(id))
-    for (const host of hostsOf(unseen)) monitor.refresh(host).catch(() => {})
+    for (const host of hostsOf(unseen)) monitor.refreshInBackground(host)
   })
-
-  const cancelLogins = (): void => logins.cancelAll()
-  window.webContents.on('did-navigate', cancelLogins).on('render-process-gone', cancelLogins)
 }

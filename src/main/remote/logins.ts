@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { type Ask, withAskpass } from '../../core/hosts/ssh/askpass'
 import type { Installation } from '../../core/installation'
-import type { Events } from '../../shared/bridge'
 import type { HostId } from '../../shared/session'
 import { requireTarget } from '../../shared/ssh-target'
+import type { Client } from '../clients/client'
 import type { Connections } from '../pty-manager/connections'
 
 /**
@@ -17,16 +17,16 @@ export class Logins {
   constructor(
     private readonly installation: Installation,
     private readonly connections: Connections,
-    private readonly events: Events['remote'],
   ) {}
 
-  async connect(host: HostId): Promise<void> {
+  /** Its questions go to the client that asked. */
+  async connect(host: HostId, client: Client): Promise<void> {
     requireTarget(host)
     if (this.connections.get(host).isConnected) return
     if (!this.underWay.has(host))
       this.underWay.set(
         host,
-        this.logIn(host).finally(() => this.underWay.delete(host)),
+        this.logIn(host, client).finally(() => this.underWay.delete(host)),
       )
     await this.underWay.get(host)
   }
@@ -35,16 +35,13 @@ export class Logins {
     this.unanswered.get(id)?.(answer)
   }
 
-  /** The page has gone, and its dialogs with it. */
-  cancelAll(): void {
-    for (const answer of this.unanswered.values()) answer(null)
-  }
-
-  private async logIn(host: HostId): Promise<void> {
+  private async logIn(host: HostId, client: Client): Promise<void> {
     const { installation } = this
     const connection = this.connections.get(host)
     try {
-      await withAskpass(installation, this.askFor(host), (questions) => installation.connect(host, questions))
+      await withAskpass(installation, this.askFor(host, client), (questions) =>
+        installation.connect(host, questions),
+      )
     } catch (error) {
       connection.fail(error)
       throw error
@@ -52,17 +49,18 @@ export class Logins {
     await connection.connect()
   }
 
-  private askFor(host: HostId): Ask {
+  private askFor(host: HostId, { events, closed }: Client): Ask {
     return (question, withdrawn) =>
       new Promise((resolve) => {
+        if (closed.aborted) return resolve(null)
         const id = randomUUID()
         this.unanswered.set(id, resolve)
-        withdrawn.addEventListener('abort', () => {
+        AbortSignal.any([withdrawn, closed]).addEventListener('abort', () => {
           this.unanswered.delete(id)
-          this.events.onWithdrawn(id)
+          events.remote.onWithdrawn(id)
           resolve(null)
         })
-        this.events.onQuestion({ ...question, id, host })
+        events.remote.onQuestion({ ...question, id, host })
       })
   }
 }

@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import type { MenuItem } from '../../shared/bridge/app'
+import type { MenuItem } from '../../shared/bridge/desktop'
 import { attempt, showNotice, withdrawNotice } from '../ui/notices'
 import { isMac, tundra } from './bridge'
 import type { Point } from './geometry'

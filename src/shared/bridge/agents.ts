@@ -35,6 +35,4 @@ export const attention = {
   /** Drops every item but the questions. */
   clear: message(),
   onChanged: event<AttentionItem[]>(),
-  /** The user clicked a notification. */
-  onOpen: event<SessionId>(),
 }

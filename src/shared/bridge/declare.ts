@@ -2,20 +2,20 @@ import { z } from 'zod'
 
 type Schemas = [] | [z.ZodType, ...z.ZodType[]]
 
-/** The renderer asks and main answers. */
+/** A client asks and the service answers. */
 export interface Call<Arguments extends z.ZodType, Result> {
   kind: 'call'
   arguments: Arguments
   result?: Result
 }
 
-/** The renderer tells main, and waits for nothing. */
+/** A client tells the service, and waits for nothing. */
 export interface Message<Arguments extends z.ZodType> {
   kind: 'message'
   arguments: Arguments
 }
 
-/** Main tells the renderer. */
+/** The service tells a client. */
 export interface Event<Payload> {
   kind: 'event'
   payload?: Payload

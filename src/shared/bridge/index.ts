@@ -1,14 +1,15 @@
 import { agents, attention } from './agents'
 import { app, settings } from './app'
 import type { Caller, Handler, Member, Raiser } from './declare'
+import { desktopContract } from './desktop'
 import { sessionMemory } from './memory'
 import { output } from './output'
 import { remote } from './remote'
 import { sessions, terminal } from './sessions'
 import { workspaces } from './workspaces'
 
-/** Everything that crosses between the renderer and main. Types, validation and the preload derive from it. */
-const contract = {
+/** What the service offers every client, over any transport. Types, validation and the preload derive from it. */
+export const serviceContract = {
   app,
   settings,
   sessions,
@@ -20,20 +21,42 @@ const contract = {
   agents,
   attention,
 }
-type Contract = typeof contract
 
-export type Bridge = { [Area in keyof Contract]: Caller<Contract[Area]> } & {
-  /** The path of a file that was dropped on the window. */
-  files: { pathOf(file: File): string }
-}
-export type Handlers = { [Area in keyof Contract]: Handler<Contract[Area]> }
-export type Events = { [Area in keyof Contract]: Raiser<Contract[Area]> }
+export type Contract = Record<string, Record<string, Member>>
+export type CallersOf<C> = { [Area in keyof C]: Caller<C[Area]> }
+export type HandlersOf<C> = { [Area in keyof C]: Handler<C[Area]> }
+export type EventsOf<C> = { [Area in keyof C]: Raiser<C[Area]> }
 
-/** Builds an object of the contract's shape. The channel is `area.name`. */
-export function mapContract<T>(
-  build: (member: Member, area: string, name: string) => T,
+export type ServiceCalls = CallersOf<typeof serviceContract>
+export type Handlers = HandlersOf<typeof serviceContract>
+export type Events = EventsOf<typeof serviceContract>
+
+/** `window.tundra`. */
+export type Bridge = ServiceCalls &
+  CallersOf<typeof desktopContract> & {
+    /** The path of a file that was dropped on the window. */
+    files: { pathOf(file: File): string }
+  }
+
+/** Builds an object with the members of these contracts, by area. A member's channel is `area.name`. */
+export function mapContracts<T>(
+  contracts: Contract[],
+  build: (member: Member, channel: string) => T,
 ): Record<string, Record<string, T>> {
-  const mapArea = (area: string, members: Record<string, Member>): Record<string, T> =>
-    Object.fromEntries(Object.entries(members).map(([name, member]) => [name, build(member, area, name)]))
-  return Object.fromEntries(Object.entries(contract).map(([area, members]) => [area, mapArea(area, members)]))
+  const areas: Record<string, Record<string, T>> = {}
+  for (const [area, members] of contracts.flatMap((contract) => Object.entries(contract)))
+    for (const [name, member] of Object.entries(members))
+      (areas[area] ??= {})[name] = build(member, `${area}.${name}`)
+  return areas
+}
+
+/** The functions that raise a contract's events, through `send`. */
+export function eventsOf<C extends Contract>(
+  contract: C,
+  send: (channel: string, payload: unknown) => void,
+): EventsOf<C> {
+  return mapContracts(
+    [contract],
+    (_member, channel) => (payload: unknown) => send(channel, payload),
+  ) as EventsOf<C>
 }

@@ -18,8 +18,6 @@ export const MAX_SEARCH_HITS = 2000
 
 export const output = {
   readLines: call(sessionId, z.int().nonnegative(), z.int().min(1).max(10_000)).returns<Page>(),
-  /** Asks where to save the whole log, as plain text. False if the user cancelled. */
-  save: call(sessionId).returns<boolean>(),
   /** The latest commands of a shell, oldest first. */
   pastCommands: call(sessionId).returns<PastCommand[]>(),
   /** What each shell runs, or ran last. */

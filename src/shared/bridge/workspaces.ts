@@ -7,8 +7,4 @@ export const workspaces = {
   save: message(workspaceSchema),
   activate: message(workspaceId),
   remove: call(workspaceId).returns(),
-  /** Asks where to save it. False if the user cancelled. */
-  exportToFile: call(workspaceSchema).returns<boolean>(),
-  /** Asks for a file. Its terminals come back asleep, and no command runs. */
-  importFromFile: call().returns<Workspace | null>(),
 }

@@ -1,6 +1,6 @@
 import { RotateCcw } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useState } from 'react'
-import { MENUS } from '../../../shared/bridge/app'
+import { MENUS } from '../../../shared/bridge/desktop'
 import { CANVAS_KEYS } from '../../canvas/keyboard'
 import { isMac, tundra } from '../../state/bridge'
 import { allSections, type Command, commandOf, shortcutOf, useBindings } from '../../state/commands'

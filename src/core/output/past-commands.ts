@@ -1,0 +1,60 @@
+import { readShellStatuses } from '../activity/shell-state'
+import { readTail, withLog } from './log'
+import { plainLines } from './plain-text'
+import type { Session } from '../sessions/session'
+import { commandLineAbove, type PastCommand, readMark } from '../../shared/command-marks'
+import type { SessionId } from '../../shared/session'
+
+/** About as much as a full scrollback. */
+const MARKED_BYTES = 512 * 1024
+const LONGEST_OUTPUT_BYTES = 8 * 1024 * 1024
+const COMMAND_START = '\x1b]133;C'
+const COMMAND_END = '\x1b]133;D'
+
+/** Replays the end of the log, because only a terminal knows what a line editor finally drew. */
+export async function pastCommands(session: Session): Promise<PastCommand[]> {
+  const tail = await withLog(session, (log) => readTail(log, MARKED_BYTES))
+  if (!tail.includes(COMMAND_START)) return []
+  const { default: xterm } = await import('@xterm/headless')
+  const { cols, rows } = session.pane ?? session.record.size
+  const terminal = new xterm.Terminal({ cols, rows, scrollback: 0, allowProposedApi: true, logLevel: 'off' })
+  const commands: PastCommand[] = []
+  terminal.parser.registerOscHandler(133, (data) => {
+    const mark = readMark(data)
+    const last = commands.at(-1)
+    if (mark?.kind === 'start')
+      commands.push({ text: commandLineAbove(terminal.buffer.active).text, exitCode: null })
+    if (mark?.kind === 'end' && last) last.exitCode ??= mark.exitCode
+    return true
+  })
+  // In pieces, between which xterm lets keys and output through.
+  for (let at = 0; at < tail.length; at += 16_384) terminal.write(tail.subarray(at, at + 16_384))
+  await new Promise<void>((resolve) => terminal.write('', resolve))
+  terminal.dispose()
+  return commands
+}
+
+/** Sessions on a host that cannot be asked are left out. */
+export async function lastCommands(sessions: Session[]): Promise<Record<SessionId, string>> {
+  const shells = sessions.filter(({ record, outage }) => record.runsShell && !outage)
+  const reads = [...new Set(shells.map(({ record }) => record.host))].map(async (host) => {
+    const here = shells.filter(({ record }) => record.host === host)
+    const statuses = await readShellStatuses(here).catch(() => [])
+    return statuses.flatMap((status, at) =>
+      status?.command ? [[here[at]!.id, status.command] as const] : [],
+    )
+  })
+  return Object.fromEntries((await Promise.all(reads)).flat())
+}
+
+export async function lastCommandOutput(session: Session): Promise<string[]> {
+  const tail = await withLog(session, (log) => readTail(log, LONGEST_OUTPUT_BYTES))
+  const start = tail.lastIndexOf(COMMAND_START)
+  if (start < 0)
+    throw new Error(
+      'No command was found in the last 8 MiB of the log. This needs bash, zsh or fish, and logging.',
+    )
+  const end = tail.indexOf(COMMAND_END, start)
+  const lines = plainLines(tail.toString('utf8', start, end < 0 ? undefined : end))
+  return lines.slice(0, lines.findLastIndex((line) => line.trim()) + 1)
+}

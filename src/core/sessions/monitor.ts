@@ -1,0 +1,169 @@
+import { EventEmitter } from 'node:events'
+import { type HostId, LOCAL_HOST, type Outage, type SessionId } from '../../shared/session'
+import type { SessionChanges, SessionView } from '../../shared/session-view'
+import type { Installation } from '../installation'
+import { coalesce } from '../scheduling/queues'
+import { Timers } from '../scheduling/timers'
+import { isHostAway } from '../tmux/errors'
+import type { TmuxServer } from '../tmux/server'
+import { HostPoll } from './host-poll'
+import type { SessionRecord } from './record'
+import type { DescribedSession } from './summary'
+import { tidySessions } from './tidy'
+import { describeUnreachable } from './unreachable'
+import { viewOf } from './view'
+
+/** tmux announces neither an exit nor a change of program, so it is asked. */
+const POLL_MS = 1000
+/** After a hint that something will change: once for what is quick, and again for what is not. */
+const SOON_MS = [80, 400]
+
+/** What the service knows of its connections to tmux. */
+export interface Links {
+  connectedHosts(): HostId[]
+  /** Why there is no connection to a host. */
+  outageOf(host: HostId): Outage
+}
+
+/** What is done for a host, each at most once at a time. */
+interface HostWork {
+  poll: HostPoll
+  read: () => Promise<void>
+  tidy: () => Promise<void>
+}
+
+const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, runtimeMs: 0 })
+
+/** The sessions of every host, from the last poll. It says what changed. Until `start`, it holds and does nothing. */
+export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
+  private readonly known = new Map<SessionId, { session: DescribedSession; fingerprint: string }>()
+  private readonly hosts = new Map<HostId, HostWork>()
+  private readonly hinted = new Set<string>()
+  private readonly timers: Timers
+  private links: Links | null = null
+
+  constructor(private readonly installation: Installation) {
+    super()
+    this.setMaxListeners(0)
+    this.timers = new Timers(installation.log.warn)
+  }
+
+  get isRunning(): boolean {
+    return this.links !== null
+  }
+
+  start(links: Links): void {
+    this.links = links
+    this.timers.every(POLL_MS, () => links.connectedHosts().forEach((host) => this.refreshInBackground(host)))
+  }
+
+  async dispose(): Promise<void> {
+    await this.timers.dispose()
+    this.links = null
+  }
+
+  get(id: SessionId): DescribedSession | undefined {
+    return this.known.get(id)?.session
+  }
+
+  require(id: SessionId): DescribedSession {
+    const session = this.get(id)
+    if (!session) throw new Error(`No session has the id ${id}`)
+    return session
+  }
+
+  /** Those of these ids that it knows. */
+  some(ids: SessionId[]): DescribedSession[] {
+    return ids.flatMap((id) => this.get(id) ?? [])
+  }
+
+  all(): DescribedSession[] {
+    return [...this.known.values()].map(({ session }) => session)
+  }
+
+  /** Every record, also those of hosts that have not been asked yet. */
+  records(): SessionRecord[] {
+    return this.workFor(LOCAL_HOST).poll.records
+  }
+
+  /** This machine's tmux servers of other versions that still have terminals. */
+  earlierServers(): TmuxServer[] {
+    return this.workFor(LOCAL_HOST).poll.earlierServers
+  }
+
+  /** Resolves once the picture is at least as new as this call. */
+  async refresh(host: HostId): Promise<void> {
+    if (this.links) await this.workFor(host).read()
+  }
+
+  refreshInBackground(host: HostId): void {
+    this.timers.run(() => this.refresh(host))
+  }
+
+  /** For a change that is about to happen, such as a command that has just been entered. */
+  refreshSoon(host: HostId): void {
+    if (!this.links) return
+    for (const ms of SOON_MS) {
+      const hint = `${host} ${ms}`
+      if (this.hinted.has(hint)) continue
+      this.hinted.add(hint)
+      this.timers.after(ms, () => {
+        this.hinted.delete(hint)
+        return this.refresh(host)
+      })
+    }
+  }
+
+  /** Collects dead panes and applies the limits, in the background. */
+  tidy(host: HostId): void {
+    if (this.links) this.timers.run(this.workFor(host).tidy)
+  }
+
+  private workFor(host: HostId): HostWork {
+    const work = this.hosts.get(host) ?? {
+      poll: new HostPoll(this.installation, host),
+      read: coalesce(() => this.read(host)),
+      tidy: coalesce(() => tidySessions(this.installation, host)),
+    }
+    this.hosts.set(host, work)
+    return work
+  }
+
+  private async describe(host: HostId, links: Links): Promise<DescribedSession[]> {
+    const unreachable = (): Promise<DescribedSession[]> =>
+      describeUnreachable(this.installation, host, links.outageOf(host), (id) => this.get(id))
+    if (host !== LOCAL_HOST && !links.connectedHosts().includes(host)) return unreachable()
+    try {
+      return await this.workFor(host).poll.describe()
+    } catch (error) {
+      if (host === LOCAL_HOST || !isHostAway(error)) throw error
+      return unreachable()
+    }
+  }
+
+  private async read(host: HostId): Promise<void> {
+    if (!this.links) return
+    const sessions = await this.describe(host, this.links)
+    this.take(host, sessions)
+    if (sessions.some(({ pane }) => pane?.dead)) this.tidy(host)
+  }
+
+  private take(host: HostId, sessions: DescribedSession[]): void {
+    const present = new Set(sessions.map(({ id }) => id))
+    const removed = this.all().flatMap(({ id, record }) =>
+      record.host === host && !present.has(id) ? id : [],
+    )
+    for (const id of removed) this.known.delete(id)
+
+    const updated: SessionView[] = []
+    for (const session of sessions) {
+      if (this.get(session.id) === session) continue
+      const view = viewOf(session)
+      const entry = { session, fingerprint: fingerprint(view) }
+      if (this.known.get(session.id)?.fingerprint !== entry.fingerprint) updated.push(view)
+      this.known.set(session.id, entry)
+    }
+    if (updated.length > 0 || removed.length > 0) this.emit('changed', { updated, removed })
+    this.emit('refreshed', host)
+  }
+}

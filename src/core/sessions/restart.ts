@@ -1,0 +1,68 @@
+import { join as shellJoin } from 'shlex'
+import { readShellStates } from '../activity/shell-state'
+import { readAgent } from '../agents/agent'
+import type { Installation } from '../installation'
+import { findOwnedProcesses, treesOf } from '../processes/ownership'
+import { readProcesses } from '../processes/process-table'
+import { ownerOf } from './end'
+import { makeLive, sendInput } from './input'
+import { readRecord, updateRecord } from './record'
+import { isLive, type Session, withSession } from './session'
+import { wake } from './sleep'
+import { exitFile } from './starting'
+import type { SessionId } from '../../shared/session'
+
+/** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */
+const CUT_SHORT = [null, 129, 130, 137]
+
+/** The command line that a session is running, or was when it stopped. An agent is resumed instead. */
+export async function commandInProgress(session: Session): Promise<string | null> {
+  const { runsShell, command } = session.record
+  if (!runsShell) return command && shellJoin(command)
+  if ((await readAgent(session))?.conversationId) return null
+  const [shell] = await readShellStates([session])
+  return shell && CUT_SHORT.includes(shell.exitCode) ? shell.command : null
+}
+
+/** A second copy of a server would fight the first for its port or its files. */
+async function requireNoSurvivor({ id, server: { host }, pane }: Session): Promise<void> {
+  const table = await readProcesses(host)
+  const owned = (await findOwnedProcesses(host, table, [ownerOf(id, [pane])])).get(id) ?? []
+  // What the command left behind has lost its parent. The wrapper's tree is now only its own winding up.
+  const wrapper = pane && !pane.dead && table.get(pane.pid)
+  const windingUp = wrapper ? treesOf(table)(wrapper) : []
+  const survivor = owned.find((entry) => !windingUp.includes(entry))
+  if (survivor)
+    throw new Error(`${survivor.name} (pid ${survivor.pid}) is still running. End the session first.`)
+}
+
+/** Runs a session's command again under its old output. A shell is given `line` to run. */
+export async function startAgain(
+  installation: Installation,
+  id: SessionId,
+  line: string | null,
+): Promise<void> {
+  const toType = await withSession(installation, id, async (session) => {
+    if (isLive(session)) throw new Error('It is already running')
+    const { runsShell, command } = session.record
+    if (!line && (await readAgent(session))) return makeLive(installation, session).then(() => null)
+    const interrupted = line ?? (await commandInProgress(session))
+    if (interrupted) await requireNoSurvivor(session)
+    await wake(installation, session, runsShell ? null : command)
+    return runsShell ? interrupted : null
+  })
+  if (toType) await sendInput(installation, id, `${toType}\r`)
+}
+
+/** Turns a finished session into a sleeping one, with the screen that it ended on. */
+export async function reopen(installation: Installation, id: SessionId): Promise<void> {
+  // One that was closed while its host was away is still running there.
+  if (readRecord(installation, id)?.awaitsEnd) {
+    await updateRecord(installation, id, { ended: null, placed: true, awaitsEnd: undefined })
+    return
+  }
+  return withSession(installation, id, async ({ server, dir }) => {
+    await server.host.remove([exitFile(dir)])
+    await updateRecord(installation, id, { ended: null, placed: true })
+  })
+}

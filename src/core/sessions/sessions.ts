@@ -1,0 +1,253 @@
+import pTimeout from 'p-timeout'
+import type { AgentChoice } from '../../shared/bridge/agents'
+import { messageOf } from '../../shared/errors'
+import type { MemoryReport } from '../../shared/memory'
+import type { LedgerEntry } from '../../shared/reclamation'
+import {
+  type HostId,
+  LOCAL_HOST,
+  type SessionId,
+  type Snapshot,
+  type TerminalSize,
+} from '../../shared/session'
+import { type LiveWork, type LiveWorkFacts, readLiveWork } from '../activity/live-work'
+import { readShellStates, readShellStatuses, type ShellState } from '../activity/shell-state'
+import { hibernate } from '../agents/hibernate'
+import { installedAgents } from '../agents/installed'
+import { dismissAgent } from '../agents/resume'
+import type { Installation } from '../installation'
+import { measureMemory } from '../memory/report'
+import { measureSessions } from '../memory/session-sizes'
+import { endUserTmuxSession } from '../memory/user-tmux'
+import { describeUnaccounted } from '../processes/hidden'
+import { poll } from '../scheduling/poll'
+import { isHostAway } from '../tmux/errors'
+import { adoptOrphan, createSession, type SessionRequest } from './create'
+import { endLater, endOrphan, endSession } from './end'
+import { sendInput } from './input'
+import { Ledger } from './ledger'
+import { SessionMonitor } from './monitor'
+import { requireRecord, type SessionRecord, updateRecord } from './record'
+import { commandInProgress, reopen, startAgain } from './restart'
+import { lastScreen, saveGlimpse } from './saved-screen'
+import { isLive, listSessions, type LiveSession, type Session, withSession } from './session'
+import { putToSleep } from './sleep'
+import { type DescribedSession, describeSessions } from './summary'
+import { lastMarkedTyped } from './typed-at'
+import { requireLinesFit } from './typing'
+
+const FIRST_PROMPT_MS = 5000
+/** A host that has stopped answering must not hold up the reclaiming of this machine's memory. */
+const SLOW_HOST_MS = 3000
+
+export const NOT_CHECKED: LiveWork = { kind: 'unmeasured', description: 'it has not been checked' }
+
+export interface Reclaiming {
+  /** `end` is a sleep that pressure forced. The ledger tells them apart. */
+  action: 'hibernate' | 'sleep' | 'end'
+  reason: string
+  /** Asked under the session's lock, just before its processes are ended. False leaves them, and the ledger, alone. */
+  confirm?: (session: DescribedSession, memoryBytes: number | null) => Promise<boolean>
+}
+
+/**
+ * The one door to every operation on a session, for the app, the CLI and the MCP server alike. Each operation
+ * takes the locks that it needs, and where `monitor` runs, that has announced the change by the time it resolves.
+ */
+export class Sessions {
+  readonly monitor: SessionMonitor
+  readonly ledger: Ledger
+
+  constructor(private readonly installation: Installation) {
+    this.monitor = new SessionMonitor(installation)
+    this.ledger = new Ledger(installation)
+  }
+
+  async create(request: SessionRequest): Promise<LiveSession> {
+    const session = await createSession(this.installation, request)
+    const { host } = session.record
+    this.monitor.tidy(host)
+    this.monitor.refreshSoon(host)
+    await this.monitor.refresh(host)
+    return session
+  }
+
+  /** Gives a record to the tmux session of that name. */
+  async adopt(host: HostId, name: string): Promise<SessionId> {
+    const { orphans } = await listSessions(this.installation, host)
+    const pane = orphans.find(({ session }) => session === name)
+    if (!pane) throw new Error(`No tmux session is named ${name}`)
+    return adoptOrphan(this.installation, pane).finally(() => this.monitor.refresh(host))
+  }
+
+  async update(
+    id: SessionId,
+    change: Partial<Pick<SessionRecord, 'name' | 'pinned' | 'placed'>>,
+  ): Promise<void> {
+    await this.changing(id, () => updateRecord(this.installation, id, change))
+  }
+
+  /** The caller has resized the pane, if there is one. */
+  async noteSize(id: SessionId, size: TerminalSize): Promise<void> {
+    await this.changing(id, () => updateRecord(this.installation, id, { size }))
+  }
+
+  /** Types this text, waking the session first if it is asleep. */
+  send(id: SessionId, text: string): Promise<void> {
+    return this.changing(id, () => sendInput(this.installation, id, text))
+  }
+
+  /** Refuses a paste that holds a line which the terminal would cut short. */
+  requireLinesFit(session: LiveSession, text: string): Promise<void> {
+    return requireLinesFit(this.installation, session, text)
+  }
+
+  /** Types a line into a new shell, once that has reached its first prompt. */
+  async enterAtPrompt(id: SessionId, line: string): Promise<void> {
+    await poll(
+      async () => (await readShellStatuses([this.monitor.require(id)]))[0]?.atPrompt,
+      FIRST_PROMPT_MS,
+    )
+    await this.send(id, `${line}\r`)
+  }
+
+  /** Makes the next wake give the shell's prompt, and not resume its agent. */
+  dismissAgent(id: SessionId): Promise<void> {
+    return this.changing(id, () => withSession(this.installation, id, dismissAgent))
+  }
+
+  /** Ends a session's processes, measures what that freed, and writes it in the ledger. `null` if nothing was tried. */
+  reclaim(id: SessionId, { action, reason, confirm }: Reclaiming): Promise<LedgerEntry | null> {
+    const measure = async (session: Session): Promise<number | null> => {
+      const sizes = await this.sizes([session])
+      return sizes && (sizes.get(id) ?? 0)
+    }
+    return this.changing(id, () =>
+      withSession(this.installation, id, async (session) => {
+        if (!isLive(session)) return null
+        const before = await measure(session)
+        const described = (await describeSessions([session]))[0]!
+        if (confirm && !(await confirm(described, before))) return null
+        const failure = await (
+          action === 'hibernate' ? hibernate(session) : putToSleep(this.installation, session)
+        ).then(() => null, messageOf)
+        const after = failure === null ? await measure(session) : null
+        const freedBytes = before === null || after === null ? null : Math.max(0, before - after)
+        const entry = {
+          at: Date.now(),
+          session: id,
+          name: described.summary.name,
+          action,
+          reason,
+          freedBytes,
+          failure,
+        }
+        await this.ledger.add(entry)
+        return entry
+      }),
+    )
+  }
+
+  /** Gives a warning if one of its processes may have outlived it. */
+  end(id: SessionId, graceMs?: number): Promise<string | null> {
+    const { installation } = this
+    return this.changing(id, async () =>
+      describeUnaccounted(installation, await endSession(installation, id, graceMs)),
+    )
+  }
+
+  /** Ends it because its terminal was closed. On a host that is away, its processes are ended when that is back. */
+  close(id: SessionId): Promise<{ warning: string | null; isPutOff: boolean }> {
+    const { installation } = this
+    return this.changing(id, async () => {
+      const ended = await endSession(installation, id).catch((error: unknown) => {
+        if (!isHostAway(error)) throw error
+        return endLater(installation, id)
+      })
+      await updateRecord(installation, id, { placed: false })
+      const isPutOff = ended.awaitsEnd === true
+      return { isPutOff, warning: isPutOff ? null : await describeUnaccounted(installation, ended) }
+    })
+  }
+
+  /** Ends a tmux session on one of our servers that has no record. */
+  async endOrphan(host: HostId, name: string): Promise<void> {
+    const { orphans } = await listSessions(this.installation, host)
+    if (!(await endOrphan(name, orphans))) throw new Error(`No session has the id ${name}`)
+  }
+
+  /** Turns a finished session into a sleeping one. */
+  reopen(id: SessionId): Promise<void> {
+    return this.changing(id, () => reopen(this.installation, id))
+  }
+
+  /** Runs its command again. A shell is given `line`, else the command that was interrupted. */
+  startAgain(id: SessionId, line: string | null): Promise<void> {
+    return this.changing(id, () => startAgain(this.installation, id, line))
+  }
+
+  /** The command line that a session is running, or was when it stopped. */
+  commandInProgress(session: Session): Promise<string | null> {
+    return commandInProgress(session)
+  }
+
+  /** The last screen and scrollback of a session that is asleep or has finished. Never wakes it. */
+  lastScreen(session: Session): Promise<Snapshot> {
+    return lastScreen(this.installation, session)
+  }
+
+  /** Keeps the screen of a remote session here, to show while its host cannot be reached. */
+  cacheScreen(session: LiveSession): Promise<void> {
+    return saveGlimpse(this.installation, session)
+  }
+
+  /** Who uses a host's memory. */
+  measureMemory(host: HostId): Promise<MemoryReport> {
+    return measureMemory(this.installation, host, host === LOCAL_HOST ? process.pid : null)
+  }
+
+  /** The bytes of each of these sessions, which must be on one host; `null` if they cannot be measured. */
+  sizes(sessions: Session[]): Promise<Map<SessionId, number> | null> {
+    return measureSessions(sessions, process.pid)
+  }
+
+  endUserTmuxSession(host: HostId, name: string): Promise<void> {
+    return endUserTmuxSession(this.installation, host, name)
+  }
+
+  installedAgents(host: HostId): Promise<AgentChoice[]> {
+    return installedAgents(this.installation, host)
+  }
+
+  async shellState(session: Session): Promise<ShellState | null> {
+    return (await readShellStates([session]))[0] ?? null
+  }
+
+  /** When any process last sent it input through this class. */
+  lastSentAt(id: SessionId): number | null {
+    return lastMarkedTyped(this.installation, id)
+  }
+
+  /** What each of those sessions that are live would lose by sleeping; `null` if nothing. They may be on any hosts. */
+  async liveWork(
+    sessions: Session[],
+    overlook?: Partial<LiveWorkFacts>,
+  ): Promise<Map<SessionId, LiveWork | null>> {
+    const live = sessions.filter(isLive)
+    const batches = [...new Set(live.map(({ record }) => record.host))].map(async (host) => {
+      const batch = live.filter(({ record }) => record.host === host)
+      const milliseconds = host === LOCAL_HOST || batch.length === live.length ? Infinity : SLOW_HOST_MS
+      const found = await pTimeout(readLiveWork(batch, overlook), {
+        milliseconds,
+        fallback: () => batch.map(() => NOT_CHECKED),
+      })
+      return batch.map(({ id }, at) => [id, found[at] ?? null] as const)
+    })
+    return new Map((await Promise.all(batches)).flat())
+  }
+
+  private async changing<T>(id: SessionId, work: () => Promise<T>): Promise<T> {
+    const { host } = requireRecord(this.installation, id)
+    return work().finally(() => this.monitor.refresh(host))
+  }
+}

@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
+import { app, type BrowserWindow, clipboard, dialog, Menu, shell } from 'electron'
+import type { Installation } from '../../core/installation'
+import { plainLog } from '../../core/output/read'
+import { writeAtomically } from '../../core/storage/atomic-write'
+import { settingsPath } from '../../core/storage/settings-file'
+import { LOCAL_HOST } from '../../shared/session'
+import type { AppState } from '../layout/app-state'
+import { exportLayout, importLayout } from '../layout/transfer'
+import type { Service } from '../service'
+import { installMenu } from './menu'
+import type { DesktopEvents, DesktopHandlers } from './page'
+
+const filters = [{ name: 'Tundra layout', extensions: ['json'] }]
+
+interface Parts {
+  installation: Installation
+  window: BrowserWindow
+  events: DesktopEvents
+  state: AppState
+  service: Service
+  cancelQuit: () => void
+}
+
+/** The calls that need the desktop: its dialogs, clipboard and menus. */
+export function desktopHandlers({
+  installation,
+  window,
+  events,
+  state,
+  service,
+  cancelQuit,
+}: Parts): DesktopHandlers {
+  const { settings, workspaces, requests } = service
+  const { monitor } = service.sessions
+  return {
+    app: {
+      async quit({ sleepIdle }) {
+        if (sleepIdle) {
+          await requests.freeBeforeQuitting()
+          state.update({ quitExplained: true })
+        }
+        setImmediate(() => app.quit())
+      },
+      cancelQuit,
+      openLink: (url) => shell.openExternal(url),
+      readClipboard: async () => clipboard.readText(),
+      writeClipboard: async (text) => clipboard.writeText(text),
+      setMenu: (items) => installMenu(window, items, events.app.onMenuCommand),
+      showMenu: (point) => Menu.getApplicationMenu()?.popup({ window, ...point }),
+    },
+    settings: {
+      async openFile() {
+        const path = settingsPath(installation.dataDir)
+        if (!existsSync(path)) await settings.set('theme', settings.value.theme)
+        const problem = await shell.openPath(path)
+        if (problem) throw new Error(`${path} could not be opened: ${problem}`)
+      },
+    },
+    output: {
+      async save(id) {
+        const session = monitor.require(id)
+        const defaultPath = `${session.summary.name.replace(/[^\p{L}\p{N}]+/gu, '-')}.txt`
+        const { filePath } = await dialog.showSaveDialog(window, { defaultPath })
+        if (filePath) await writeFile(filePath, plainLog(session))
+        return Boolean(filePath)
+      },
+    },
+    workspaces: {
+      async exportToFile(workspace) {
+        const defaultPath = `${workspace.name.replaceAll('/', '-')}.tundra.json`
+        const { filePath } = await dialog.showSaveDialog(window, { defaultPath, filters })
+        if (filePath)
+          await writeAtomically(
+            filePath,
+            exportLayout(workspace, (id) => monitor.get(id)),
+          )
+        return Boolean(filePath)
+      },
+      async importFromFile() {
+        const [path] = (await dialog.showOpenDialog(window, { filters, properties: ['openFile'] })).filePaths
+        if (!path) return null
+        const workspace = await importLayout(installation, path)
+        workspaces.save(workspace)
+        await monitor.refresh(LOCAL_HOST)
+        return workspace
+      },
+    },
+    attention: {},
+  }
+}

@@ -1,0 +1,52 @@
+import { app, type BrowserWindow } from 'electron'
+import pTimeout from 'p-timeout'
+import { closeLocalPtys } from '../../core/hosts/local-pty'
+import type { AppState } from '../layout/app-state'
+import type { Log } from '../../core/diagnostics/log'
+
+/** Long enough to read the explanation, and short enough not to hold up a shutdown. */
+const EXPLANATION_MS = 5000
+/** An app with no window that never exits would keep the next launch from opening. */
+const LAST_STEPS_MS = 15_000
+
+export interface QuitSteps {
+  hasLiveSessions(): boolean
+  explain(): void
+  /** Runs after the window has closed and sent its last changes. */
+  finish(): Promise<unknown>
+}
+
+/** Returns the function that calls off a quit whose explanation is still showing. */
+export function handleQuit(window: BrowserWindow, state: AppState, log: Log, steps: QuitSteps): () => void {
+  let isQuitting = false
+  let timer: NodeJS.Timeout | undefined
+
+  window.on('close', (event) => {
+    if (isQuitting) return
+    event.preventDefault()
+    if (process.platform === 'darwin') window.hide()
+    else setImmediate(() => app.quit())
+  })
+
+  app.on('before-quit', (event) => {
+    if (state.value.quitExplained || !steps.hasLiveSessions()) return void (isQuitting = true)
+    event.preventDefault()
+    state.update({ quitExplained: true })
+    steps.explain()
+    timer = setTimeout(() => app.quit(), EXPLANATION_MS)
+  })
+
+  // Every time: a second request to quit must not cut the last writes short.
+  app.on('will-quit', (event) => {
+    event.preventDefault()
+    const lastSteps = Promise.allSettled([steps.finish(), state.saved]).then(closeLocalPtys)
+    void pTimeout(lastSteps, {
+      milliseconds: LAST_STEPS_MS,
+      message: 'The last writes before quitting did not finish',
+    })
+      .catch(log.warn)
+      .then(() => app.exit())
+  })
+
+  return () => clearTimeout(timer)
+}

@@ -1,0 +1,36 @@
+import { join } from 'node:path'
+import { z } from 'zod'
+import { type Format, loadStored, saveStored } from '../../core/storage/stored-file'
+import type { Log } from '../../core/diagnostics/log'
+
+const schema = z.object({
+  window: z
+    .object({ x: z.int(), y: z.int(), width: z.int().min(1), height: z.int().min(1), maximized: z.boolean() })
+    .nullable()
+    .default(null),
+  activeWorkspace: z.string().nullable().default(null),
+  quitExplained: z.boolean().default(false),
+})
+type State = z.infer<typeof schema>
+const format: Format<State> = { version: 1, schema }
+
+/** What the app remembers about itself between launches. */
+export class AppState {
+  private readonly path: string
+  value: State
+  /** Resolves once every change so far is on disk. */
+  saved: Promise<void> = Promise.resolve()
+
+  constructor(
+    dataDir: string,
+    private readonly log: Log,
+  ) {
+    this.path = join(dataDir, 'app-state.json')
+    this.value = loadStored(this.path, format).value ?? schema.parse({})
+  }
+
+  update(change: Partial<State>): void {
+    this.value = { ...this.value, ...change }
+    this.saved = this.saved.then(() => saveStored(this.path, this.value, format)).catch(this.log.warn)
+  }
+}

@@ -1,0 +1,213 @@
+import type { Installation } from '../core/installation'
+import { Timers } from '../core/scheduling/timers'
+import { readRecords } from '../core/sessions/record'
+import { installCommand } from '../core/sessions/runtime'
+import { Sessions } from '../core/sessions/sessions'
+import { NoTmuxError } from '../core/tmux/program'
+import { type Handlers, serviceContract } from '../shared/bridge'
+import type { Readiness } from '../shared/bridge/app'
+import { messageOf } from '../shared/errors'
+import { LOCAL_HOST, type SessionId } from '../shared/session'
+import type { Settings } from '../shared/settings'
+import { AttentionList } from './attention/attention-list'
+import type { Client, Transport } from './clients/client'
+import { Clients } from './clients/clients'
+import { reportLostConnections } from './health/lost-connections'
+import { watchSurroundings } from './health/surroundings'
+import { type Dispatch, dispatcher } from './ipc/dispatch'
+import { memoryHandlers } from './ipc/memory'
+import { outputHandlers } from './ipc/output'
+import { agentHandlers, sessionHandlers } from './ipc/sessions'
+import { terminalHandlers } from './ipc/terminal'
+import { workspaceHandlers } from './ipc/workspaces'
+import { AppState } from './layout/app-state'
+import { trackPlacement } from './layout/placement'
+import { WorkspaceStore } from './layout/workspace-store'
+import { Facts } from './policies/facts'
+import { MemoryMonitor } from './policies/memory-monitor'
+import { Reclaimer } from './policies/reclaimer'
+import { PolicyRequests } from './policies/requests'
+import { PolicyRunner } from './policies/runner'
+import { Connections } from './pty-manager/connections'
+import { InputRouter } from './pty-manager/input-router'
+import { adoptLoginPath } from './pty-manager/login-path'
+import { Viewers } from './pty-manager/viewers'
+import { followHosts } from './remote/follow-hosts'
+import { Logins } from './remote/logins'
+import { SettingsStore } from './settings/settings-store'
+
+/** How long disposing waits for another host's answers. */
+const SILENT_HOST_MS = 1500
+
+/** One client's line to the service. */
+export interface Line {
+  readonly client: Client
+  readonly call: Dispatch
+  close(): void
+}
+
+/** Looks after one data dir's sessions for any number of clients, including none. It needs no Electron. */
+export interface Service {
+  readonly sessions: Sessions
+  readonly clients: Clients
+  readonly settings: SettingsStore
+  readonly workspaces: WorkspaceStore
+  readonly attention: AttentionList
+  readonly requests: PolicyRequests
+  /** The global settings, with the overrides of the workspace that shows this session. */
+  readonly settingsOf: (id: SessionId) => Settings
+  connect(transport: Transport): Line
+  /** Attaches to tmux, or says what the user has to mend first. Call it again to retry. */
+  start(): Promise<Readiness>
+  /** Closes every client, delivers their last keys, saves, and lets go of tmux. No session is affected. */
+  dispose(): Promise<void>
+}
+
+export interface ServiceOptions {
+  /** For a caller that reads it before there is a service, as the window does for its size. */
+  state?: AppState
+  /** Resolves once the user's own PATH is known. */
+  pathReady?: Promise<void>
+}
+
+/** Only one may run for a data dir, since a tmux server must never have two control clients. */
+export function createService(installation: Installation, options: ServiceOptions = {}): Service {
+  const { dataDir, log } = installation
+  const { state = new AppState(dataDir, log), pathReady } = options
+  const timers = new Timers(log.warn)
+  const clients = new Clients()
+  const { notify, broadcast } = clients
+  const sessions = new Sessions(installation)
+  const { monitor } = sessions
+  const settings = new SettingsStore(dataDir, notify)
+  const workspaces = new WorkspaceStore(dataDir, notify)
+  const settingsOf = (id: SessionId): Settings => ({ ...settings.value, ...workspaces.overridesOf(id) })
+
+  const connections = new Connections(installation, monitor)
+  const input = new InputRouter(sessions)
+  const lastTypedAt = (id: SessionId): number | null => input.lastTypedAt(id)
+  const scrollbackLines = (id: SessionId): number => settingsOf(id).scrollbackLines
+  const viewers = new Viewers({ sessions, connections, clients, log, scrollbackLines })
+  const logins = new Logins(installation, connections)
+  const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
+
+  const memory = new MemoryMonitor({ sessions, settings, host: installation.local, timers })
+  const facts = new Facts({ sessions, clients, viewers, lastTypedAt, settingsOf })
+  const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify })
+  const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
+  const runner = new PolicyRunner({ facts, memory, reclaimer, notify })
+
+  monitor.start(connections)
+  runner.start(timers)
+  reportLostConnections({ connections, monitor, log, notify })
+  const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })
+  followHosts({ sessions, connections, viewers, timers })
+  trackPlacement({ sessions, workspaces, timers })
+  // The app may have moved since the running sessions were given their `tundra`.
+  timers.run(() => installCommand(installation))
+
+  memory.on('sample', broadcast.sessionMemory.onSample)
+  attention.on('changed', () => broadcast.attention.onChanged(attention.items))
+  monitor.on('changed', (changes) => {
+    broadcast.sessions.onChanged(changes)
+    for (const id of changes.removed) clients.forget(id)
+  })
+  settings.on('changed', (value) => {
+    broadcast.settings.onChanged(value)
+    runner.lookAgain()
+    // Applies the settings for logs.
+    for (const host of connections.connectedHosts()) monitor.tidy(host)
+  })
+
+  async function attach(): Promise<Readiness> {
+    await pathReady
+    const connection = connections.get(LOCAL_HOST)
+    try {
+      if (!connection.isConnected) {
+        await installation.server(LOCAL_HOST).catch(adoptLoginPath)
+        // Attaching is mostly waiting, and the records are cached for the refresh below.
+        await Promise.all([connection.connect(), readRecords(installation)])
+      }
+      await monitor.refresh(LOCAL_HOST)
+      return { ok: true, home: (await installation.local.info()).home }
+    } catch (error) {
+      if (error instanceof NoTmuxError)
+        return { ok: false, problem: error.problem, installCommand: error.installCommand }
+      return { ok: false, problem: messageOf(error), installCommand: null }
+    }
+  }
+  let attaching: Promise<Readiness> | null = null
+  const start = (): Promise<Readiness> => (attaching ??= attach().finally(() => (attaching = null)))
+
+  function handlersFor(client: Client): Handlers {
+    return {
+      app: {
+        connect: start,
+        ready() {
+          clients.welcome(client)
+          client.events.sessionMemory.onSample(memory.latest)
+        },
+      },
+      settings: { get: () => settings.value, set: (key, value) => settings.set(key, value) },
+      sessions: sessionHandlers({ sessions, input, viewers, logins, requests }, client),
+      terminal: terminalHandlers({ monitor, clients, connections, viewers, input }, client),
+      sessionMemory: memoryHandlers({ sessions, input, memory, requests }, client),
+      output: outputHandlers(monitor, client),
+      workspaces: workspaceHandlers(workspaces, state),
+      agents: agentHandlers({ sessions, input, requests }),
+      attention: { list: () => attention.items, clear: () => attention.clearNews() },
+      remote: {
+        hosts: () => installation.configuredHosts(),
+        connect: (host) => logins.connect(host, client),
+        answer: (id, answer) => logins.answer(id, answer),
+      },
+    }
+  }
+
+  const callsUnderWay = new Set<Promise<unknown>>()
+  let disposing: Promise<void> | undefined
+
+  function connect(transport: Transport): Line {
+    const client = clients.add(transport)
+    if (disposing) clients.close(client)
+    const dispatch = dispatcher(serviceContract, handlersFor(client), log, client.events.app.onNotice)
+    return {
+      client,
+      close: () => clients.close(client),
+      call(channel, args) {
+        if (client.closed.aborted)
+          return Promise.resolve({ ok: false, message: 'The connection to Tundra is closed' })
+        const answer = dispatch(channel, args).finally(() => callsUnderWay.delete(answer))
+        callsUnderWay.add(answer)
+        return answer
+      },
+    }
+  }
+
+  async function dispose(): Promise<void> {
+    for (const client of clients.all()) clients.close(client)
+    stopWatching()
+    settings.dispose()
+    reclaimer.stop()
+    const patience = setTimeout(() => connections.dropRemoteHosts(), SILENT_HOST_MS)
+    // Keys that wait for a wake are among these calls.
+    await Promise.all([...callsUnderWay, attaching, timers.dispose()])
+    await monitor.dispose()
+    clearTimeout(patience)
+    await Promise.all([workspaces.saved, state.saved, sessions.ledger.entries()])
+    await connections.close()
+  }
+
+  return {
+    sessions,
+    clients,
+    settings,
+    workspaces,
+    attention,
+    requests,
+    settingsOf,
+    connect,
+    start,
+    dispose: () => (disposing ??= dispose()),
+  }
+}

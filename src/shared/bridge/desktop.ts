@@ -1,0 +1,55 @@
+import { z } from 'zod'
+import { MAX_INPUT_BYTES } from '../limits'
+import { type SessionId, sessionId } from '../session'
+import { type Workspace, workspaceSchema } from '../workspace'
+import { call, event, message } from './declare'
+
+export const MENUS = ['File', 'Edit', 'View', 'Terminal', 'Arrange', 'Go', 'Help'] as const
+
+const menuItem = z.object({
+  id: z.string(),
+  title: z.string(),
+  menu: z.enum(MENUS),
+  /** Items of one section stand together, between separators. */
+  section: z.int(),
+  accelerator: z.string().optional(),
+})
+export type MenuItem = z.infer<typeof menuItem>
+
+/** What only a window on the desktop can do. The page finds each in the same area as the service's calls. */
+export const desktopContract = {
+  app: {
+    quit: call(z.object({ sleepIdle: z.boolean() })).returns(),
+    cancelQuit: message(),
+    openLink: call(
+      z.url({ protocol: /^(https?|mailto)$/, error: 'only http, https and mailto links open' }),
+    ).returns(),
+    readClipboard: call().returns<string>(),
+    writeClipboard: call(z.string().max(MAX_INPUT_BYTES)).returns(),
+    setMenu: message(z.array(menuItem).max(500)),
+    showMenu: message(z.object({ x: z.int(), y: z.int() })),
+    onMenuCommand: event<string>(),
+    onOpenFolder: event<string>(),
+    onFirstQuit: event(),
+    /** The app was launched again, which ends a first quit that is still explaining itself. */
+    onQuitCalledOff: event(),
+    onWindowVisible: event<boolean>(),
+  },
+  settings: {
+    openFile: call().returns(),
+  },
+  output: {
+    /** Asks where to save the whole log, as plain text. False if the user cancelled. */
+    save: call(sessionId).returns<boolean>(),
+  },
+  workspaces: {
+    /** Asks where to save it. False if the user cancelled. */
+    exportToFile: call(workspaceSchema).returns<boolean>(),
+    /** Asks for a file. Its terminals come back asleep, and no command runs. */
+    importFromFile: call().returns<Workspace | null>(),
+  },
+  attention: {
+    /** The user clicked a notification. */
+    onOpen: event<SessionId>(),
+  },
+}
