@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process'
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isAlive } from '../src/core/testing/sandbox'
 import { type App, expect, test } from './support/app'
@@ -107,9 +107,12 @@ test('no timer ends live work, yet an idle shell with a fancy prompt sleeps', as
     venv: '. venv/bin/activate\r',
     pinned: '',
     attached: '',
-    fancy: String.raw`PS1='\[\e[34m\]┌ \w \t $(echo main)\[\e[0m\]\n\[\e[35m\]└❯\[\e[0m\] '` + '\r',
+    prompt: 'PS1="set by hand $ "\r',
+    fancy: 'ls\r',
   }
   const visible = await app.open()
+  const fancy = String.raw`PS1='\[\e[34m\]┌ \w \t $(echo main)\[\e[0m\]\n\[\e[35m\]└❯\[\e[0m\] '`
+  appendFileSync(join(sandbox.home, '.bash_profile'), `${fancy}\n`)
   await app.page.evaluate(async (typed) => {
     for (const [name, line] of Object.entries(typed)) {
       const { id } = await window.tundra.sessions.create({ name, placed: true })

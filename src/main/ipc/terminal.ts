@@ -2,6 +2,7 @@ import { OpenElsewhereError } from '../../core/agents/resume'
 import type { SessionMonitor } from '../../core/sessions/monitor'
 import type { Handlers } from '../../shared/bridge'
 import { messageOf } from '../../shared/errors'
+import type { SessionId } from '../../shared/session'
 import type { Client } from '../clients/client'
 import type { Clients } from '../clients/clients'
 import type { Connections } from '../pty-manager/connections'
@@ -20,7 +21,7 @@ export function terminalHandlers(
   { monitor, clients, connections, viewers, input }: Parts,
   client: Client,
 ): Handlers['terminal'] {
-  function reportUnsent(error: unknown): void {
+  function reportUnsent(id: SessionId, error: unknown): void {
     // Text that is handed back must reach the user even if its client has gone.
     const notify = client.closed.aborted ? clients.notify : client.events.app.onNotice
     const [title, detail] = ['What you typed was not sent', messageOf(error)]
@@ -29,10 +30,14 @@ export function terminalHandlers(
     const other = cause instanceof OpenElsewhereError && monitor.get(cause.holder.session ?? '')
     if (other) {
       const offer = { kind: 'show-session', session: other.id } as const
-      notify({ tone: 'warning', title: `This conversation is open in ${other.summary.name}`, offer })
+      notify({
+        key: `elsewhere ${id}`,
+        tone: 'warning',
+        title: `This conversation is open in ${other.summary.name}`,
+        offer,
+      })
     }
-    // It has no key, so that a later notice does not take the text away.
-    if (text) notify({ tone: 'warning', title, detail, offer: { kind: 'copy', text } })
+    if (text) notify({ key: `unsent ${id}`, tone: 'warning', title, detail, offer: { kind: 'copy', text } })
     else if (!other) notify({ key: 'input', tone: 'warning', title, detail })
   }
 
@@ -42,13 +47,13 @@ export function terminalHandlers(
     acknowledge: (id, length) => viewers.acknowledge(client, id, length),
     write(id, text) {
       viewers.hurry(id)
-      return input.write(id, text).catch(reportUnsent)
+      return input.write(id, text).catch((error: unknown) => reportUnsent(id, error))
     },
     writeBinary: (id, text) => input.report(id, Buffer.from(text, 'latin1')),
     paste: (id, text) =>
       input.paste(id, text).catch((error: unknown) => {
         if (!(error instanceof UnsentError)) throw error
-        reportUnsent(error)
+        reportUnsent(id, error)
       }),
     resize: (id, size) => viewers.resize(id, size),
     previews: (ids) => viewers.previews(ids),

@@ -1,3 +1,5 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { type Installation, openInstallation } from '../../core/installation'
 import { createSession } from '../../core/sessions/create'
@@ -72,4 +74,15 @@ test('keys that an agent meets with a dialog are handed back, and later ones ans
   ])
   await router.write(terminal.id, '\r')
   await terminal.expectFree()
+})
+
+test('keys that fail one after another are handed back together', async ({ installation, sandbox }) => {
+  const { id } = await createSession(installation, {})
+  await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+  const router = await routerOf(installation)
+  // The wake cannot write the session's scrollback where a folder is in the way.
+  mkdirSync(join(sandbox.dataDir, 'sessions', id, 'replay/in-the-way'), { recursive: true })
+
+  await expect(router.write(id, 'ls ')).rejects.toMatchObject({ text: 'ls' })
+  await expect(router.write(id, '-l')).rejects.toMatchObject({ text: 'ls -l' })
 })

@@ -6,6 +6,7 @@ import { KeyedQueue } from '../../core/scheduling/queues'
 import { isLive, type LiveSession, type Session } from '../../core/sessions/session'
 import type { Sessions } from '../../core/sessions/sessions'
 import { hasLongLine } from '../../core/sessions/typing'
+import { isHostAway } from '../../core/tmux/errors'
 import { needsOwnClient, pasteText, sendBytes, typeExactly } from '../../core/tmux/input'
 import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
@@ -47,12 +48,14 @@ export class InputRouter {
   /** Keys that wait for their turn. A wake that fails hands them back: what is there now is not what they were meant for. */
   private readonly held = new Map<SessionId, Set<{ text: string }>>()
 
+  /** The keys handed back since the last that were delivered. A user may type on, and each key fails by itself. */
+  private readonly unsent = new Map<SessionId, string>()
   private readonly monitor: SessionMonitor
 
   constructor(private readonly sessions: Sessions) {
     this.monitor = sessions.monitor
     this.monitor.on('changed', ({ removed }) => {
-      for (const id of removed) for (const map of [this.typedAt, this.held]) map.delete(id)
+      for (const id of removed) for (const map of [this.typedAt, this.held, this.unsent]) map.delete(id)
     })
   }
 
@@ -101,8 +104,11 @@ export class InputRouter {
       if (isAsking) await this.untilTypingPauses(id)
       const held = [...(this.held.get(id) ?? [])]
       this.held.delete(id)
-      const text = textOf(held.map((keys) => keys.text).join(''))
-      if (!isAsking || held.length > 0) throw new UnsentError(error, text)
+      // What was meant for a host that is away may be the password that it was asking for.
+      if (isHostAway(error)) throw error
+      const keys = (this.unsent.get(id) ?? '') + held.map(({ text }) => text).join('')
+      this.unsent.set(id, keys)
+      if (!isAsking || held.length > 0) throw new UnsentError(error, textOf(keys))
     }
   }
 
@@ -118,6 +124,7 @@ export class InputRouter {
 
   private async deliver(id: SessionId, delivery: Delivery): Promise<void> {
     const session = this.monitor.require(id)
+    this.unsent.delete(id)
     if (isLive(session)) await delivery(session)
   }
 
