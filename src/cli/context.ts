@@ -2,6 +2,7 @@ import { isAbsolute, resolve } from 'node:path'
 import type { Installation } from '../core/installation'
 import { storedCursors } from '../core/output/cursor'
 import type { Reader } from '../core/output/read-output'
+import type { Sessions } from '../core/sessions/sessions'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 
 export interface Context {
@@ -9,6 +10,7 @@ export interface Context {
   appDir: string
   /** Opened at first use, so that `--help` touches no file. */
   installation(): Installation
+  sessions(): Sessions
   /** Gives up on hosts that have still not answered, which would keep the process alive. */
   finish(): void
 }

@@ -4,6 +4,7 @@ import { version } from '../../package.json'
 import { incidents } from '../core/diagnostics/incidents'
 import { type Installation, openInstallation } from '../core/installation'
 import { cliCommand } from '../core/hosts/own-command'
+import { Sessions } from '../core/sessions/sessions'
 import { loadSettings, settingsPath } from '../core/storage/settings-file'
 import { messageOf } from '../shared/errors'
 import { addAskpass } from './commands/askpass'
@@ -54,12 +55,15 @@ function warnOfSettings(installation: Installation): Installation {
 function createContext(script: string): Context {
   const appDir = dirname(dirname(script))
   let installation: Installation | undefined
-  return {
+  let sessions: Sessions | undefined
+  const context: Context = {
     appDir,
+    sessions: () => (sessions ??= new Sessions(context.installation())),
     finish: () => installation?.disconnect(),
     installation: () =>
       (installation ??= warnOfSettings(openInstallation(cliCommand(script), process.env, { appDir }))),
   }
+  return context
 }
 
 /** `script` is the path of bin/tundra.js. */

@@ -22,15 +22,27 @@ import { endUserTmuxSession } from '../memory/user-tmux'
 import { describeUnaccounted } from '../processes/hidden'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
+import type { TmuxServer } from '../tmux/server'
 import { adoptOrphan, createSession, type SessionRequest } from './create'
 import { endLater, endOrphan, endSession } from './end'
+import { endAllSessions } from './end-all'
+import { hostsOf } from './every-host'
+import { findSession } from './find'
 import { sendInput } from './input'
 import { Ledger } from './ledger'
 import { SessionMonitor } from './monitor'
-import { requireRecord, type SessionRecord, updateRecord } from './record'
+import { readRecords, requireRecord, type SessionRecord, updateRecord } from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
 import { lastScreen, saveGlimpse } from './saved-screen'
-import { isLive, listSessions, type LiveSession, type Session, withSession } from './session'
+import {
+  type HostSessions,
+  isLive,
+  listSessions,
+  type LiveSession,
+  loadSession,
+  type Session,
+  withSession,
+} from './session'
 import { putToSleep } from './sleep'
 import { type DescribedSession, describeSessions } from './summary'
 import { lastMarkedTyped } from './typed-at'
@@ -61,6 +73,31 @@ export class Sessions {
   constructor(private readonly installation: Installation) {
     this.monitor = new SessionMonitor(installation)
     this.ledger = new Ledger(installation)
+  }
+
+  /** The session that an id, a pid or a name refers to. */
+  find(reference: string): Promise<SessionId> {
+    return findSession(this.installation, reference)
+  }
+
+  /** The session as it is now, read afresh. */
+  async describe(id: SessionId): Promise<DescribedSession> {
+    return (await describeSessions([await loadSession(this.installation, id)]))[0]!
+  }
+
+  /** The stored record of every session, oldest first. No host is asked. */
+  records(): Promise<SessionRecord[]> {
+    return readRecords(this.installation)
+  }
+
+  /** Asks one host's tmux servers for their sessions. Rejects if they cannot be asked. */
+  onHost(host: HostId): Promise<HostSessions> {
+    return listSessions(this.installation, host)
+  }
+
+  /** The tmux servers of a host that are running, or that a record names. */
+  async serversInUse(host: HostId): Promise<TmuxServer[]> {
+    return (await this.installation.servers(host)).inUse(await this.records())
   }
 
   async create(request: SessionRequest): Promise<LiveSession> {
@@ -154,6 +191,26 @@ export class Sessions {
     return this.changing(id, async () =>
       describeUnaccounted(installation, await endSession(installation, id, graceMs)),
     )
+  }
+
+  /**
+   * Ends every session and every tmux server of ours. `inside` is the session that the caller runs in, which is
+   * ended last. Each warning names processes that may have outlived their sessions.
+   */
+  async endAll(options: {
+    graceMs?: number
+    inside?: string
+  }): Promise<{ ended: SessionId[]; warnings: string[] }> {
+    const ended = await endAllSessions(this.installation, options)
+    const records = (await this.records()).filter(({ id }) => ended.includes(id))
+    const warnings = hostsOf(records).map(async (host) => {
+      await this.monitor.refresh(host)
+      return describeUnaccounted(
+        this.installation,
+        records.find((record) => record.host === host)!,
+      )
+    })
+    return { ended, warnings: (await Promise.all(warnings)).filter((warning) => warning !== null) }
   }
 
   /** Ends it because its terminal was closed. On a host that is away, its processes are ended when that is back. */
