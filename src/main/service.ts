@@ -106,6 +106,7 @@ export function createService(installation: Installation, options: ServiceOption
   // The app may have moved since the running sessions were given their `tundra`.
   timers.run(() => installCommand(installation))
 
+  workspaces.on('changed', broadcast.workspaces.onChanged)
   memory.on('sample', broadcast.sessionMemory.onSample)
   attention.on('changed', () => broadcast.attention.onChanged(attention.items))
   monitor.on('changed', (changes) => {

@@ -9,14 +9,17 @@ export function workspaceHandlers(workspaces: WorkspaceStore, state: AppState): 
       const { isFirstRun } = workspaces
       workspaces.isFirstRun = false
       const active = all.find(({ id }) => id === state.value.activeWorkspace) ?? all[0]!
-      return { workspaces: all, activeId: active.id, isFirstRun }
+      return { workspaces: all, activeId: active.id, isFirstRun, revision: workspaces.revision }
+    },
+    patch(patch) {
+      workspaces.patch(patch)
+      return workspaces.revision
     },
     save: (workspace) => workspaces.save(workspace),
     activate: (id) => state.update({ activeWorkspace: id }),
     remove(id) {
-      if (workspaces.all().every((workspace) => workspace.id === id))
-        throw new Error('The last workspace cannot be deleted')
-      return workspaces.remove(id)
+      workspaces.patch({ workspaces: { [id]: null } })
+      return workspaces.saved
     },
   }
 }
