@@ -1,7 +1,6 @@
 import { dirname } from 'node:path'
 import { Command } from 'commander'
 import { version } from '../../package.json'
-import { incidents } from '../core/diagnostics/incidents'
 import { type Installation, openInstallation } from '../core/installation'
 import { cliCommand } from '../core/hosts/own-command'
 import { Sessions } from '../core/sessions/sessions'
@@ -45,7 +44,8 @@ const COMMANDS = [
   addOpen,
 ]
 
-function warnOfSettings(installation: Installation): Installation {
+function warnOfProblems(installation: Installation): Installation {
+  installation.incidents.on('incident', ({ title, detail }) => console.error(`tundra: ${title}. ${detail}`))
   const { dataDir } = installation
   for (const problem of loadSettings(dataDir).problems)
     console.error(`tundra: ${settingsPath(dataDir)}: ${problem}`)
@@ -61,7 +61,7 @@ function createContext(script: string): Context {
     sessions: () => (sessions ??= new Sessions(context.installation())),
     finish: () => installation?.disconnect(),
     installation: () =>
-      (installation ??= warnOfSettings(openInstallation(cliCommand(script), process.env, { appDir }))),
+      (installation ??= warnOfProblems(openInstallation(cliCommand(script), process.env, { appDir }))),
   }
   return context
 }
@@ -73,7 +73,6 @@ export async function main(script: string): Promise<void> {
     if (error.code !== 'EPIPE') throw error
     process.exit()
   })
-  incidents.on('incident', ({ title, detail }) => console.error(`tundra: ${title}. ${detail}`))
   const program = new Command('tundra')
     .description('Terminals on an infinite canvas, kept alive by tmux.')
     .version(version)

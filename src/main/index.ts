@@ -33,7 +33,7 @@ async function main(): Promise<void> {
   // do, or a daemon from the user's profile would inherit their channels (see `withoutDescriptors`).
   const pathReady = process.env.TERM ? Promise.resolve() : adoptLoginPath()
   await app.whenReady()
-  const state = new AppState(dataDir, log)
+  const state = new AppState(installation)
   const service = createService(installation, { state, pathReady })
   openDesktop({ installation, state, service })
   // This runs while the page loads.

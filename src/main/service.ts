@@ -73,14 +73,14 @@ export interface ServiceOptions {
 /** Only one may run for a data dir, since a tmux server must never have two control clients. */
 export function createService(installation: Installation, options: ServiceOptions = {}): Service {
   const { dataDir, log } = installation
-  const { state = new AppState(dataDir, log), pathReady } = options
+  const { state = new AppState(installation), pathReady } = options
   const timers = new Timers(log.warn)
   const clients = new Clients()
   const { notify, broadcast } = clients
   const sessions = new Sessions(installation)
   const { monitor } = sessions
   const settings = new SettingsStore(dataDir, notify)
-  const workspaces = new WorkspaceStore(dataDir, notify)
+  const workspaces = new WorkspaceStore(installation, notify)
   const settingsOf = (id: SessionId): Settings => ({ ...settings.value, ...workspaces.overridesOf(id) })
 
   const connections = new Connections(installation, monitor)

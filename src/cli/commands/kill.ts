@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { describeUnaccounted } from '../../core/processes/hidden'
+import { describeUnaccounted } from '../../core/sessions/memory'
 import { GRACE_MS } from '../../core/processes/terminate'
 import { endSession } from '../../core/sessions/end'
 import { endAllSessions } from '../../core/sessions/end-all'

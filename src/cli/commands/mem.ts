@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { measureMemory } from '../../core/memory/report'
+import { measureMemory } from '../../core/sessions/memory'
 import { formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'

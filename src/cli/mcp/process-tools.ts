@@ -1,7 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
 import type { Reader } from '../../core/output/read-output'
-import { describeUnaccounted } from '../../core/processes/hidden'
+import { describeUnaccounted } from '../../core/sessions/memory'
 import { endSession } from '../../core/sessions/end'
 import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
 import { findSession } from '../../core/sessions/find'

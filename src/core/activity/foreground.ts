@@ -1,4 +1,3 @@
-import { readFamilies } from '../processes/families'
 import type { ProcessInfo } from '../processes/process-table'
 import { type LiveSession, pidOf } from '../sessions/session'
 import type { TmuxServer } from '../tmux/server'
@@ -78,10 +77,7 @@ async function describeTerminals(
 export async function readForegrounds(sessions: LiveSession[]): Promise<Foreground[]> {
   const server = sessions[0]?.server
   if (!server) return []
-  const families = await readFamilies(
-    server.host,
-    sessions.map(({ pane }) => pane),
-  )
+  const families = await server.processes.onTerminals(sessions.map(({ pane }) => pane))
   const terminals = sessions.map((session, at): Terminal => {
     const { pid: wrapper, tty, alternateScreen } = session.pane
     const pid = pidOf(session)

@@ -7,7 +7,9 @@ export interface Incident {
   detail: string
 }
 
-/** Core reports them here. The app shows or logs them, and the CLI prints them. */
-export const incidents = new EventEmitter<{ incident: [Incident] }>()
-
-export const reportIncident = (incident: Incident): void => void incidents.emit('incident', incident)
+/** Core reports an installation's incidents here. The app shows or logs them, and the CLI prints them. */
+export class Incidents extends EventEmitter<{ incident: [Incident] }> {
+  report(incident: Incident): void {
+    this.emit('incident', incident)
+  }
+}

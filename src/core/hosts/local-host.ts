@@ -4,14 +4,14 @@ import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { LOCAL_HOST } from '../../shared/session'
-import { writeAtomically } from '../storage/atomic-write'
+import type { Log } from '../diagnostics/log'
+import { makeFolder, writeAtomically } from '../storage/files'
 import { mapInSlices } from '../scheduling/slices'
-import { makeFolder } from '../storage/make-folder'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
-import { withFileLock } from './local-lock'
+import { fileLocks } from './local-lock'
 import { runLocally } from './local-process'
-import { openLocalPty } from './local-pty'
+import type { LocalPtys } from './local-pty'
 import { isTtyBeingRead } from './local-tty'
 
 /** Up to this, a trip to the thread pool takes longer than the read. */
@@ -85,7 +85,12 @@ function signalOne(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-export function createLocalHost(dataDir: string, source: NodeJS.ProcessEnv): Host {
+export function createLocalHost(
+  dataDir: string,
+  source: NodeJS.ProcessEnv,
+  { log, ptys }: { log: Log; ptys: LocalPtys },
+): Host {
+  const withFileLock = fileLocks(log)
   const platform = process.platform === 'darwin' ? 'darwin' : 'linux'
   const environment = (): Record<string, string> => cleanEnvironment(source, platform)
   return {
@@ -99,7 +104,7 @@ export function createLocalHost(dataDir: string, source: NodeJS.ProcessEnv): Hos
     environment: async () => environment(),
     run: (argv, options) => runLocally(argv, { ...options, env: options?.env ?? environment() }),
     clockAheadMs: () => 0,
-    openPty: openLocalPty,
+    openPty: (argv, env) => ptys.open(argv, env),
     inTerminal: async (argv) => argv,
     readFiles: (paths) => forEachPath<string | null>(paths, null, (path) => readFileSync(path, 'utf8')),
     readSlowFiles,

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { expect, onTestFinished, vi } from 'vitest'
 import { test } from '../testing/fixtures'
-import { withFileLock } from './local-lock'
+import { fileLocks } from './local-lock'
 
 const DAY_SECONDS = 86_400
 
@@ -24,7 +24,7 @@ test("a killed holder's lock is taken over after the clock was set back", async 
   const path = join(sandbox.dataDir, 'name')
   lockFrom(path, DAY_SECONDS)
   hurry(4)
-  expect(await withFileLock(path, async () => 'held')).toBe('held')
+  expect(await fileLocks(console)(path, async () => 'held')).toBe('held')
   expect(existsSync(`${path}.lock`)).toBe(false)
 })
 
@@ -33,7 +33,7 @@ test('a held lock is not taken because the clock jumped forward', async ({ sandb
   lockFrom(path, -DAY_SECONDS)
   hurry(0)
   const order: string[] = []
-  const waiting = withFileLock(path, async () => order.push('taken'))
+  const waiting = fileLocks(console)(path, async () => order.push('taken'))
   await setTimeout(100)
   order.push('released')
   rmdirSync(`${path}.lock`)

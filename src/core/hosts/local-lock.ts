@@ -1,9 +1,10 @@
 import { rmdirSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { lock } from 'proper-lockfile'
+import type { Log } from '../diagnostics/log'
 import { KeyedQueue } from '../scheduling/queues'
 import { poll } from '../scheduling/poll'
-import { makeFolder } from '../storage/make-folder'
+import { makeFolder } from '../storage/files'
 
 /** A holder that was killed blocks the others for this long. A living one renews its lock. */
 const STALE_MS = 5000
@@ -13,13 +14,10 @@ const DISK_REFUSES = ['ENOSPC', 'EDQUOT', 'EROFS']
 
 type Release = () => Promise<void>
 
-/** Callers in one process line up here, so that only the first of them polls the disk. */
-const queue = new KeyedQueue()
-
 /** `null` while another process holds it. */
-function tryLock(path: string): Promise<Release | null> {
+function tryLock(path: string, log: Log): Promise<Release | null> {
   // The library's own test for a stale lock trusts the wall clock, so it is turned off.
-  const options = { realpath: false, stale: Infinity, update: RENEW_MS, onCompromised: (): void => {} }
+  const options = { realpath: false, stale: Infinity, update: RENEW_MS, onCompromised: log.warn }
   return lock(path, options).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ELOCKED') throw error
     return null
@@ -46,11 +44,11 @@ function staleLockRemover(folder: string): () => void {
   }
 }
 
-async function acquire(path: string): Promise<Release> {
+async function acquire(path: string, log: Log): Promise<Release> {
   makeFolder(dirname(path))
   const removeIfStale = staleLockRemover(`${path}.lock`)
   const release = await poll(async () => {
-    const held = await tryLock(path)
+    const held = await tryLock(path, log)
     if (!held) removeIfStale()
     return held
   }, LONGEST_WAIT_MS)
@@ -58,19 +56,24 @@ async function acquire(path: string): Promise<Release> {
   return release
 }
 
-async function hold<T>(path: string, work: () => Promise<T>): Promise<T> {
+async function hold<T>(path: string, work: () => Promise<T>, log: Log): Promise<T> {
   // Typing, ending a session and reconnecting need no disk, and are how the user makes room on it.
-  const release = await acquire(path).catch((error: NodeJS.ErrnoException) => {
+  const release = await acquire(path, log).catch((error: NodeJS.ErrnoException) => {
     if (!DISK_REFUSES.includes(error.code ?? '')) throw error
   })
   try {
     return await work()
   } finally {
-    await release?.().catch(() => {})
+    // The work is done either way, and a lock that stays behind goes stale.
+    await release?.().catch(log.warn)
   }
 }
 
-/** While the disk refuses to hold a lock, it keeps out only the other callers in this process. */
-export function withFileLock<T>(path: string, work: () => Promise<T>): Promise<T> {
-  return queue.run(path, () => hold(path, work))
+/**
+ * Gives a function that runs work under the lock at a path. Its callers line up, so that only the first of them polls
+ * the disk. While the disk refuses to hold a lock, that line is all that keeps them apart.
+ */
+export function fileLocks(log: Log): <T>(path: string, work: () => Promise<T>) => Promise<T> {
+  const queue = new KeyedQueue()
+  return (path, work) => queue.run(path, () => hold(path, work, log))
 }

@@ -1,29 +1,35 @@
 import { dirname, resolve } from 'node:path'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { defaultSettings, type Settings } from '../../shared/settings'
+import { Incidents } from '../diagnostics/incidents'
 import { type Log, openLog } from '../diagnostics/log'
 import type { Host } from '../hosts/host'
 import { createLocalHost } from '../hosts/local-host'
+import { LocalPtys } from '../hosts/local-pty'
 import { configuredHosts } from '../hosts/ssh/configured-hosts'
 import { SshLink } from '../hosts/ssh/link'
 import type { Questions } from '../hosts/ssh/ssh-command'
 import { createSshHost } from '../hosts/ssh/ssh-host'
+import { processesFromTable } from '../processes/processes'
 import { findDataDir, prepareDataDir } from '../storage/data-dir'
 import { loadSettings } from '../storage/settings-file'
+import { StoredFiles } from '../storage/stored-file'
 import { chooseTmux, type TmuxChoice } from '../tmux/program'
 import type { TmuxServer } from '../tmux/server'
 import { TmuxServers } from '../tmux/servers'
 
-/** One data dir and the hosts that its sessions run on. Everything in core takes this. */
+/** One data dir and the hosts that its sessions run on. It owns all that is remembered about them. */
 export interface Installation {
   readonly dataDir: string
   readonly local: Host
   readonly log: Log
+  readonly incidents: Incidents
+  readonly files: StoredFiles
   /** The command line that runs this release's CLI, for the `tundra` on a terminal's PATH. */
   readonly cli: string[]
-  /** As they are on disk now. */
+  /** The settings as they are on disk now. */
   settings(): Settings
-  /** Needs no connection to a host that has been reached before. */
+  /** Our tmux servers on a host. It needs no connection if the host has been reached before. */
   servers(host: HostId): Promise<TmuxServers>
   /** The server that new and woken terminals go to. */
   server(host: HostId): Promise<TmuxServer>
@@ -33,6 +39,8 @@ export interface Installation {
   connect(host: HostId, questions?: Questions): Promise<void>
   /** Gives up every remote call and login that is under way. */
   disconnect(): void
+  /** Call before exiting: node-pty has a thread waiting for each child, which hangs or aborts an exit. */
+  closePtys(): Promise<void>
   /** The names in the user's SSH config. */
   configuredHosts(): Promise<HostId[]>
 }
@@ -45,12 +53,17 @@ export function openInstallation(
 ): Installation {
   const dataDir = findDataDir(env)
   prepareDataDir(dataDir)
-  const local = createLocalHost(dataDir, env)
+  const log = openLog(dataDir)
+  const incidents = new Incidents()
+  const files = new StoredFiles(incidents)
+  const ptys = new LocalPtys()
+  const local = createLocalHost(dataDir, env, { log, ptys })
   const configFile = env.TUNDRA_SSH_CONFIG ? resolve(env.TUNDRA_SSH_CONFIG) : undefined
   const links = new Map<HostId, SshLink>()
   const serversByHost = new Map<HostId, TmuxServers>()
   function linkTo(host: HostId): SshLink {
-    if (!links.has(host)) links.set(host, new SshLink(host, { local, dataDir, configFile, connectsOnDemand }))
+    if (!links.has(host))
+      links.set(host, new SshLink(host, { local, dataDir, files, configFile, connectsOnDemand }))
     return links.get(host)!
   }
   let lastSettings = defaultSettings
@@ -61,10 +74,11 @@ export function openInstallation(
       const info = await host.info()
       const choose = (): Promise<TmuxChoice> =>
         chooseTmux(host, info, { tmuxPath: settings().tmuxPath, appDir })
+      const machine = { host, info, processes: processesFromTable(host), log, incidents }
       // Another call may have made it meanwhile.
       serversByHost.set(
         id,
-        serversByHost.get(id) ?? new TmuxServers(host, info, host === local ? choose : undefined),
+        serversByHost.get(id) ?? new TmuxServers(machine, host === local ? choose : undefined),
       )
     }
     return serversByHost.get(id)!
@@ -72,7 +86,9 @@ export function openInstallation(
   return {
     dataDir,
     local,
-    log: openLog(dataDir),
+    log,
+    incidents,
+    files,
     cli,
     settings,
     servers,
@@ -82,6 +98,7 @@ export function openInstallation(
       if (host !== LOCAL_HOST) await linkTo(host).connect(questions)
     },
     disconnect: () => links.forEach((link) => link.close()),
+    closePtys: () => ptys.closeAll(),
     configuredHosts: () => configuredHosts(local, configFile),
   }
 }

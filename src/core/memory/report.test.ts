@@ -4,11 +4,11 @@ import { join } from 'node:path'
 import { expect } from 'vitest'
 import { type Installation, openInstallation } from '../installation'
 import { createSession } from '../sessions/create'
+import { endUserTmuxSession, measureMemory } from '../sessions/memory'
 import { loadSession } from '../sessions/session'
 import { CLI, test } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
-import { measureMemory } from './report'
-import { endUserTmuxSession, listUserTmuxSessions } from './user-tmux'
+import { listUserTmuxSessions } from './user-tmux'
 
 const MIB = 2 ** 20
 const DETACHED = `python3 -c 'import os,time; os.fork() and os._exit(0); os.setsid(); print(os.getpid(), file=open("detached", "w"), flush=True); time.sleep(600)'`

@@ -1,28 +1,28 @@
-import { messageOf } from '../../shared/errors'
-import type { MeasuredMemory, MemoryReport, MemoryUse, SessionMemory } from '../../shared/memory'
-import type { HostId } from '../../shared/session'
+import type { MeasuredMemory, MemoryUse, SessionMemory } from '../../shared/memory'
 import type { Host } from '../hosts/host'
-import type { Installation } from '../installation'
-import { isTmux, type Owner } from '../processes/ownership'
-import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
-import { ownerOf } from '../sessions/end'
-import { askEach, listSessions } from '../sessions/session'
-import { describeSessions } from '../sessions/summary'
+import { isTmux, type Owner, treesOf } from '../processes/ownership'
+import { type ProcessInfo, type ProcessTable, readArguments } from '../processes/process-table'
+import type { Processes } from '../processes/processes'
 import { mapInSlices } from '../scheduling/slices'
-import { unlessAway } from '../tmux/errors'
-import type { Pane } from '../tmux/panes'
-import type { TmuxServer } from '../tmux/server'
-import { attributeProcesses } from './attribution'
 import { readHostMemory } from './host-memory'
 import { measureProcesses } from './process-memory'
 import { listUserTmuxSessions, userTmuxOwner } from './user-tmux'
 
 const LONGEST_COMMAND = 200
 
-interface Row {
+/** One line of a report, and whose processes it adds up. */
+export interface ReportRow {
   id: string
   name: string
   owner: Owner
+}
+
+/** What runs on our tmux servers on one host. */
+export interface TmuxContents {
+  sessions: ReportRow[]
+  /** The tmux sessions that have no record. */
+  orphans: ReportRow[]
+  serverPids: number[]
 }
 
 /** A server has let go of its terminal. */
@@ -31,13 +31,30 @@ const isTmuxServer = (entry: ProcessInfo): boolean => isTmux(entry) && entry.tty
 const largestFirst = <T extends { memoryBytes: number }>(items: T[]): T[] =>
   items.toSorted((a, b) => b.memoryBytes - a.memoryBytes)
 
-const readServerPid = async (server: TmuxServer): Promise<number[]> =>
-  (await unlessAway(server.run([['display', '-p', '#{pid}']])))?.map(Number) ?? []
+interface Attribution {
+  /** The trees of the app's pids, stopping at panes. Of our tmux server's, that leaves the hub and the log writers. */
+  app: ProcessInfo[]
+  /** The processes of each owner that has any, by its id. */
+  owned: Map<string, ProcessInfo[]>
+}
 
-function orphanRows(panes: Pane[]): Row[] {
-  const byName = new Map<string, Pane[]>()
-  for (const pane of panes) byName.set(pane.session, [...(byName.get(pane.session) ?? []), pane])
-  return [...byName].map(([name, own]) => ({ id: name, name, owner: ownerOf(name, own) }))
+/** Whose memory each process is. The app may have been started from one of the terminals, and is not counted twice. */
+async function attributeProcesses(
+  processes: Processes,
+  table: ProcessTable,
+  owners: Owner[],
+  appPids: (number | null)[],
+): Promise<Attribution> {
+  const found = await processes.ownedBy(owners, table)
+  const withoutPanes = new Map(table)
+  for (const { roots } of owners) for (const pid of roots) withoutPanes.delete(pid)
+  const app = new Set(appPids.flatMap((pid) => table.get(pid ?? 0) ?? []).flatMap(treesOf(withoutPanes)))
+  const owned = new Map<string, ProcessInfo[]>()
+  await mapInSlices([...found], ([id, all]) => {
+    const own = all.filter((entry) => !app.has(entry))
+    if (own.length > 0) owned.set(id, own)
+  })
+  return { app: [...app], owned }
 }
 
 /** Measures the processes at once, and gives a function that adds up any group of them. */
@@ -60,37 +77,32 @@ async function measureAll(host: Host, all: ProcessInfo[]): Promise<(group: Proce
   }
 }
 
-async function measure(
-  installation: Installation,
-  hostId: HostId,
+/** Who uses the host's memory, with no process counted twice. `appPid` is the app's, if it runs on that host. */
+export async function reportMemory(
+  processes: Processes,
+  readTmux: () => Promise<TmuxContents>,
   appPid: number | null,
 ): Promise<MeasuredMemory> {
-  const servers = await installation.servers(hostId)
-  const { host } = servers
-  // Processes before panes: a pane started in between would otherwise pass for a log writer.
-  const table = await readProcesses(host)
-  const [listed, serverPids, hostMemory] = await Promise.all([
-    listSessions(installation, hostId),
-    servers.inUse().then((running) => askEach(running, readServerPid)),
+  const { host } = processes
+  // Processes are read before panes. The other way round, a pane started in between would pass for a log writer.
+  const table = await processes.all()
+  const [{ sessions, orphans, serverPids }, hostMemory] = await Promise.all([
+    readTmux(),
     readHostMemory(host),
   ])
-  const sessions = (await describeSessions(listed.sessions)).map(({ id, summary, pane }): Row => {
-    return { id, name: summary.name, owner: ownerOf(id, [pane]) }
-  })
-  const orphans = orphanRows(listed.orphans)
   // Asking starts a process, which is spared where the only tmux is ours.
   const hasOtherTmux = [...table.values()].some(
     (entry) => isTmuxServer(entry) && !serverPids.includes(entry.pid),
   )
   const userSessions = hasOtherTmux ? await listUserTmuxSessions(host) : []
-  const userTmux = userSessions.map((session): Row => {
+  const userTmux = userSessions.map((session): ReportRow => {
     return { id: session.name, name: session.name, owner: userTmuxOwner(session) }
   })
 
   const owners = [...sessions, ...orphans, ...userTmux].map(({ owner }) => owner)
-  const { app, owned } = await attributeProcesses(host, table, owners, [appPid, ...serverPids])
+  const { app, owned } = await attributeProcesses(processes, table, owners, [appPid, ...serverPids])
   const total = await measureAll(host, [...app, ...[...owned.values()].flat()])
-  const list = async (rows: Row[]): Promise<SessionMemory[]> => {
+  const list = async (rows: ReportRow[]): Promise<SessionMemory[]> => {
     const measured = await mapInSlices(rows, ({ id, name, owner }) => {
       return { id, name, ...total(owned.get(owner.id) ?? []) }
     })
@@ -106,11 +118,18 @@ async function measure(
   }
 }
 
-/** Who uses the host's memory, with no process counted twice. `appPid` is the app's, if it runs on that host. */
-export function measureMemory(
-  installation: Installation,
-  hostId: HostId,
+/** The bytes of each owner that has a process, by its id. It costs much less than a report. */
+export async function measureOwners(
+  processes: Processes,
+  owners: Owner[],
   appPid: number | null,
-): Promise<MemoryReport> {
-  return measure(installation, hostId, appPid).catch((error) => ({ ok: false, reason: messageOf(error) }))
+): Promise<Map<string, number>> {
+  const { owned } = await attributeProcesses(processes, await processes.allCached(), owners, [appPid])
+  const footprints = await measureProcesses(
+    processes.host,
+    [...owned.values()].flat().map(({ pid }) => pid),
+  )
+  const sum = (group: ProcessInfo[]): number =>
+    group.reduce((bytes, { pid }) => bytes + (footprints.get(pid)?.memoryBytes ?? 0), 0)
+  return new Map([...owned].map(([id, group]) => [id, sum(group)]))
 }

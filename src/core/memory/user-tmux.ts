@@ -1,7 +1,6 @@
-import type { HostId } from '../../shared/session'
 import type { Host, RunResult } from '../hosts/host'
-import type { Installation } from '../installation'
 import type { Owner } from '../processes/ownership'
+import type { Processes } from '../processes/processes'
 import { terminateProcesses } from '../processes/terminate'
 import { rowFormat } from '../tmux/format'
 
@@ -39,19 +38,15 @@ export async function listUserTmuxSessions(host: Host): Promise<UserTmuxSession[
 export const userTmuxOwner = ({ target, roots }: UserTmuxSession): Owner => ({ id: `user:${target}`, roots })
 
 /** Ends the session with exactly this name, and its processes. Windows that another session shares stay. */
-export async function endUserTmuxSession(
-  installation: Installation,
-  hostId: HostId,
-  name: string,
-): Promise<void> {
-  const { host } = await installation.server(hostId)
+export async function endOnUserTmux(processes: Processes, name: string): Promise<void> {
+  const { host } = processes
   const sessions = await listUserTmuxSessions(host)
   const session = sessions.find((candidate) => candidate.name === name)
   if (!session) throw new Error(`Your tmux server has no session named ${name}`)
 
   const shared = new Set(sessions.flatMap((other) => (other === session ? [] : other.roots)))
   const roots = session.roots.filter((pid) => !shared.has(pid))
-  await terminateProcesses(host, userTmuxOwner({ ...session, roots }), { hangUp: roots, spare: [] })
+  await terminateProcesses(processes, userTmuxOwner({ ...session, roots }), { hangUp: roots, spare: [] })
 
   // The session has usually gone with its last pane, so the listing decides and not the exit code.
   const { stderr } = await userTmux(host, 'kill-session', '-t', session.target)

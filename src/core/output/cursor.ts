@@ -4,7 +4,7 @@ import type { Page } from '../../shared/output'
 import type { SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
-import { encodeStored, type Format, loadStored } from '../storage/stored-file'
+import { encodeStored, type Format } from '../storage/stored-file'
 
 /** How far one reader has read each session, as a snapshot; `null` before its first read. */
 export interface Cursors {
@@ -46,7 +46,7 @@ const format: Format<{ snapshot: string }> = { version: 1, schema: z.object({ sn
 export function storedCursors(installation: Installation): Cursors {
   const path = (id: SessionId): string => join(sessionDir(installation.dataDir, id), 'cursor.json')
   return cursorsIn(installation, {
-    get: (id) => loadStored(path(id), format).value?.snapshot ?? null,
+    get: (id) => installation.files.load(path(id), format).value?.snapshot ?? null,
     set: (id, snapshot) => installation.local.writeFile(path(id), encodeStored({ snapshot }, format)),
   })
 }

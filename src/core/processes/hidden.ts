@@ -1,6 +1,4 @@
 import type { Host } from '../hosts/host'
-import type { Installation } from '../installation'
-import type { SessionRecord } from '../sessions/record'
 import { type ProcessInfo, type ProcessTable, ps, runTool } from './process-table'
 
 // macOS hides the environment of Apple's own programs, so the variable that marks a session's processes
@@ -74,12 +72,9 @@ export async function findUnaccounted(host: Host, since: number): Promise<string
   })
 }
 
-/** What to tell whoever ended a session, if one of its processes may have outlived it. */
-export async function describeUnaccounted(
-  installation: Pick<Installation, 'server'>,
-  { host, startedAt }: Pick<SessionRecord, 'host' | 'startedAt'>,
-): Promise<string | null> {
-  const found = await findUnaccounted((await installation.server(host)).host, startedAt)
+/** What to tell whoever ended a session that started at `since`, if one of its processes may have outlived it. */
+export async function describeUnaccountedSince(host: Host, since: number): Promise<string | null> {
+  const found = await findUnaccounted(host, since)
   if (found.length === 0) return null
   const more = found.length > MOST_NAMED ? ` and ${found.length - MOST_NAMED} more` : ''
   return `Left running, because macOS hides whether the session started them: ${found.slice(0, MOST_NAMED).join(', ')}${more}`

@@ -9,10 +9,9 @@ import { createSession } from '../sessions/create'
 import { endSession } from '../sessions/end'
 import { test } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
-import { readFamilies } from './families'
 import { findUnaccounted, parseOpenTerminals } from './hidden'
-import { findOwnedProcesses } from './ownership'
 import { readArguments, readProcesses } from './process-table'
+import { processesFromTable } from './processes'
 
 interface Row {
   pid: number
@@ -73,9 +72,7 @@ function macWith(local: Host, rows: Row[]) {
     },
   }
   async function owned() {
-    const found = await findOwnedProcesses(host, await readProcesses(host), [
-      { id: 'ours', roots: [PANE.pid] },
-    ])
+    const found = await processesFromTable(host).ownedBy([{ id: 'ours', roots: [PANE.pid] }])
     return found.get('ours')!.map(({ pid }) => pid)
   }
   return { host, calls, owned }
@@ -95,7 +92,7 @@ test('a look at one terminal does not list every process', async ({ installation
     child,
     { pid: 7, path: '/bin/zsh', tty: 'ttys004' },
   ])
-  const [family] = await readFamilies(host, [{ pid: 100, tty: '/dev/ttys003' }])
+  const [family] = await processesFromTable(host).onTerminals([{ pid: 100, tty: '/dev/ttys003' }])
   expect(family?.map(({ pid }) => pid)).toEqual([100, 101])
   expect(calls.map((argv) => argv.slice(-2))).toEqual([['-t', 'ttys003']])
 })

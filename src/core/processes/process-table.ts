@@ -17,7 +17,7 @@ export interface ProcessInfo {
   started: string
 }
 
-export type ProcessTable = Map<number, ProcessInfo>
+export type ProcessTable = ReadonlyMap<number, ProcessInfo>
 
 const KERNEL_THREAD = 0x00200000
 /** The name may itself hold spaces and brackets. The state and 19 whole numbers follow, up to the start time. */
@@ -89,7 +89,10 @@ export async function listPids(host: Host): Promise<number[]> {
   return names.map(Number).filter(Number.isInteger)
 }
 
-/** The living processes among `pids`, or on the whole host. Rejects rather than report an empty host. */
+/**
+ * The living processes among `pids`. Without them it reads the whole host, which only `Processes` should ask for,
+ * and rejects rather than report that nothing runs there.
+ */
 export async function readProcesses(host: Host, pids?: number[]): Promise<ProcessTable> {
   if (pids?.length === 0) return new Map()
   let rows: (ProcessInfo | null)[]

@@ -6,7 +6,6 @@ import type { Installation } from '../installation'
 import { createSession } from '../sessions/create'
 import { test } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
-import { readFamilies } from './families'
 import { parseListeningSockets, parseLsofPorts } from './listening-ports'
 import { findOwnedProcesses } from './ownership'
 import { parseProcStat, parsePsRow, readArguments, readProcesses, readVariable } from './process-table'
@@ -77,7 +76,7 @@ describe('reading', () => {
     const script = 'echo $$ >pid; until [ -e go ]; do sleep 0.05; done; tail -f /dev/null'
     const { session } = await start(installation, sandbox, script, ['pid'])
     const tail = async () =>
-      (await readFamilies(installation.local, [session.pane]))[0]?.find(({ name }) => name === 'tail')
+      (await session.server.processes.onTerminals([session.pane]))[0]?.find(({ name }) => name === 'tail')
     expect(await tail()).toBeUndefined()
 
     await installation.local.writeFile(join(sandbox.home, 'go'), '')

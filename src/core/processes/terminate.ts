@@ -1,7 +1,8 @@
 import type { Host } from '../hosts/host'
 import { poll } from '../scheduling/poll'
-import { findOwnedProcesses, type Owner } from './ownership'
+import type { Owner } from './ownership'
 import { type ProcessInfo, readProcesses } from './process-table'
+import type { Processes } from './processes'
 
 export const GRACE_MS = 1000
 const KILL_ROUNDS = 5
@@ -26,11 +27,16 @@ export async function survivors(host: Host, targets: ProcessInfo[]): Promise<Pro
 }
 
 /** Asks every process of the owner to stop, then kills what is left. Rejects if any survives. */
-export async function terminateProcesses(host: Host, owner: Owner, options: TerminateOptions): Promise<void> {
+export async function terminateProcesses(
+  processes: Processes,
+  owner: Owner,
+  options: TerminateOptions,
+): Promise<void> {
+  const { host } = processes
   const { hangUp = [], kill = [], spare, graceMs = GRACE_MS } = options
   // A process that was seen once stays a target, though its parent's death may leave no trace to it.
   const find = async (known: ProcessInfo[]): Promise<ProcessInfo[]> => {
-    const owned = (await findOwnedProcesses(host, await readProcesses(host), [owner])).get(owner.id) ?? []
+    const owned = (await processes.ownedBy([owner])).get(owner.id) ?? []
     const byPid = new Map([...(await survivors(host, known)), ...owned].map((entry) => [entry.pid, entry]))
     return [...byPid.values()].filter(({ pid }) => !spare.includes(pid))
   }

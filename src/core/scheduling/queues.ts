@@ -22,15 +22,16 @@ export class KeyedQueue {
 }
 
 /** Runs `work` one at a time. All the calls that come during a run share the one run after it. */
-export function coalesce(work: () => Promise<void>): () => Promise<void> {
+export function coalesce<T>(work: () => Promise<T>): () => Promise<T> {
   let running: Promise<unknown> = Promise.resolve()
-  let next: Promise<void> | null = null
+  let next: Promise<T> | null = null
   return () => {
     if (next) return next
     next = running.then(() => {
       next = null
       return work()
     })
+    // The callers get the failure through `next`. Here it must only not stop the following run.
     running = next.catch(() => {})
     return next
   }

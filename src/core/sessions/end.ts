@@ -44,7 +44,7 @@ export function endSession(
     // The wrapper stays to record the exit code. An adopted session has none.
     const wrapper = pane && pane.pid !== pid ? [pane.pid] : []
     if (record.runsShell && isLive(session)) await server.host.signal(wrapper, 'SIGUSR2')
-    await terminateProcesses(server.host, ownerOf(id, panes), {
+    await terminateProcesses(server.processes, ownerOf(id, panes), {
       hangUp: record.runsShell && pid ? [pid] : [],
       spare: [...wrapper, ...ourselves(server)],
       graceMs,
@@ -75,7 +75,7 @@ export async function endOrphan(name: string, orphans: Pane[]): Promise<boolean>
   const server = panes[0]?.server
   if (!server) return false
   const owner = ownerOf(name, panes)
-  await terminateProcesses(server.host, owner, { hangUp: owner.roots, spare: ourselves(server) })
+  await terminateProcesses(server.processes, owner, { hangUp: owner.roots, spare: ourselves(server) })
   await killWindows(panes)
   return true
 }

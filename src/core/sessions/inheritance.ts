@@ -6,7 +6,7 @@ import { afreshVariables, isAfresh, loginVariables } from '../hosts/environment'
 import type { Environment, Host } from '../hosts/host'
 import type { Installation } from '../installation'
 import { sessionDir } from '../storage/data-dir'
-import { encodeStored, type Format, loadStored } from '../storage/stored-file'
+import { encodeStored, type Format } from '../storage/stored-file'
 import type { Command } from '../tmux/command'
 import { unlessAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
@@ -151,7 +151,8 @@ export async function inheritAgain(
 
   // What ssh gives is a login environment already.
   const login = host.id === LOCAL_HOST ? loginVariables(now, info, shell) : now
-  const { names = [], limits = '' } = loadStored(outlinePath(installation, id), outlineFormat).value ?? {}
+  const { names = [], limits = '' } =
+    installation.files.load(outlinePath(installation, id), outlineFormat).value ?? {}
   const missing = names.filter((name) => !(name in login) && !isAfresh(name) && !SET_BY_US.test(name))
   const full = missing.length > 0 || isCommand ? await afterProfile(host, shell, login) : login
   return {

@@ -3,8 +3,8 @@ import { z } from 'zod'
 import { type LedgerEntry, ledgerEntry, touchesOnlyViewer } from '../../shared/reclamation'
 import type { Installation } from '../installation'
 import { coalesce } from '../scheduling/queues'
-import { parseJsonQuickly } from '../storage/json-text'
-import { type Format, loadStored, saveStored } from '../storage/stored-file'
+import { parseJsonQuickly } from '../storage/files'
+import type { Format } from '../storage/stored-file'
 
 /** Of each kind, so that the many viewer entries never push out the few about processes. */
 const KEPT_ENTRIES = 200
@@ -35,7 +35,7 @@ export class Ledger {
     this.save = coalesce(() =>
       installation.local.withLock('ledger', async () => {
         const added = this.unsaved
-        await saveStored(this.path, { entries: this.withStored(added) }, format)
+        await installation.files.save(this.path, { entries: this.withStored(added) }, format)
         this.unsaved = this.unsaved.filter((entry) => !added.includes(entry))
       }),
     )
@@ -54,6 +54,9 @@ export class Ledger {
   }
 
   private withStored(added: LedgerEntry[]): LedgerEntry[] {
-    return newestOfEachKind([...added, ...(loadStored(this.path, format).value?.entries ?? [])])
+    return newestOfEachKind([
+      ...added,
+      ...(this.installation.files.load(this.path, format).value?.entries ?? []),
+    ])
   }
 }

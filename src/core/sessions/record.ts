@@ -5,8 +5,8 @@ import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/se
 import type { Installation } from '../installation'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
-import { parseJsonQuickly } from '../storage/json-text'
-import { type Format, loadStored, saveStored } from '../storage/stored-file'
+import { parseJsonQuickly } from '../storage/files'
+import type { Format } from '../storage/stored-file'
 
 const recordSchema = z.object({
   id: sessionId,
@@ -60,14 +60,14 @@ const recordPath = (dataDir: string, id: SessionId): string => join(sessionDir(d
 /** The app lists every record each second, and they rarely change. */
 const cache = new Map<string, { stamp: string; record: SessionRecord | null }>()
 
-export function readRecord({ dataDir }: Installation, id: SessionId): SessionRecord | null {
+export function readRecord({ dataDir, files }: Installation, id: SessionId): SessionRecord | null {
   if (!sessionId.safeParse(id).success) return null
   const path = recordPath(dataDir, id)
   const stats = statSync(path, { throwIfNoEntry: false })
   const stamp = `${stats?.ino}:${stats?.mtimeMs}:${stats?.size}`
   if (!stats) cache.delete(path)
   else if (cache.get(path)?.stamp !== stamp)
-    cache.set(path, { stamp, record: loadStored(path, format).value })
+    cache.set(path, { stamp, record: files.load(path, format).value })
   return cache.get(path)?.record ?? null
 }
 
@@ -89,14 +89,14 @@ export const newSessionsDir = (dataDir: string): string => join(dataDir, 'new-se
 
 /** Gives a new session its folder, which appears with the record already in it. `admit` may refuse. */
 export async function addRecord(
-  { dataDir, local }: Installation,
+  { dataDir, files, local }: Installation,
   record: SessionRecord,
   admit: () => Promise<void>,
 ): Promise<void> {
   const folder = join(newSessionsDir(dataDir), record.id)
   try {
     await local.makeFolder(folder)
-    await saveStored(join(folder, 'record.json'), record, formatOf(record))
+    await files.save(join(folder, 'record.json'), record, formatOf(record))
     await local.withLock('new-session', async () => {
       await admit()
       renameSync(folder, sessionDir(dataDir, record.id))
@@ -107,8 +107,8 @@ export async function addRecord(
   }
 }
 
-export function writeRecord({ dataDir }: Installation, record: SessionRecord): Promise<void> {
-  return saveStored(recordPath(dataDir, record.id), record, formatOf(record))
+export function writeRecord({ dataDir, files }: Installation, record: SessionRecord): Promise<void> {
+  return files.save(recordPath(dataDir, record.id), record, formatOf(record))
 }
 
 /** Has a lock of its own, so that a rename never waits for a session to end or wake. */

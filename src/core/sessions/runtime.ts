@@ -4,7 +4,6 @@ import { join as shellJoin } from 'shlex'
 import type { CustomAgent } from '../../shared/settings'
 import { shellScripts } from '../activity/shell-launch'
 import { agentScripts } from '../agents/adapters'
-import { reportIncident } from '../diagnostics/incidents'
 import type { Installation } from '../installation'
 import { logScripts } from '../output/log-writer'
 import type { TmuxServer } from '../tmux/server'
@@ -15,7 +14,7 @@ import wrapper from './wrapper.sh?raw'
  * the app's own folder, and each release has its own copy, so an upgrade changes nothing under them.
  */
 export async function installRuntime(
-  { host, info }: TmuxServer,
+  { host, info, incidents }: TmuxServer,
   custom: CustomAgent[] = [],
 ): Promise<string> {
   const scripts = { 'wrapper.sh': wrapper, ...logScripts, ...shellScripts, ...agentScripts(custom) }
@@ -28,7 +27,7 @@ export async function installRuntime(
       if (present[at]?.size === Buffer.byteLength(text)) return
       await host.writeFile(path, text, 0o700)
       const detail = `${path} had the wrong size, and has been written again.`
-      if (present[at]) reportIncident({ kind: 'script-damaged', title: 'A script was damaged', detail })
+      if (present[at]) incidents.report({ kind: 'script-damaged', title: 'A script was damaged', detail })
     }),
   )
   return dir

@@ -5,7 +5,7 @@ import type { Installation } from '../installation'
 import { endOf, findLine } from '../output/line-index'
 import { readRange, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
-import { encodeStored, type Format, loadStored } from '../storage/stored-file'
+import { encodeStored, type Format } from '../storage/stored-file'
 import type { Pane } from '../tmux/panes'
 import { captureCommands, textSnapshot } from '../tmux/snapshot'
 import type { LiveSession, Session } from './session'
@@ -61,10 +61,13 @@ export async function lastScreen(installation: Installation, session: Session): 
   const captured = session.pane && (await capture(installation, session, session.pane).catch(() => null))
   return (
     captured ??
-    loadStored(screenPath(installation, session), format).value ??
+    installation.files.load(screenPath(installation, session), format).value ??
     // This machine's logs can be read even while a server cannot be asked.
     (session.outage && session.record.host !== LOCAL_HOST
-      ? (loadStored(glimpsePath(installation, session), format).value ?? { ...session.record.size, data: '' })
+      ? (installation.files.load(glimpsePath(installation, session), format).value ?? {
+          ...session.record.size,
+          data: '',
+        })
       : screenFromLog(session, installation.settings().scrollbackLines))
   )
 }

@@ -28,7 +28,7 @@ export async function putToSleep(installation: Installation, session: LiveSessio
   // Tells the wrapper to record no exit, which would make this a finished session.
   const wrapper = pane.pid === pid ? [] : [pane.pid]
   await server.host.signal(wrapper, 'SIGUSR1')
-  await terminateProcesses(server.host, ownerOf(id, [pane]), {
+  await terminateProcesses(server.processes, ownerOf(id, [pane]), {
     // A hang-up would run the user's exit traps and logout files. The history is saved after each command.
     kill: record.runsShell && pid ? [pid] : [],
     spare: wrapper,

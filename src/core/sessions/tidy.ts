@@ -5,7 +5,6 @@ import { trimLogs } from '../output/log-writer'
 import { findOwnedProcesses } from '../processes/ownership'
 import { readProcesses } from '../processes/process-table'
 import { sessionDir } from '../storage/data-dir'
-import { isDamaged } from '../storage/stored-file'
 import { killWindows, listPanes } from '../tmux/panes'
 import { unlessAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
@@ -78,7 +77,7 @@ async function retire(earlier: TmuxServer, current: TmuxServer): Promise<void> {
 /** Writes back each record that was read from its last good copy. */
 async function mendRecords(installation: Installation, sessions: Session[]): Promise<void> {
   for (const { id } of sessions)
-    if (isDamaged(join(sessionDir(installation.dataDir, id), 'record.json')))
+    if (installation.files.isDamaged(join(sessionDir(installation.dataDir, id), 'record.json')))
       await updateRecord(installation, id, {})
 }
 

@@ -1,7 +1,7 @@
 import { chmodSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { makeFolder } from './make-folder'
+import { makeFolder } from './files'
 
 export function findDataDir(env: NodeJS.ProcessEnv = process.env): string {
   if (env.TUNDRA_HOME) return resolve(env.TUNDRA_HOME)

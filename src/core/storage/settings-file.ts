@@ -14,8 +14,7 @@ import {
   type SettingKey,
   type Settings,
 } from '../../shared/settings'
-import { writeAtomically } from './atomic-write'
-import { parseJson, readText } from './json-text'
+import { parseJson, readText, writeAtomically } from './files'
 
 const VERSION = 1
 const EMPTY_FILE = `{\n  "version": ${VERSION}\n}\n`

@@ -1,9 +1,8 @@
 import { existsSync, linkSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { messageOf } from '../../shared/errors'
-import { reportIncident } from '../diagnostics/incidents'
-import { writeAtomically } from './atomic-write'
-import { parseJson, readText } from './json-text'
+import type { Incidents } from '../diagnostics/incidents'
+import { parseJson, readText, writeAtomically } from './files'
 
 export interface Format<T> {
   version: number
@@ -47,43 +46,50 @@ function loadOne<T>(path: string, format: Format<T>): Loaded<T> {
   }
 }
 
-/** The files whose last good copy this process has had to use, and has not yet written back. */
-const damaged = new Set<string>()
-
-export const isDamaged = (path: string): boolean => damaged.has(path)
-
-function reportDamage(path: string, problem: string): void {
-  const detail = `${path} could not be read: ${problem}. Its last good contents are in use.`
-  reportIncident({ kind: 'file-damaged', title: 'A file was damaged', detail })
-}
-
-export function loadStored<T>(path: string, format: Format<T>): Loaded<T> {
-  const { value, problem } = loadOne(path, format)
-  if (!problem) {
-    damaged.delete(path)
-    return { value, problem }
-  }
-  const copy = loadOne(lastGood(path), format).value
-  if (copy && problem !== NEWER && !damaged.has(path)) {
-    damaged.add(path)
-    reportDamage(path, problem)
-  }
-  return { value: copy, problem }
-}
-
 /** The name under which a file that we cannot read is kept. */
 export function keptPath(path: string): string {
   return `${path}.kept-${statSync(path).mtime.toISOString().replaceAll(':', '-')}`
 }
 
-export async function saveStored<T extends object>(path: string, value: T, format: Format<T>): Promise<void> {
-  const { problem } = loadOne(path, format)
-  // A link, not a rename: if the write then fails, only the damaged file leads a reader to the good copy.
-  if (problem && !existsSync(keptPath(path))) linkSync(path, keptPath(path))
-  const text = encodeStored(value, format)
-  const writes = [path, lastGood(path)].map((target) => writeAtomically(target, text, 0o600))
-  // A caller that cleans up after a failure must not race the other write.
-  await Promise.all(writes).finally(() => Promise.allSettled(writes))
-  if (problem && problem !== NEWER && !damaged.has(path)) reportDamage(path, problem)
-  damaged.delete(path)
+/** Reads and writes an installation's versioned files, each with a last good copy, and reports damage once. */
+export class StoredFiles {
+  /** The files whose last good copy has had to be used, and has not yet been written back. */
+  private readonly damaged = new Set<string>()
+
+  constructor(private readonly incidents: Incidents) {}
+
+  isDamaged(path: string): boolean {
+    return this.damaged.has(path)
+  }
+
+  load<T>(path: string, format: Format<T>): Loaded<T> {
+    const { value, problem } = loadOne(path, format)
+    if (!problem) {
+      this.damaged.delete(path)
+      return { value, problem }
+    }
+    const copy = loadOne(lastGood(path), format).value
+    if (copy && problem !== NEWER && !this.damaged.has(path)) {
+      this.damaged.add(path)
+      this.reportDamage(path, problem)
+    }
+    return { value: copy, problem }
+  }
+
+  async save<T extends object>(path: string, value: T, format: Format<T>): Promise<void> {
+    const { problem } = loadOne(path, format)
+    // A link, not a rename: if the write then fails, only the damaged file leads a reader to the good copy.
+    if (problem && !existsSync(keptPath(path))) linkSync(path, keptPath(path))
+    const text = encodeStored(value, format)
+    const writes = [path, lastGood(path)].map((target) => writeAtomically(target, text, 0o600))
+    // A caller that cleans up after a failure must not race the other write.
+    await Promise.all(writes).finally(() => Promise.allSettled(writes))
+    if (problem && problem !== NEWER && !this.damaged.has(path)) this.reportDamage(path, problem)
+    this.damaged.delete(path)
+  }
+
+  private reportDamage(path: string, problem: string): void {
+    const detail = `${path} could not be read: ${problem}. Its last good contents are in use.`
+    this.incidents.report({ kind: 'file-damaged', title: 'A file was damaged', detail })
+  }
 }

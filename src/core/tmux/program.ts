@@ -2,7 +2,7 @@ import { chmod, cp, mkdtemp, readFile, rename, rm, stat } from 'node:fs/promises
 import { dirname, join, resolve } from 'node:path'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host, HostInfo } from '../hosts/host'
-import { makeFolder } from '../storage/make-folder'
+import { makeFolder } from '../storage/files'
 
 const OLDEST_TMUX = '3.3a'
 

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs'
 import { describe, expect, onTestFinished } from 'vitest'
-import { type Incident, incidents } from '../diagnostics/incidents'
-import { openInstallation } from '../installation'
+import { type Installation, openInstallation } from '../installation'
 import { readProcesses } from '../processes/process-table'
 import { createSession } from '../sessions/create'
 import { isLive, loadSession } from '../sessions/session'
@@ -10,11 +9,9 @@ import { createSandbox, type Sandbox } from '../testing/sandbox'
 
 const serverPid = (sandbox: Sandbox) => Number(sandbox.tmux('display', '-p', '#{pid}'))
 
-function reportedKinds() {
+function reportedKinds({ incidents }: Installation) {
   const kinds: string[] = []
-  const note = ({ kind }: Incident) => kinds.push(kind)
-  incidents.on('incident', note)
-  onTestFinished(() => void incidents.off('incident', note))
+  incidents.on('incident', ({ kind }) => kinds.push(kind))
   return kinds
 }
 
@@ -23,10 +20,11 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
 
   test('a deleted socket is made again, by the same server', async ({ installation, sandbox }) => {
     const { id, server } = await createSession(installation, { command: ['cat'] })
-    const [pid, kinds] = [serverPid(sandbox), reportedKinds()]
+    const later = openInstallation(CLI, sandbox.env)
+    const [pid, kinds] = [serverPid(sandbox), reportedKinds(later)]
     rmSync(server.socket)
 
-    expect(isLive(await loadSession(openInstallation(CLI, sandbox.env), id))).toBe(true)
+    expect(isLive(await loadSession(later, id))).toBe(true)
     expect([serverPid(sandbox), kinds]).toEqual([pid, ['socket-deleted']])
   })
 
@@ -35,7 +33,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     onTestFinished(() => other.dispose())
     await createSession(openInstallation(CLI, other.env), { command: ['cat'] })
     const { id } = await createSession(installation, { command: ['cat'] })
-    const [pids, kinds] = [[other, sandbox].map(serverPid), reportedKinds()]
+    const [pids, kinds] = [[other, sandbox].map(serverPid), reportedKinds(installation)]
     await installation.local.signal(pids, 'SIGSTOP')
 
     expect(isLive(await loadSession(installation, id))).toBe(true)

@@ -1,21 +1,26 @@
+import type { Incidents } from '../diagnostics/incidents'
 import type { Host } from '../hosts/host'
-import { reportIncident } from '../diagnostics/incidents'
-import { poll } from '../scheduling/poll'
 import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
+import type { Processes } from '../processes/processes'
+import { poll } from '../scheduling/poll'
 
 const NEW_SOCKET_MS = 5000
 
 /** Reaches our tmux server by signals, for when it cannot be reached through its socket. */
 export class Rescue {
+  private readonly host: Host
   private known: ProcessInfo | undefined
   private isResuming = false
 
   constructor(
-    private readonly host: Host,
+    private readonly processes: Processes,
+    private readonly incidents: Incidents,
     private readonly socket: string,
     /** What follows `tmux` in the command that starts the server, which stays its command line. */
     private readonly startArguments: string[],
-  ) {}
+  ) {
+    this.host = processes.host
+  }
 
   /** False if there is no server. Without this, its sessions would pass for asleep, and be started twice. */
   async restoreSocket(): Promise<boolean> {
@@ -30,7 +35,7 @@ export class Rescue {
         `The socket ${this.socket} was deleted, and tmux (pid ${server.pid}) cannot make it again`,
       )
     const detail = `${this.socket} has been made again. No session was affected.`
-    reportIncident({ kind: 'socket-deleted', title: 'The tmux socket was deleted', detail })
+    this.incidents.report({ kind: 'socket-deleted', title: 'The tmux socket was deleted', detail })
     return true
   }
 
@@ -42,7 +47,7 @@ export class Rescue {
     if (server?.state !== 'T') return
     await this.host.signal([server.pid], 'SIGCONT')
     const detail = `A signal had paused it (pid ${server.pid}), and every terminal with it. It is running again.`
-    reportIncident({ kind: 'server-stopped', title: 'The tmux server was stopped', detail })
+    this.incidents.report({ kind: 'server-stopped', title: 'The tmux server was stopped', detail })
   }
 
   async hasSocket(): Promise<boolean> {
@@ -64,7 +69,7 @@ export class Rescue {
     const again = known && (await readProcesses(host, [known.pid])).get(known.pid)
     if (again && again.started === known.started) return again
     // The client that starts the server has the same command line, but leads no process group.
-    const daemons = [...(await readProcesses(host)).values()].filter(
+    const daemons = [...(await this.processes.all()).values()].filter(
       ({ pid, group, tty, name }) => pid === group && tty === null && name.startsWith('tmux'),
     )
     const commands = await readArguments(

@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { LOCAL_HOST } from '../../shared/session'
+import type { Incidents } from '../diagnostics/incidents'
+import type { Log } from '../diagnostics/log'
 import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
+import type { Processes } from '../processes/processes'
 import { poll } from '../scheduling/poll'
 import { ClientFinder } from './client-finder'
 import { type Command, commandLine } from './command'
@@ -75,8 +78,22 @@ function forVersion(version: string, commands: Command[]): Command[] {
 
 const isPaste = ([name]: Command): boolean => name === 'paste-buffer'
 
+/** What the tmux servers of one host share. */
+export interface Machine {
+  readonly host: Host
+  readonly info: HostInfo
+  readonly processes: Processes
+  readonly log: Log
+  readonly incidents: Incidents
+}
+
 /** One of our private tmux servers, which need not be running. */
-export class TmuxServer {
+export class TmuxServer implements Machine {
+  readonly host: Host
+  readonly info: HostInfo
+  readonly processes: Processes
+  readonly log: Log
+  readonly incidents: Incidents
   readonly socket: string
   readonly rescue: Rescue
   readonly clients: ClientFinder
@@ -87,15 +104,19 @@ export class TmuxServer {
   private seenGone: { socket: number | undefined; at: number } | null = null
 
   constructor(
-    readonly host: Host,
-    readonly info: HostInfo,
+    machine: Machine,
     /** The version of tmux that it runs, on this machine. See `TmuxServers`. */
     readonly name?: string,
     /** The tmux for new terminals, or `null` for the one on the host's PATH. */
     private readonly chosenTmux: () => Promise<TmuxProgram | null> = async () => null,
   ) {
-    this.socket = join(info.dataDir, `${name ?? 'tmux'}.sock`)
-    this.rescue = new Rescue(host, this.socket, this.flags(...START))
+    this.host = machine.host
+    this.info = machine.info
+    this.processes = machine.processes
+    this.log = machine.log
+    this.incidents = machine.incidents
+    this.socket = join(this.info.dataDir, `${name ?? 'tmux'}.sock`)
+    this.rescue = new Rescue(machine.processes, machine.incidents, this.socket, this.flags(...START))
     this.clients = new ClientFinder(this, chosenTmux)
   }
 
@@ -123,7 +144,7 @@ export class TmuxServer {
   /** Runs the commands as one line and gives each one's output. Uses the control client where there is one. */
   async run(commands: Command[]): Promise<string[]> {
     // On another host, a slow answer is the link's doing, and looking would only add to its load.
-    const resume = (): void => void this.rescue.resumeIfStopped().catch(() => {})
+    const resume = (): void => void this.rescue.resumeIfStopped().catch(this.log.warn)
     const timer = this.host.id === LOCAL_HOST ? setInterval(resume, SLOW_MS) : undefined
     try {
       if (this.control) return await this.control.client.run(forVersion(this.control.version, commands))

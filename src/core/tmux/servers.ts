@@ -1,8 +1,8 @@
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host, HostInfo } from '../hosts/host'
-import { reportIncident } from '../diagnostics/incidents'
+import type { Processes } from '../processes/processes'
 import type { TmuxChoice } from './program'
-import { TmuxServer } from './server'
+import { type Machine, TmuxServer } from './server'
 
 /**
  * Our tmux servers on one host. This machine has one for each version of tmux, named after it, so that an upgrade
@@ -10,16 +10,22 @@ import { TmuxServer } from './server'
  * of the first release.
  */
 export class TmuxServers {
+  readonly host: Host
+  readonly info: HostInfo
+  readonly processes: Processes
   private readonly byName = new Map<string | undefined, TmuxServer>()
   private choosing: Promise<TmuxChoice> | undefined
   private chosen: TmuxChoice | null = null
 
   constructor(
-    readonly host: Host,
-    readonly info: HostInfo,
+    private readonly machine: Machine,
     /** Absent for a remote host, which uses the tmux on its PATH. */
     private readonly choose?: () => Promise<TmuxChoice>,
-  ) {}
+  ) {
+    this.host = machine.host
+    this.info = machine.info
+    this.processes = machine.processes
+  }
 
   /** The tmux for new terminals, which stays the same while this process runs. `null` on a remote host. */
   async choice(): Promise<TmuxChoice | null> {
@@ -27,7 +33,8 @@ export class TmuxServers {
       (choice) => {
         const { settingProblem, version } = (this.chosen = choice)
         const detail = `${settingProblem} New terminals use tmux ${version}.`
-        if (settingProblem) reportIncident({ kind: 'tmux-setting', title: 'A setting was not used', detail })
+        if (settingProblem)
+          this.machine.incidents.report({ kind: 'tmux-setting', title: 'A setting was not used', detail })
         return choice
       },
       (error: unknown) => {
@@ -49,7 +56,7 @@ export class TmuxServers {
   }
 
   named(name: string | undefined): TmuxServer {
-    const server = this.byName.get(name) ?? new TmuxServer(this.host, this.info, name, () => this.choice())
+    const server = this.byName.get(name) ?? new TmuxServer(this.machine, name, () => this.choice())
     this.byName.set(name, server)
     return server
   }

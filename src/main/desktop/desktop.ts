@@ -40,6 +40,7 @@ export function openDesktop({
   sendNotifications(window, events, service)
 
   const cancelQuit = handleQuit(window, state, log, {
+    closePtys: () => installation.closePtys(),
     hasLiveSessions: () => sessions.monitor.all().some(isLive),
     explain: () => events.app.onFirstQuit(),
     finish: () => service.dispose(),

@@ -1,6 +1,5 @@
 import { app, type BrowserWindow } from 'electron'
 import pTimeout from 'p-timeout'
-import { closeLocalPtys } from '../../core/hosts/local-pty'
 import type { AppState } from '../layout/app-state'
 import type { Log } from '../../core/diagnostics/log'
 
@@ -14,6 +13,8 @@ export interface QuitSteps {
   explain(): void
   /** Runs after the window has closed and sent its last changes. */
   finish(): Promise<unknown>
+  /** Runs last, even if `finish` failed, since an open pty hangs the exit. */
+  closePtys: () => Promise<void>
 }
 
 /** Returns the function that calls off a quit whose explanation is still showing. */
@@ -39,7 +40,7 @@ export function handleQuit(window: BrowserWindow, state: AppState, log: Log, ste
   // Every time: a second request to quit must not cut the last writes short.
   app.on('will-quit', (event) => {
     event.preventDefault()
-    const lastSteps = Promise.allSettled([steps.finish(), state.saved]).then(closeLocalPtys)
+    const lastSteps = Promise.allSettled([steps.finish(), state.saved]).then(steps.closePtys)
     void pTimeout(lastSteps, {
       milliseconds: LAST_STEPS_MS,
       message: 'The last writes before quitting did not finish',

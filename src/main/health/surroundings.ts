@@ -1,5 +1,5 @@
 import { accessSync, constants, statfsSync } from 'node:fs'
-import { type Incident, incidents } from '../../core/diagnostics/incidents'
+import type { Incident } from '../../core/diagnostics/incidents'
 import type { Installation } from '../../core/installation'
 import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
@@ -77,6 +77,6 @@ export function watchSurroundings({ installation, connections, monitor, timers, 
     if (kind !== 'socket-deleted' && kind !== 'script-damaged')
       notify({ key: kind, tone: 'warning', title, detail })
   }
-  incidents.on('incident', report)
-  return () => void incidents.off('incident', report)
+  installation.incidents.on('incident', report)
+  return () => void installation.incidents.off('incident', report)
 }

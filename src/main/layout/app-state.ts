@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { type Format, loadStored, saveStored } from '../../core/storage/stored-file'
-import type { Log } from '../../core/diagnostics/log'
+import type { Format } from '../../core/storage/stored-file'
+import type { Installation } from '../../core/installation'
 
 const schema = z.object({
   window: z
@@ -21,16 +21,14 @@ export class AppState {
   /** Resolves once every change so far is on disk. */
   saved: Promise<void> = Promise.resolve()
 
-  constructor(
-    dataDir: string,
-    private readonly log: Log,
-  ) {
-    this.path = join(dataDir, 'app-state.json')
-    this.value = loadStored(this.path, format).value ?? schema.parse({})
+  constructor(private readonly installation: Pick<Installation, 'dataDir' | 'files' | 'log'>) {
+    this.path = join(installation.dataDir, 'app-state.json')
+    this.value = installation.files.load(this.path, format).value ?? schema.parse({})
   }
 
   update(change: Partial<State>): void {
     this.value = { ...this.value, ...change }
-    this.saved = this.saved.then(() => saveStored(this.path, this.value, format)).catch(this.log.warn)
+    const { files, log } = this.installation
+    this.saved = this.saved.then(() => files.save(this.path, this.value, format)).catch(log.warn)
   }
 }

@@ -29,6 +29,7 @@ const notes = (length: number): LayoutNode[] =>
   }))
 
 test('the fullest workspace that can be made is saved, with all that scripts can add', async ({
+  installation,
   sandbox,
 }) => {
   const path = join(sandbox.dataDir, 'main.json')
@@ -36,21 +37,24 @@ test('the fullest workspace that can be made is saved, with all that scripts can
   requireNodesFit(notes(264))
   const passing: LayoutNode = { ...box, kind: 'terminal', id: 'tabc2345', transient: true }
   await saveWorkspaceFile(
+    installation.files,
     path,
     fileOf([...notes(264), ...Array.from({ length: MAX_TERMINALS }, () => passing)]),
   )
   const { size } = statSync(path)
 
-  await expect(saveWorkspaceFile(path, fileOf(notes(300)))).rejects.toThrow('at most 16 MiB')
+  await expect(saveWorkspaceFile(installation.files, path, fileOf(notes(300)))).rejects.toThrow(
+    'at most 16 MiB',
+  )
   expect(statSync(path).size).toBe(size)
 })
 
-test('a file that is too large is kept, and its last good copy opens', async ({ sandbox }) => {
+test('a file that is too large is kept, and its last good copy opens', async ({ installation, sandbox }) => {
   const path = join(sandbox.dataDir, 'workspaces/main.json')
-  await saveWorkspaceFile(path, fileOf(notes(1)))
+  await saveWorkspaceFile(installation.files, path, fileOf(notes(1)))
   writeFileSync(path, ' '.repeat(MAX_WORKSPACE_BYTES), { flag: 'a' })
   const details: string[] = []
-  const store = new WorkspaceStore(sandbox.dataDir, ({ detail = '' }) => details.push(detail))
+  const store = new WorkspaceStore(installation, ({ detail = '' }) => details.push(detail))
   await store.saved
   expect(store.all()[0]!.nodes).toHaveLength(1)
   expect(details).toEqual([expect.stringContaining('at most 16 MiB')])

@@ -24,37 +24,44 @@ const anyWorkspace = fc.record({
 
 const empty = workspaceSchema.parse({ id: 'main', name: 'Main', createdAt: 1, camera: null, nodes: [] })
 
-test('saving and then loading changes nothing', async ({ sandbox }) => {
+test('saving and then loading changes nothing', async ({ installation, sandbox }) => {
   const path = join(sandbox.dataDir, 'main.json')
   const property = fc.asyncProperty(anyWorkspace, async (workspace: Workspace) => {
-    await saveWorkspaceFile(path, { workspace, unreadable: [] })
-    expect(loadWorkspaceFile(path)).toEqual({ file: { workspace, unreadable: [] }, problem: null })
+    await saveWorkspaceFile(installation.files, path, { workspace, unreadable: [] })
+    expect(loadWorkspaceFile(installation.files, path)).toEqual({
+      file: { workspace, unreadable: [] },
+      problem: null,
+    })
   })
   await fc.assert(property, { numRuns: 50 })
 })
 
-test('a file edited by hand opens like a clean one', async ({ sandbox }) => {
+test('a file edited by hand opens like a clean one', async ({ installation, sandbox }) => {
   const path = join(sandbox.dataDir, 'main.json')
-  await saveWorkspaceFile(path, { workspace: empty, unreadable: [] })
+  await saveWorkspaceFile(installation.files, path, { workspace: empty, unreadable: [] })
   writeFileSync(
     path,
     `\ufeff// mine\n${readFileSync(path, 'utf8').replace(/\n}/, ',\n}')}`.replaceAll('\n', '\r\n'),
   )
-  expect(loadWorkspaceFile(path)).toEqual({ file: { workspace: empty, unreadable: [] }, problem: null })
+  expect(loadWorkspaceFile(installation.files, path)).toEqual({
+    file: { workspace: empty, unreadable: [] },
+    problem: null,
+  })
 })
 
 test('a copy of a file takes nothing from the original, and a name that cannot be an id is reported', async ({
+  installation,
   sandbox,
 }) => {
   const nodes = fc.sample(anyNode, 1)
   for (const name of ['main', 'main-2', 'main copy']) {
-    await saveWorkspaceFile(join(sandbox.dataDir, `workspaces/${name}.json`), {
+    await saveWorkspaceFile(installation.files, join(sandbox.dataDir, `workspaces/${name}.json`), {
       workspace: { ...empty, nodes },
       unreadable: [],
     })
   }
   const titles: string[] = []
-  const store = new WorkspaceStore(sandbox.dataDir, ({ title }) => titles.push(title))
+  const store = new WorkspaceStore(installation, ({ title }) => titles.push(title))
   expect(store.all()).toMatchObject([
     { id: 'main', nodes },
     { id: 'main-2', nodes: [] },
@@ -62,10 +69,10 @@ test('a copy of a file takes nothing from the original, and a name that cannot b
   expect(titles).toEqual(['A workspace file was skipped', 'Part of “Main” is not shown'])
 })
 
-test('a file from a newer release is named as such', ({ sandbox }) => {
+test('a file from a newer release is named as such', ({ installation, sandbox }) => {
   const path = join(sandbox.dataDir, 'main.json')
   writeFileSync(path, JSON.stringify({ ...empty, version: 2 }))
-  expect(loadWorkspaceFile(path)).toEqual({
+  expect(loadWorkspaceFile(installation.files, path)).toEqual({
     file: null,
     problem: 'it was written by a newer release of Tundra',
   })

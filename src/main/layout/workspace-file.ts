@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { parseJson } from '../../core/storage/json-text'
-import { encodeStored, type Format, loadStored, saveStored } from '../../core/storage/stored-file'
+import { parseJson } from '../../core/storage/files'
+import { encodeStored, type Format, type StoredFiles } from '../../core/storage/stored-file'
 import { MAX_NODES, requireFileFits } from '../../shared/limits'
 import { LAYOUT_VERSION, migrateLayout, nodeSchema } from '../../shared/node-formats'
 import { type Workspace, workspaceSchema } from '../../shared/workspace'
@@ -23,10 +23,11 @@ export interface WorkspaceFile {
 
 /** A node can be in one workspace only, so one whose id is `taken`, as in a copied file, is not read. */
 export function loadWorkspaceFile(
+  files: StoredFiles,
   path: string,
   taken = new Set<string>(),
 ): { file: WorkspaceFile | null; problem: string | null } {
-  const { value, problem } = loadStored(path, format)
+  const { value, problem } = files.load(path, format)
   if (!value) return { file: null, problem }
   const parsed = value.nodes
     .map((node) => nodeSchema.safeParse(node).data)
@@ -37,10 +38,11 @@ export function loadWorkspaceFile(
 
 /** Rejects, and leaves the file as it is, rather than write one that could not be opened. */
 export async function saveWorkspaceFile(
+  files: StoredFiles,
   path: string,
   { workspace, unreadable }: WorkspaceFile,
 ): Promise<void> {
   const stored = { ...workspace, nodes: [...workspace.nodes, ...unreadable] }
   requireFileFits(Buffer.byteLength(encodeStored(stored, format)))
-  await saveStored(path, stored, format)
+  await files.save(path, stored, format)
 }

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, renameSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { z } from 'zod'
-import { keptPath } from '../../core/storage/stored-file'
+import { keptPath, type StoredFiles } from '../../core/storage/stored-file'
 import { messageOf } from '../../shared/errors'
 import {
   applyPatch,
@@ -72,6 +72,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [LayoutChange] }> {
   layout: Layout = { workspaces: {}, nodes: {} }
   revision = 0
   private readonly dir: string
+  private readonly files: StoredFiles
   /** The nodes in each workspace's file that could not be read. */
   private readonly unreadable = new Map<string, unknown[]>()
   private readonly unsaved = new Set<string>()
@@ -83,10 +84,11 @@ export class WorkspaceStore extends EventEmitter<{ changed: [LayoutChange] }> {
   isFirstRun: boolean
 
   constructor(
-    dataDir: string,
+    { dataDir, files }: { dataDir: string; files: StoredFiles },
     private readonly notify: (notice: Notice) => void,
   ) {
     super()
+    this.files = files
     this.dir = join(dataDir, 'workspaces')
     mkdirSync(this.dir, { recursive: true, mode: 0o700 })
     const names = readdirSync(this.dir).filter((name) => name.endsWith('.json'))
@@ -181,7 +183,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [LayoutChange] }> {
     try {
       if (entryOf(this.layout.workspaces, id)) {
         const unreadable = this.unreadable.get(id) ?? []
-        await saveWorkspaceFile(path, { workspace: workspaceIn(this.layout, id), unreadable })
+        await saveWorkspaceFile(this.files, path, { workspace: workspaceIn(this.layout, id), unreadable })
       } else await Promise.all([path, `${path}.last-good`].map((file) => rm(file, { force: true })))
       if (this.failures.delete(id) && this.failures.size === 0)
         this.notify({ key: 'save', tone: 'info', title: 'The layout is saved again' })
@@ -201,7 +203,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [LayoutChange] }> {
       return this.notify({ tone: 'warning', title: 'A workspace file was skipped', detail })
     }
     const taken = new Set(Object.keys(this.layout.nodes))
-    const { file, problem } = loadWorkspaceFile(this.path(id), taken)
+    const { file, problem } = loadWorkspaceFile(this.files, this.path(id), taken)
     if (file) {
       // The file's name is the id, so a copy of a file is a workspace of its own.
       this.layout = applyPatch(this.layout, layoutOf([{ ...file.workspace, id }]))

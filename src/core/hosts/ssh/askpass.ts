@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { connect, createServer, type Socket } from 'node:net'
 import { join } from 'node:path'
@@ -5,7 +6,8 @@ import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
 import { z } from 'zod'
 import type { LoginQuestion } from '../../../shared/bridge/remote'
-import type { Installation } from '../../installation'
+import type { Log } from '../../diagnostics/log'
+import type { Host } from '../host'
 import { quoteAll } from './quoting'
 import type { Questions } from './ssh-command'
 
@@ -24,15 +26,23 @@ export function kindOf(prompt: string, hint: string): LoginQuestion['kind'] {
   return hint === 'confirm' || /^[^(].*\(yes\/no/s.test(prompt) ? 'confirm' : 'secret'
 }
 
-let logins = 0
+interface AskpassSetup {
+  local: Host
+  dataDir: string
+  /** The command line of our CLI, which ssh runs to ask. */
+  cli: string[]
+  log: Log
+}
 
 /** Passes the questions of one login to `ask`, over a socket in the private data dir. Answers stay in memory. */
 export async function withAskpass(
-  { local, dataDir, cli }: Installation,
+  { local, dataDir, cli, log }: AskpassSetup,
   ask: Ask,
   logIn: (questions: Questions) => Promise<void>,
 ): Promise<void> {
-  const [program, path] = [join(dataDir, 'ssh', 'askpass'), join(dataDir, 'ssh', `ask-${++logins}`)]
+  const program = join(dataDir, 'ssh', 'askpass')
+  // Logins can overlap, so each has its own socket. The name is short, since a socket's path has little room.
+  const path = join(dataDir, 'ssh', `ask-${randomBytes(3).toString('hex')}`)
   await local.writeFile(program, `#!/bin/sh\nexec ${quoteAll(cli)} askpass -- "$1"\n`, 0o700)
   await local.remove([path])
 
@@ -49,8 +59,16 @@ export async function withAskpass(
     else socket.end(`${reply}\n`)
   }
   const server = createServer((socket) => {
+    // An error means that ssh has stopped waiting, and the 'close' that follows withdraws the question.
     sockets.add(socket.on('error', () => {}))
-    createInterface(socket).once('line', (line) => void answer(socket, line).catch(() => socket.destroy()))
+    createInterface(socket).once(
+      'line',
+      (line) =>
+        void answer(socket, line).catch((error: unknown) => {
+          log.warn('A question from ssh could not be answered', error)
+          socket.destroy()
+        }),
+    )
   })
   await once(server.listen(path), 'listening')
   try {

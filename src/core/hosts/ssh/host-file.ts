@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { type HostId, hostId } from '../../../shared/session'
-import { type Format, loadStored, saveStored } from '../../storage/stored-file'
+import type { Format, StoredFiles } from '../../storage/stored-file'
 import type { Host } from '../host'
 
 const schema = z.object({
@@ -28,22 +28,29 @@ export const hostKey = (host: HostId): string => createHash('sha256').update(hos
 
 const pathOf = (dataDir: string, host: HostId): string => join(dataDir, 'hosts', `${hostKey(host)}.json`)
 
-export function readHostFile(dataDir: string, host: HostId): HostFile | null {
+/** Where the files about hosts are kept. */
+export interface HostFileStore {
+  dataDir: string
+  files: StoredFiles
+  local: Host
+}
+
+export function readHostFile({ dataDir, files }: HostFileStore, host: HostId): HostFile | null {
   const path = pathOf(dataDir, host)
-  const { value, problem } = loadStored(path, format)
+  const { value, problem } = files.load(path, format)
   // A new folder would lose sight of every session in the old one.
   if (!value && problem) throw new Error(`${path} cannot be read: ${problem}`)
   return value
 }
 
-export const writeHostFile = (dataDir: string, file: HostFile): Promise<void> =>
-  saveStored(pathOf(dataDir, file.host), file, format)
+export const writeHostFile = ({ dataDir, files }: HostFileStore, file: HostFile): Promise<void> =>
+  files.save(pathOf(dataDir, file.host), file, format)
 
-export function obtainHostFile(local: Host, dataDir: string, host: HostId): Promise<HostFile> {
-  return local.withLock(hostKey(host), async () => {
-    const known = readHostFile(dataDir, host)
+export function obtainHostFile(store: HostFileStore, host: HostId): Promise<HostFile> {
+  return store.local.withLock(hostKey(host), async () => {
+    const known = readHostFile(store, host)
     const file = known ?? { host, folder: randomBytes(6).toString('hex'), info: null }
-    if (!known) await writeHostFile(dataDir, file)
+    if (!known) await writeHostFile(store, file)
     return file
   })
 }

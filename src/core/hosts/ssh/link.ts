@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { HostId } from '../../../shared/session'
 import { requireTarget } from '../../../shared/ssh-target'
-import { type Host, type HostInfo, HostUnreachableError } from '../host'
+import { type HostInfo, HostUnreachableError } from '../host'
 import { explainFailure } from './failure'
 import { type Greeting, greetingScript, parseGreeting } from './greeting'
-import { hostKey, obtainHostFile, readHostFile, writeHostFile } from './host-file'
+import { type HostFileStore, hostKey, obtainHostFile, readHostFile, writeHostFile } from './host-file'
 import { ShellChannel } from './shell-channel'
 import { type Questions, spawnShell, type SshSetup } from './ssh-command'
 
@@ -14,9 +14,7 @@ const ANSWER_MS = 30_000
 /** A person may have to look a password up. */
 const LOGIN_WITH_QUESTIONS_MS = 10 * 60_000
 
-export interface LinkOptions {
-  local: Host
-  dataDir: string
+export interface LinkOptions extends HostFileStore {
   configFile: string | undefined
   /** False in the app, which reconnects on its own schedule: a call then fails at once while the link is down. */
   connectsOnDemand: boolean
@@ -44,7 +42,7 @@ export class SshLink extends EventEmitter<{ closed: [] }> {
       target: requireTarget(id),
       controlPath: join(dataDir, 'ssh', hostKey(id)),
     }
-    this.knownInfo = readHostFile(dataDir, id)?.info ?? null
+    this.knownInfo = readHostFile(options, id)?.info ?? null
   }
 
   get clockAheadMs(): number {
@@ -84,8 +82,7 @@ export class SshLink extends EventEmitter<{ closed: [] }> {
   }
 
   private async open(questions: Questions | undefined): Promise<void> {
-    const { local, dataDir } = this.options
-    const file = await obtainHostFile(local, dataDir, this.id)
+    const file = await obtainHostFile(this.options, this.id)
     const channel = (this.channel = new ShellChannel(await spawnShell(this.setup, questions), {
       explain: (code, stderr) =>
         this.greeting
@@ -110,7 +107,7 @@ export class SshLink extends EventEmitter<{ closed: [] }> {
       // In place, since the host's TmuxServer holds this object.
       const info = (this.knownInfo = Object.assign(this.knownInfo ?? {}, greeting.info))
       greeting.info = info
-      if (!isDeepStrictEqual(file.info, info)) await writeHostFile(dataDir, { ...file, info })
+      if (!isDeepStrictEqual(file.info, info)) await writeHostFile(this.options, { ...file, info })
     } catch (error) {
       this.close()
       throw error

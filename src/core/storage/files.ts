@@ -1,6 +1,28 @@
-import { readFileSync } from 'node:fs'
+import { mkdirSync, readFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { Readable } from 'node:stream'
+import { writeFile } from 'atomically'
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser'
 import stripJsonComments from 'strip-json-comments'
+
+/** With the folders above it, private to the user. Node's `recursive` reports a full or read-only disk as ENOENT. */
+export function makeFolder(path: string, hasParent = false): void {
+  try {
+    mkdirSync(path, 0o700)
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException
+    if (code === 'EEXIST') return
+    if (code !== 'ENOENT' || hasParent) throw error
+    makeFolder(dirname(path))
+    makeFolder(path, true)
+  }
+}
+
+/** Replaces a file with all of the content, or rejects and leaves it as it was. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+  // Given bytes, the library writes once and takes a short write, as on a nearly full disk, for success.
+  return writeFile(path, Readable.from([Buffer.from(content)]), { mode })
+}
 
 /** `null` when the file does not exist. The decoder drops a byte-order mark. */
 export function readText(path: string): string | null {
