@@ -11,6 +11,7 @@ import { SshLink } from '../hosts/ssh/link'
 import type { Questions } from '../hosts/ssh/ssh-command'
 import { createSshHost } from '../hosts/ssh/ssh-host'
 import { processesFromTable } from '../processes/processes'
+import { Caches } from '../storage/caches'
 import { findDataDir, prepareDataDir } from '../storage/data-dir'
 import { loadSettings } from '../storage/settings-file'
 import { StoredFiles } from '../storage/stored-file'
@@ -25,6 +26,7 @@ export interface Installation {
   readonly log: Log
   readonly incidents: Incidents
   readonly files: StoredFiles
+  readonly caches: Caches
   /** The command line that runs this release's CLI, for the `tundra` on a terminal's PATH. */
   readonly cli: string[]
   /** The settings as they are on disk now. */
@@ -74,7 +76,14 @@ export function openInstallation(
       const info = await host.info()
       const choose = (): Promise<TmuxChoice> =>
         chooseTmux(host, info, { tmuxPath: settings().tmuxPath, appDir })
-      const machine = { host, info, processes: processesFromTable(host), log, incidents }
+      const machine = {
+        host,
+        info,
+        processes: processesFromTable(host),
+        log,
+        incidents,
+        caches: new Caches(),
+      }
       // Another call may have made it meanwhile.
       serversByHost.set(
         id,
@@ -89,6 +98,7 @@ export function openInstallation(
     log,
     incidents,
     files,
+    caches: new Caches(),
     cli,
     settings,
     servers,

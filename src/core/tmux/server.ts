@@ -6,6 +6,7 @@ import type { Log } from '../diagnostics/log'
 import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
 import type { Processes } from '../processes/processes'
 import { poll } from '../scheduling/poll'
+import type { Caches } from '../storage/caches'
 import { ClientFinder } from './client-finder'
 import { type Command, commandLine } from './command'
 import { ControlClient, type ControlListener } from './control-client'
@@ -85,6 +86,7 @@ export interface Machine {
   readonly processes: Processes
   readonly log: Log
   readonly incidents: Incidents
+  readonly caches: Caches
 }
 
 /** One of our private tmux servers, which need not be running. */
@@ -94,6 +96,7 @@ export class TmuxServer implements Machine {
   readonly processes: Processes
   readonly log: Log
   readonly incidents: Incidents
+  readonly caches: Caches
   readonly socket: string
   readonly rescue: Rescue
   readonly clients: ClientFinder
@@ -115,6 +118,7 @@ export class TmuxServer implements Machine {
     this.processes = machine.processes
     this.log = machine.log
     this.incidents = machine.incidents
+    this.caches = machine.caches
     this.socket = join(this.info.dataDir, `${name ?? 'tmux'}.sock`)
     this.rescue = new Rescue(machine.processes, machine.incidents, this.socket, this.flags(...START))
     this.clients = new ClientFinder(this, chosenTmux)
