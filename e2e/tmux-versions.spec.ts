@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { copyOfTmux, startFirstReleaseSession } from '../src/core/testing/earlier-server'
 import { isAlive } from '../src/core/testing/sandbox'
 import { type App, expect, test } from './support/app'
 
-const OLD = 'told0001'
+const OLD = `t${randomUUID().slice(0, 7)}`
 
 async function openOld(app: App) {
   await app.launch()
@@ -81,7 +82,7 @@ test("with the app closed, a program that asks for the colours gets the theme's"
 })
 
 test("a program that asks for the terminal's colours gets the theme's", async ({ app, sandbox }) => {
-  const ask = String.raw`clear; for n in 10 11; do printf "\e]$n;?\a"; read -rsd $'\a' reply; echo "$n=${'$'}{reply#*:}"; done`
+  const ask = String.raw`stty -echo; clear; for n in 10 11; do printf "\e]$n;?\a"; read -rsd $'\a' reply; echo "$n=${'$'}{reply#*:}"; done`
   sandbox.writeSettings({ theme: 'light' })
   const terminal = await app.open()
   await terminal.run(ask)

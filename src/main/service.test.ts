@@ -24,7 +24,14 @@ test('two clients type, watch and move nodes; a stalled one slows nobody; with b
     await expect.poll(view.text).toBe('$ echo desk+phone\ndesk+phone\n$')
   expect(sandbox.tmux('list-clients').trim().split('\n')).toHaveLength(1)
 
-  // MOVE
+  const layouts = await Promise.all([desk, phone].map(({ followLayout }) => followLayout()))
+  const node = { id, kind: 'terminal', workspace: 'main', x: 0, y: 0, width: 650, height: 450 } as const
+  await desk.tundra.workspaces.patch({ nodes: { [id]: node } })
+  await Promise.all([
+    desk.tundra.workspaces.patch({ nodes: { [id]: { x: 100 } } }),
+    phone.tundra.workspaces.patch({ nodes: { [id]: { y: 200 } } }),
+  ])
+  for (const layout of layouts) expect(layout().nodes[id]).toMatchObject({ x: 100, y: 200 })
 
   onPhone!.seen.isStalled = true
   // 800 kB in all, in pieces that are too small and too far apart to count as a flood.

@@ -2,6 +2,7 @@ import headless from '@xterm/headless'
 import { onTestFinished } from 'vitest'
 import type { Installation } from '../../core/installation'
 import { mapContracts, type ServiceCalls, serviceContract } from '../../shared/bridge'
+import { applyPatch, layoutOf } from '../../shared/layout'
 import type { Transport } from '../clients/client'
 import { createService, type Service } from '../service'
 
@@ -72,5 +73,12 @@ export function connectClient(service: Service, extras: Partial<Transport> = {})
     return { seen, text, catchUp, terminal }
   }
 
-  return { tundra, line, notices, released, show, watch }
+  /** Gives a function that returns the layout as this client knows it. */
+  async function followLayout() {
+    let layout = layoutOf((await tundra.workspaces.load()).workspaces)
+    tundra.workspaces.onChanged(({ patch }) => (layout = applyPatch(layout, patch)))
+    return () => layout
+  }
+
+  return { followLayout, tundra, line, notices, released, show, watch }
 }
