@@ -5,11 +5,7 @@ import { type App, expect } from '../support/app'
 
 /** Real programs at work in copies of this repository. An empty name leaves the default title. */
 const TERMINALS: [name: string, folder: string, line: string][] = [
-  [
-    '',
-    'api',
-    'vim -u NONE -N -i NONE -c "syntax on" -c "set nu ls=2 bg=dark" src/main/policies/idle-reap.ts',
-  ],
+  ['', 'api', 'vim -u NONE -N -i NONE -c "syntax on" -c "set nu ls=2 bg=dark" src/main/policies/timers.ts'],
   [
     'dev server',
     'api',

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { SessionId } from './session'
 
-export const reclaimAction = z.enum(['detach', 'release', 'hibernate', 'sleep', 'end'])
+export const reclaimAction = z.enum(['detach', 'release', 'hibernate', 'sleep', 'pause', 'resume', 'end'])
 export type ReclaimAction = z.infer<typeof reclaimAction>
 
 export const touchesOnlyViewer = (action: ReclaimAction): action is 'detach' | 'release' =>

@@ -45,6 +45,8 @@ export const settingsSchema = z.object({
   idleReapMinutes: minutes.default(30),
   idleReapRunningPrograms: z.boolean().default(false),
   memoryPressureKillEnabled: z.boolean().default(true),
+  /** Unless the file sets it, it has the value of `memoryPressureKillEnabled`. */
+  memoryPressurePauseEnabled: z.boolean().default(true),
   memoryBudgetMiB: z.number().min(1).max(1_073_741_824).nullable().default(null),
 })
 
@@ -67,6 +69,7 @@ export const OFF_VALUES: Partial<Settings> = {
   idleReapMinutes: null,
   idleReapRunningPrograms: false,
   memoryPressureKillEnabled: false,
+  memoryPressurePauseEnabled: false,
   memoryBudgetMiB: null,
 }
 

@@ -98,6 +98,19 @@ test('a broken file leaves the last settings in force, and names the line', ({ s
   })
 })
 
+test('pausing is off for someone who turned ending off, until they turn it on', ({ sandbox }) => {
+  const pauses = (settings: object) => {
+    sandbox.writeSettings(settings)
+    return loadSettings(sandbox.dataDir).settings.memoryPressurePauseEnabled
+  }
+  const endsNothing = { memoryPressureKillEnabled: false }
+  expect([{}, endsNothing, { ...endsNothing, memoryPressurePauseEnabled: true }].map(pauses)).toEqual([
+    true,
+    false,
+    true,
+  ])
+})
+
 const TURNED_OFF = { outputLogEnabled: false, idleReapMinutes: null, memoryPressureKillEnabled: false }
 
 test('a new process keeps the last good values of a file that is broken or cannot be opened', ({

@@ -65,6 +65,12 @@ function turnedOffIn(text: string): Partial<Settings> {
   return off
 }
 
+/** Someone who has told Tundra to end nothing under pressure does not get pauses without asking for them. */
+function withDefaults(values: Partial<Settings>): Settings {
+  const { memoryPressureKillEnabled } = { ...defaultSettings, ...values }
+  return { ...defaultSettings, memoryPressurePauseEnabled: memoryPressureKillEnabled, ...values }
+}
+
 /**
  * A file that cannot be read never turns on what the user had turned off. Its last good values stay in force:
  * those kept on disk, else `fallback`, which is what this process last loaded.
@@ -77,12 +83,11 @@ export function loadSettings(dataDir: string, fallback: Settings = defaultSettin
     const { values, problems } = checkSettings(parseSettings(text).raw, lastGood ?? {})
     // While an editor saves, the file can be missing or empty for a moment. That must not cost the copy.
     if (text.trim() && JSON.stringify(values) !== JSON.stringify(lastGood)) keepAsLastGood(dataDir, values)
-    return { settings: { ...defaultSettings, ...values }, problems }
+    return { settings: withDefaults(values), problems }
   } catch (error) {
     const problem = `The file cannot be read: ${messageOf(error)}.`
     const known = lastGood ?? (isDeepStrictEqual(fallback, defaultSettings) ? null : fallback)
-    if (known)
-      return { settings: { ...defaultSettings, ...known, ...turnedOffIn(text) }, problems: [problem] }
+    if (known) return { settings: withDefaults({ ...known, ...turnedOffIn(text) }), problems: [problem] }
     // Nobody knows what the file asks for, so nothing is logged, ended or trimmed.
     return {
       settings: { ...defaultSettings, ...OFF_VALUES, outputLogTotalMiB: MAX_LOG_TOTAL_MIB },

@@ -5,8 +5,30 @@ import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import type { Clients } from '../clients/clients'
 import type { Viewer, Viewers } from '../pty-manager/viewers'
-import { AwakeClock } from './awake-clock'
 import type { ParkedViewer, SessionFacts } from './policy'
+
+/** Ticks come every few seconds, so a longer gap than this is a suspend or a clock that was set. */
+const LONGEST_TICK_MS = 60_000
+const REMEMBERED_GAPS = 100
+
+/** Keeps the time that the machine spent suspended from counting as idle time. */
+export class AwakeClock {
+  private gaps: { from: number; ms: number }[] = []
+
+  constructor(private lastTick: number) {}
+
+  tick(now: number): void {
+    const ms = now - this.lastTick
+    if (ms > LONGEST_TICK_MS) this.gaps = [...this.gaps.slice(-REMEMBERED_GAPS), { from: this.lastTick, ms }]
+    this.lastTick = now
+  }
+
+  /** Moves a past moment forward by every suspend since. */
+  shift(moment: number): number {
+    const suspended = this.gaps.map(({ from, ms }) => Math.min(ms, Math.max(0, from + ms - moment)))
+    return suspended.reduce((sum, ms) => sum + ms, moment)
+  }
+}
 
 interface Sources {
   sessions: Sessions
@@ -39,6 +61,7 @@ export class Facts {
       settings: settingsOf(id),
       isAttended,
       offScreenSince: shift(clients.offScreenSince(id)),
+      previewSince: shift(this.previewSince(id)),
       selected: clients.some(({ shows }) => shows.selected.includes(id)),
       focused: clients.some(({ shows }) => shows.focused === id),
       parked: parked.get(id) ?? null,
@@ -66,6 +89,12 @@ export class Facts {
   async fresh(session: DescribedSession): Promise<SessionFacts> {
     const liveWork = (await this.sources.sessions.liveWork([session])).get(session.id) ?? null
     return { ...this.reader()(session), liveWork }
+  }
+
+  private previewSince(id: SessionId): number | null {
+    const showing = this.sources.clients.all().filter(({ shows }) => shows.onScreen.includes(id))
+    const times = showing.flatMap((client) => client.parkedSince(id) ?? [])
+    return times.length > 0 && times.length === showing.length ? Math.max(...times) : null
   }
 
   /** A session that several clients have parked counts once, from when the last of them did. */

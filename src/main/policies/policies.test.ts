@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import type { LiveWork } from '../../core/activity/live-work'
 import { defaultSettings } from '../../shared/settings'
-import { AwakeClock } from './awake-clock'
+import { AwakeClock } from './facts'
 import { withShortenedTimers, nextRelief, PRESSURE_TIMER_SCALE, type Situation } from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'
 import { dueSteps, outlookOf } from './timers'
@@ -19,6 +19,7 @@ const facts = (changes: Partial<SessionFacts> = {}): SessionFacts => ({
   settings: defaultSettings,
   isAttended: true,
   offScreenSince: LONG_AGO,
+  previewSince: null,
   selected: false,
   focused: false,
   parked: null,

@@ -24,6 +24,8 @@ export interface SessionFacts {
   isAttended: boolean
   /** `null` while it is on screen. */
   offScreenSince: number | null
+  /** Set while it is on screen, but only as a preview. */
+  previewSince: number | null
   selected: boolean
   focused: boolean
   parked: ParkedViewer | null

@@ -58,6 +58,7 @@ export class Reclaimer {
     )
     for (const step of steps) {
       if (this.isStopped || touchesOnlyViewer(step.action)) continue
+      if (step.action === 'pause' || step.action === 'resume') continue
       const entry = await this.endProcesses(step, step.action, recheck).catch((error: unknown) =>
         this.record(step, null, messageOf(error)),
       )

@@ -77,10 +77,14 @@ export class PolicyRunner {
       (memory.situation().host?.pressure === 'critical' || performance.now() >= this.nextLookAt)
     ) {
       const facts = await memory.withSizes(
-        await this.parts.facts.gather(({ offScreenSince }) => offScreenSince !== null),
+        await this.parts.facts.gather(
+          ({ offScreenSince, previewSince }) => (offScreenSince ?? previewSince) !== null,
+        ),
       )
       const guarded = facts.map((session) =>
-        this.mayTry(session) ? session : { ...session, offScreenSince: null, parked: null },
+        this.mayTry(session)
+          ? session
+          : { ...session, offScreenSince: null, previewSince: null, parked: null },
       )
       const relief = nextRelief(guarded, memory.situation(), Date.now())
       if (relief.kind === 'step') {

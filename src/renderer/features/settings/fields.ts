@@ -107,9 +107,15 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
     },
     { key: 'agentHibernationIdleMinutes', label: 'Hibernate after', control: minutes },
     {
+      key: 'memoryPressurePauseEnabled',
+      label: 'Pause a session that is using up memory',
+      help: 'Nothing is lost, and it resumes when there is room.',
+      control: { kind: 'switch' },
+    },
+    {
       key: 'memoryPressureKillEnabled',
       label: 'End a session when memory runs out',
-      help: 'The largest one out of sight, as a last resort.',
+      help: 'Only the one to blame, out of sight, as a last resort.',
       control: { kind: 'switch' },
     },
     {
