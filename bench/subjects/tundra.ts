@@ -97,7 +97,10 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
 export async function launchTundra(scene: Scene): Promise<RunningTundra> {
   const home = createScratchHome(scene)
   writeWorkspace(home, scene, [])
-  writeFileSync(join(home.dataDir, 'app-state.json'), JSON.stringify({ version: 1, quitExplained: true }))
+  writeFileSync(
+    join(home.dataDir, 'app-state.json'),
+    JSON.stringify({ version: 1, quitExplained: true, watcherExplained: true }),
+  )
   const first = await start(home, [])
   const ids = await createSessions(first.page, scene)
   await first.quit()

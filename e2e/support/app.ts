@@ -6,6 +6,7 @@ import { promisify } from 'node:util'
 import { _electron, type ElectronApplication, expect, type Page, test as base } from '@playwright/test'
 import { withVirtualDisplay } from '../../scripts/setup/virtual-display.mjs'
 import { createSandbox, type Sandbox } from '../../src/core/testing/sandbox'
+import { endWatchers } from '../../src/core/testing/watcher'
 import type { Bridge } from '../../src/shared/bridge'
 import { Terminal } from './terminal'
 
@@ -57,13 +58,15 @@ export class App {
     return this.nextTerminal([])
   }
 
-  async quit() {
+  /** Unless `keepsWatcher` is set, nothing looks after the sessions afterwards. */
+  async quit({ keepsWatcher = false } = {}) {
     // Playwright's `close` also waits for every helper process that shares the app's output.
     const exited = once(this.electron.process(), 'exit')
     await this.page.evaluate(() => window.tundra.app.quit({ sleepIdle: false }))
     // The second quit cuts the first one's explanation short.
     await this.electron.evaluate(({ app }) => void setTimeout(() => app.quit(), 50)).catch(() => {})
     await exited
+    if (!keepsWatcher) await endWatchers(this.sandbox)
   }
 
   async kill() {

@@ -19,6 +19,7 @@ import { addRead } from './commands/read'
 import { addRun } from './commands/run'
 import { addSearch } from './commands/search'
 import { addSend } from './commands/send'
+import { addServe } from './commands/serve'
 import { addSleep } from './commands/sleep'
 import { addWait } from './commands/wait'
 import { addWake } from './commands/wake'
@@ -37,6 +38,7 @@ const COMMANDS = [
   addAttach,
   addMem,
   addSearch,
+  addServe,
   addDoctor,
   addMcp,
   addAskpass,

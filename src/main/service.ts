@@ -12,6 +12,7 @@ import type { Settings } from '../shared/settings'
 import { AttentionList } from './attention/attention-list'
 import type { Client, Transport } from './clients/client'
 import { Clients } from './clients/clients'
+import { AWAKE_SESSIONS, awakeSessions, type Carried, Duties } from './duties/duties'
 import { reportLostConnections } from './health/lost-connections'
 import { watchSurroundings } from './health/surroundings'
 import { type Dispatch, dispatcher } from './ipc/dispatch'
@@ -54,6 +55,7 @@ export interface Service {
   readonly workspaces: WorkspaceStore
   readonly attention: AttentionList
   readonly requests: PolicyRequests
+  readonly duties: Duties
   /** The global settings, with the overrides of the workspace that shows this session. */
   readonly settingsOf: (id: SessionId) => Settings
   connect(transport: Transport): Line
@@ -68,6 +70,8 @@ export interface ServiceOptions {
   state?: AppState
   /** Resolves once the user's own PATH is known. */
   pathReady?: Promise<void>
+  /** What the duties of the last service left for this one. */
+  carried?: Carried
 }
 
 /** Only one may run for a data dir, since a tmux server must never have two control clients. */
@@ -79,6 +83,8 @@ export function createService(installation: Installation, options: ServiceOption
   const { notify, broadcast } = clients
   const sessions = new Sessions(installation)
   const { monitor } = sessions
+  const duties = new Duties(log, options.carried)
+  duties.add(AWAKE_SESSIONS, awakeSessions(monitor))
   const settings = new SettingsStore(dataDir, notify)
   const workspaces = new WorkspaceStore(installation, notify)
   const settingsOf = (id: SessionId): Settings => ({ ...settings.value, ...workspaces.overridesOf(id) })
@@ -130,6 +136,7 @@ export function createService(installation: Installation, options: ServiceOption
         await Promise.all([connection.connect(), readRecords(installation)])
       }
       await monitor.refresh(LOCAL_HOST)
+      await duties.takeUp()
       return { ok: true, home: (await installation.local.info()).home }
     } catch (error) {
       if (error instanceof NoTmuxError)
@@ -193,6 +200,7 @@ export function createService(installation: Installation, options: ServiceOption
     const patience = setTimeout(() => connections.dropRemoteHosts(), SILENT_HOST_MS)
     // Keys that wait for a wake are among these calls.
     await Promise.all([...callsUnderWay, attaching, timers.dispose()])
+    await duties.release()
     await monitor.dispose()
     clearTimeout(patience)
     await Promise.all([workspaces.saved, state.saved, sessions.ledger.entries()])
@@ -206,6 +214,7 @@ export function createService(installation: Installation, options: ServiceOption
     workspaces,
     attention,
     requests,
+    duties,
     settingsOf,
     connect,
     start,

@@ -10,6 +10,7 @@ export interface Notice {
   offer?:
     | { kind: 'start-again'; session: SessionId; line: string | null }
     | { kind: 'show-memory' }
+    | { kind: 'show-ledger' }
     | { kind: 'copy'; text: string }
     | { kind: 'show-session'; session: SessionId }
 }

@@ -47,6 +47,8 @@ export const settingsSchema = z.object({
   memoryPressureKillEnabled: z.boolean().default(true),
   /** Unless the file sets it, it has the value of `memoryPressureKillEnabled`. */
   memoryPressurePauseEnabled: z.boolean().default(true),
+  /** Whether quitting leaves the watcher behind, to go on reclaiming memory. */
+  keepWatchingAfterQuit: z.boolean().default(true),
   memoryBudgetMiB: z.number().min(1).max(1_073_741_824).nullable().default(null),
 })
 
@@ -70,6 +72,7 @@ export const OFF_VALUES: Partial<Settings> = {
   idleReapRunningPrograms: false,
   memoryPressureKillEnabled: false,
   memoryPressurePauseEnabled: false,
+  keepWatchingAfterQuit: false,
   memoryBudgetMiB: null,
 }
 

@@ -1,6 +1,8 @@
 import { join } from 'node:path'
 import type { Command } from 'commander'
 import type { Installation } from '../../core/installation'
+import { appPid, watcherPid } from '../../core/service/lock'
+import { askService, type Role } from '../../core/service/socket'
 import { readRecords } from '../../core/sessions/record'
 import { listSessions } from '../../core/sessions/session'
 import { loadSettings, settingsPath } from '../../core/storage/settings-file'
@@ -9,6 +11,8 @@ import { LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'
 import type { Context } from '../context'
 import { print, table } from '../print'
+
+const WATCHERS: Record<Role, string> = { app: 'the app', serve: 'tundra serve', watcher: 'the watcher' }
 
 /** Each gives what it found, or throws what is wrong. */
 const CHECKS: Record<string, (installation: Installation) => Promise<string>> = {
@@ -31,6 +35,14 @@ const CHECKS: Record<string, (installation: Installation) => Promise<string>> = 
       if (match) running.push(`${match.serverVersion} for ${role}, on ${server.socket}`)
     }
     return running.join('; ') || 'none is running'
+  },
+  async watching(installation) {
+    const status = await askService(installation.dataDir, 'status')
+    if (status) return `${WATCHERS[status.role] ?? status.role} (pid ${status.pid}, Tundra ${status.version})`
+    const [app, watcher] = await Promise.all([appPid(installation), watcherPid(installation)])
+    if (app) return `the app (pid ${app}), which is starting or of an earlier release`
+    if (watcher) throw new Error(`The watcher (pid ${watcher}) does not answer. Opening the app replaces it.`)
+    return 'nobody, so no memory is reclaimed. Open the app, or run tundra serve.'
   },
   async shell(installation) {
     const shell = installation.settings().shell ?? (await installation.local.info()).shell
@@ -64,7 +76,7 @@ export function addDoctor(program: Command, context: Context): void {
   reportingCommand(
     program,
     'doctor',
-    'check tmux, the shell, the locale, the data dir and the settings',
+    'check tmux, the shell, the locale, the data dir and the settings, and say who is watching',
   ).action(async (_options: unknown, command: Command) => {
     const checks = await Promise.all(
       Object.entries(CHECKS).map(async ([name, check]) => {

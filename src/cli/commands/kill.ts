@@ -5,6 +5,7 @@ import { endSession } from '../../core/sessions/end'
 import { endAllSessions } from '../../core/sessions/end-all'
 import { findSession } from '../../core/sessions/find'
 import { readRecords, type SessionRecord } from '../../core/sessions/record'
+import { withoutWatcher } from '../../core/service/lock'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { print } from '../print'
@@ -35,7 +36,9 @@ async function killOne(
 async function killAll(context: Context, command: Command, graceMs: number): Promise<void> {
   // The terminal that this runs in may be among them, and the server is stopped after it.
   process.on('SIGHUP', () => {})
-  const ended = await endAllSessions(context.installation(), { graceMs, inside: process.env.TUNDRA_SESSION })
+  const ended = await withoutWatcher(context.installation(), () =>
+    endAllSessions(context.installation(), { graceMs, inside: process.env.TUNDRA_SESSION }),
+  )
   print(command, { ended }, [`Ended ${ended.length} session${ended.length === 1 ? '' : 's'}`])
   const records = await readRecords(context.installation())
   await warnOfUnaccounted(

@@ -12,7 +12,7 @@ const LIFT_LIMITS = 'for flag in d f n t u v; do ulimit -S -$flag hard; done 2>/
  * A daemon serves every terminal, so it keeps neither the limits nor the priority of whoever happened to start it.
  * Chromium, for one, raises its own priority where it may.
  */
-function asDaemon(argv: string[]): string[] {
+export function asDaemon(argv: string[]): string[] {
   const priority = getPriority()
   const reset = priority === 0 ? [] : ['nice', '-n', String(-priority)]
   return [...reset, ...withoutDescriptors(['bash', '-p', '-c', LIFT_LIMITS, 'tundra', ...argv])]

@@ -5,7 +5,7 @@ import { type AttentionItem, isQuestion } from '../../shared/bridge/agents'
 import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import type { Clients } from '../clients/clients'
-import { commandEnding, type Need, newsOf, questionOf } from './attention-rules'
+import { commandEnding, type Need, newsOf, questionOf, type Seen, seenOf } from './attention-rules'
 
 /** Sessions are looked at once a second, so what comes this soon after a key is the answer to that key. */
 const ECHO_MS = 2500
@@ -17,9 +17,17 @@ interface Parts {
   lastTypedAt: (id: SessionId) => number | null
 }
 
+/** What one service leaves for the next. Questions are not in it, since the sessions still show those. */
+export interface KeptAttention {
+  news: AttentionItem[]
+  seen: Record<SessionId, Seen>
+}
+
 /** Whatever needs the user: at most one question and one piece of news for each session. */
 export class AttentionList extends EventEmitter<{ added: [AttentionItem]; changed: [] }> {
-  private readonly views = new Map<SessionId, SessionView>()
+  private readonly seen = new Map<SessionId, Seen>()
+  /** What the last service left of the sessions that this one has not looked at yet. */
+  private readonly inherited = new Map<SessionId, { seen: Seen; news?: AttentionItem }>()
   private readonly questions = new Map<SessionId, AttentionItem>()
   private readonly news = new Map<SessionId, AttentionItem>()
 
@@ -28,12 +36,13 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     parts.sessions.monitor.on('changed', ({ updated, removed }) => {
       for (const view of updated) this.look(view)
       for (const id of removed) {
-        this.views.delete(id)
+        this.seen.delete(id)
         this.drop(this.questions, id)
         this.drop(this.news, id)
       }
     })
     parts.sessions.monitor.on('refreshed', () => {
+      if (this.inherited.size > 0) this.forgetDeleted()
       for (const id of this.news.keys()) if (this.isWatched(id)) this.drop(this.news, id)
     })
   }
@@ -43,6 +52,20 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     return [...this.questions.values(), ...news]
   }
 
+  get kept(): KeptAttention {
+    const inherited = [...this.inherited]
+    return {
+      news: [...this.news.values(), ...inherited.flatMap(([, { news }]) => news ?? [])],
+      seen: Object.fromEntries([...this.seen, ...inherited.map(([id, { seen }]) => [id, seen] as const)]),
+    }
+  }
+
+  /** Call it before the first poll. What happened between the two services then becomes news too. */
+  restore({ news, seen }: KeptAttention): void {
+    for (const [id, last] of Object.entries(seen))
+      this.inherited.set(id, { seen: last, news: news.find((item) => item.id === id) })
+  }
+
   clearNews(): void {
     this.news.clear()
     this.emit('changed')
@@ -50,6 +73,12 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
 
   isInSight(id: SessionId): boolean {
     return this.parts.clients.some((client) => client.hasInSight(id))
+  }
+
+  private forgetDeleted(): void {
+    const records = this.parts.sessions.monitor.records()
+    for (const id of this.inherited.keys())
+      if (!records.some((record) => record.id === id)) this.inherited.delete(id)
   }
 
   private isWatched(id: SessionId): boolean {
@@ -64,14 +93,21 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
 
   private look(view: SessionView): void {
     const { id } = view
-    const before = this.views.get(id)
-    this.views.set(id, view)
+    const isKnown = this.seen.has(id)
+    const inherited = this.inherited.get(id)
+    const before = this.seen.get(id) ?? inherited?.seen
+    this.inherited.delete(id)
+    this.seen.set(id, seenOf(view))
+    if (inherited?.news) {
+      this.news.set(id, inherited.news)
+      this.emit('changed')
+    }
     const question = questionOf(view)
     if (!question) this.drop(this.questions, id)
-    else if (question.text !== this.questions.get(id)?.text) this.add(id, question, before !== undefined)
+    else if (question.text !== this.questions.get(id)?.text) this.add(id, question, isKnown)
     if (!before) return
 
-    if (view.agent?.status === 'working' && before.agent?.status !== 'working') this.drop(this.news, id)
+    if (view.agent?.status === 'working' && before.agentStatus !== 'working') this.drop(this.news, id)
     const news = newsOf(before, view)
     // A bell says less than whatever else is listed.
     const isRedundant = news?.kind === 'bell' && (question !== null || this.news.has(id))

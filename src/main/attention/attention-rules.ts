@@ -34,9 +34,22 @@ export function commandEnding({
   return ending(command ?? 'a command', exitCode, commandEndedAt - commandStartedAt)
 }
 
+/** As much of a session as it takes to see, at the next look, what is new. It is stored at a handover. */
+export interface Seen {
+  state: string
+  agentStatus: string | null
+  lastBellAt: number
+}
+
+export const seenOf = ({ state, agent, lastBellAt }: SessionView): Seen => ({
+  state,
+  agentStatus: agent?.status ?? null,
+  lastBellAt,
+})
+
 /** What has happened between two looks at a session. A shell's commands are left to `commandEnding`. */
-export function newsOf(before: SessionView, now: SessionView): Need | null {
-  if (before.agent?.status === 'working' && now.agent?.status === 'done' && now.state === 'waiting')
+export function newsOf(before: Seen, now: SessionView): Need | null {
+  if (before.agentStatus === 'working' && now.agent?.status === 'done' && now.state === 'waiting')
     return { kind: 'agent-done', text: 'Done' }
   if (before.state !== 'exited' && now.state === 'exited' && !now.runsShell && now.placed)
     return ending(now.command, now.exitCode, now.runtimeMs)

@@ -10,7 +10,7 @@ const MOST_HELD_NOTICES = 50
 export type Notify = (notice: Notice) => void
 
 /** Every open connection, and what the user can see through all of them together. */
-export class Clients extends EventEmitter<{ closed: [Client] }> {
+export class Clients extends EventEmitter<{ closed: [Client]; welcomed: [Client]; held: [] }> {
   private readonly open = new Set<Client>()
   private readonly startedAt = Date.now()
   private readonly leftScreenAt = new Map<SessionId, number>()
@@ -28,6 +28,7 @@ export class Clients extends EventEmitter<{ closed: [Client] }> {
     if (screens.length > 0) return
     const others = this.heldNotices.filter(({ key }) => !key || key !== notice.key)
     this.heldNotices = [...others, notice].slice(-MOST_HELD_NOTICES)
+    this.emit('held')
   }
 
   add(transport: Transport): Client {
@@ -55,6 +56,7 @@ export class Clients extends EventEmitter<{ closed: [Client] }> {
   welcome(client: Client): void {
     client.hasScreen = true
     for (const notice of this.heldNotices.splice(0)) client.events.app.onNotice(notice)
+    this.emit('welcomed', client)
   }
 
   report(client: Client, report: ViewReport): void {

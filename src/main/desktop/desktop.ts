@@ -1,11 +1,11 @@
-import { existsSync, rmSync } from 'node:fs'
-import { writeFile } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { app, nativeTheme } from 'electron'
 import type { Installation } from '../../core/installation'
 import { isLive } from '../../core/sessions/session'
 import type { AppState } from '../layout/app-state'
-import type { Service } from '../service'
+import { handOverToWatcher, type HeldService } from '../watcher/hold-service'
 import { desktopHandlers } from './handlers'
 import { sendNotifications } from './notifications'
 import { Page } from './page'
@@ -16,19 +16,24 @@ function noteCrashes({ dataDir, log }: Installation): void {
   const mark = join(dataDir, 'app-running')
   if (existsSync(mark)) log.warn('The last run of the app was killed or crashed')
   writeFile(mark, '').catch(log.warn)
-  process.on('exit', () => rmSync(mark, { force: true }))
+  // Before the next launch can start, which it may while this one takes its last steps.
+  app.once('will-quit', () => rm(mark, { force: true }).catch(log.warn))
 }
 
 /** Opens the window, whose page is one of the service's clients. */
 export function openDesktop({
   installation,
   state,
-  service,
+  held,
+  launches,
 }: {
   installation: Installation
   state: AppState
-  service: Service
+  held: HeldService
+  /** The command line of this launch, and of any that came since. */
+  launches: string[][]
 }): void {
+  const { service } = held
   const { log } = installation
   const { settings, sessions, workspaces } = service
   nativeTheme.themeSource = settings.value.theme
@@ -42,8 +47,9 @@ export function openDesktop({
   const cancelQuit = handleQuit(window, state, log, {
     closePtys: () => installation.closePtys(),
     hasLiveSessions: () => sessions.monitor.all().some(isLive),
+    keepsWatching: () => settings.value.keepWatchingAfterQuit,
     explain: () => events.app.onFirstQuit(),
-    finish: () => service.dispose(),
+    finish: () => handOverToWatcher(installation, held),
   })
   page.serve(desktopHandlers({ installation, window, events, state, service, cancelQuit }))
 
@@ -61,7 +67,7 @@ export function openDesktop({
     bringToFront(window)
     openFolderIn(argv)
   })
-  openFolderIn(process.argv)
+  launches.forEach(openFolderIn)
   // A reload or a quit during loading rejects this too.
   loadPage(window).catch(log.warn)
 }

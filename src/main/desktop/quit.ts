@@ -1,15 +1,15 @@
 import { app, type BrowserWindow } from 'electron'
 import pTimeout from 'p-timeout'
+import { LAST_STEPS_MS } from '../../core/service/lock'
 import type { AppState } from '../layout/app-state'
 import type { Log } from '../../core/diagnostics/log'
 
 /** Long enough to read the explanation, and short enough not to hold up a shutdown. */
-const EXPLANATION_MS = 5000
-/** An app with no window that never exits would keep the next launch from opening. */
-const LAST_STEPS_MS = 15_000
+const EXPLANATION_MS = 8000
 
 export interface QuitSteps {
   hasLiveSessions(): boolean
+  keepsWatching(): boolean
   explain(): void
   /** Runs after the window has closed and sent its last changes. */
   finish(): Promise<unknown>
@@ -30,9 +30,11 @@ export function handleQuit(window: BrowserWindow, state: AppState, log: Log, ste
   })
 
   app.on('before-quit', (event) => {
-    if (state.value.quitExplained || !steps.hasLiveSessions()) return void (isQuitting = true)
+    const { quitExplained, watcherExplained } = state.value
+    const isExplained = steps.keepsWatching() ? watcherExplained : quitExplained
+    if (isExplained || !steps.hasLiveSessions()) return void (isQuitting = true)
     event.preventDefault()
-    state.update({ quitExplained: true })
+    state.update({ quitExplained: true, watcherExplained: watcherExplained || steps.keepsWatching() })
     steps.explain()
     timer = setTimeout(() => app.quit(), EXPLANATION_MS)
   })
@@ -40,6 +42,8 @@ export function handleQuit(window: BrowserWindow, state: AppState, log: Log, ste
   // Every time: a second request to quit must not cut the last writes short.
   app.on('will-quit', (event) => {
     event.preventDefault()
+    // A launch from now on opens a window of its own, and waits for the service.
+    app.releaseSingleInstanceLock()
     const lastSteps = Promise.allSettled([steps.finish(), state.saved]).then(steps.closePtys)
     void pTimeout(lastSteps, {
       milliseconds: LAST_STEPS_MS,

@@ -10,6 +10,8 @@ const schema = z.object({
     .default(null),
   activeWorkspace: z.string().nullable().default(null),
   quitExplained: z.boolean().default(false),
+  /** A quit has also said that the watcher goes on, which the first release had none of. */
+  watcherExplained: z.boolean().default(false),
 })
 type State = z.infer<typeof schema>
 const format: Format<State> = { version: 1, schema }

@@ -4,6 +4,7 @@ import { newTerminal, showSession } from '../nodes/terminal/lifecycle'
 import { tundra } from '../state/bridge'
 import { runCommand } from '../state/commands'
 import { sessionOf } from '../state/sessions'
+import { useGlobalSettings } from '../state/settings'
 import { attempt, type ShownNotice, showNotice } from '../ui/notices'
 import { closeOverlay } from '../ui/overlays'
 import { confirm } from '../ui/questions'
@@ -19,6 +20,8 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
       return undefined
     case 'show-memory':
       return { label: 'Choose a session', run: () => runCommand('memory') }
+    case 'show-ledger':
+      return { label: 'Show details', run: () => runCommand('memory') }
     case 'copy':
       return { label: 'Copy my text', run: () => tundra.app.writeClipboard(offer.text) }
     case 'show-session':
@@ -36,8 +39,10 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
 
 async function explainQuit(): Promise<void> {
   const title = 'Your terminals keep running'
-  const detail =
-    'Quitting ends nothing: open Tundra again and everything is where you left it. Quitting in a moment…'
+  const watching = useGlobalSettings.getState().keepWatchingAfterQuit
+    ? ' A small watcher stays behind to free memory as before, and leaves once every terminal is asleep. You can turn it off in Settings.'
+    : ''
+  const detail = `Quitting ends nothing: open Tundra again and everything is where you left it.${watching} Quitting in a moment…`
   if (await confirm({ title, detail, action: 'Quit now', isSafe: true, key: 'quit' }))
     await tundra.app.quit({ sleepIdle: false })
   else tundra.app.cancelQuit()

@@ -119,6 +119,13 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       control: { kind: 'switch' },
     },
     {
+      key: 'keepWatchingAfterQuit',
+      label: 'Keep watching after quitting',
+      help: 'A small process goes on freeing memory, with no window.',
+      control: { kind: 'switch' },
+      isGlobal: true,
+    },
+    {
       key: 'memoryBudgetMiB',
       label: 'Budget for all sessions',
       help: 'Above it, the safe steps come early.',
