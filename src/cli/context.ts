@@ -1,7 +1,6 @@
 import { isAbsolute, resolve } from 'node:path'
 import type { Installation } from '../core/installation'
-import { storedCursors } from '../core/output/cursor'
-import type { Reader } from '../core/output/read-output'
+import { type Reader, storedCursors } from '../core/sessions/reading'
 import type { Sessions } from '../core/sessions/sessions'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 

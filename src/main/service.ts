@@ -1,7 +1,7 @@
 import type { Installation } from '../core/installation'
 import { Timers } from '../core/scheduling/timers'
 import { readRecords } from '../core/sessions/record'
-import { installCommand } from '../core/sessions/runtime'
+import { installCommand } from '../core/sessions/launch'
 import { Sessions } from '../core/sessions/sessions'
 import { NoTmuxError } from '../core/tmux/program'
 import { type Handlers, serviceContract } from '../shared/bridge'

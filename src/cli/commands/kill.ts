@@ -1,15 +1,13 @@
 import type { Command } from 'commander'
 import { describeUnaccounted } from '../../core/sessions/memory'
 import { GRACE_MS } from '../../core/processes/terminate'
-import { endSession } from '../../core/sessions/end'
-import { endAllSessions } from '../../core/sessions/end-all'
+import { endAllSessions, endSession } from '../../core/sessions/end'
 import { findSession } from '../../core/sessions/find'
 import { readRecords, type SessionRecord } from '../../core/sessions/record'
 import { withoutWatcher } from '../../core/service/lock'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
-import { print } from '../print'
-import { printState } from '../print-state'
+import { print, printState } from '../print'
 
 /** On stderr also with `--json`, so that the answer is never a plain success. */
 async function warnOfUnaccounted(context: Context, oldestFirst: SessionRecord[]): Promise<void> {

@@ -1,10 +1,9 @@
 import type { Command } from 'commander'
-import { describeEveryHost, problemsOf } from '../../core/sessions/every-host'
+import { describeEveryHost, problemsOf } from '../../core/sessions/find'
 import { LOCAL_HOST, type SessionSummary } from '../../shared/session'
 import { reportingCommand } from '../arguments'
 import type { Context } from '../context'
-import { print, table } from '../print'
-import { formatDuration } from '../wording'
+import { formatDuration, print, table } from '../print'
 
 const HEADINGS = ['ID', 'NAME', 'STATE', 'PID', 'TIME', 'COMMAND']
 const HOST_COLUMN = 2

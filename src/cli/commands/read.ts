@@ -1,12 +1,11 @@
 import type { Command } from 'commander'
-import { type OutputRequest, readOutput } from '../../core/output/read-output'
 import { findSession } from '../../core/sessions/find'
-import { recentSession } from '../../core/sessions/recent'
+import { type OutputRequest, readOutput } from '../../core/sessions/reading'
+import { recentSession } from '../../core/sessions/session'
 import { DEFAULT_PAGE_LINES } from '../../shared/output'
 import { sessionCommand, wholeNumber } from '../arguments'
 import { type Context, readerOf } from '../context'
-import { print } from '../print'
-import { describeGaps } from '../wording'
+import { describeGaps, print } from '../print'
 
 export function addRead(program: Command, context: Context): void {
   sessionCommand(program, 'read', 'print a page of output; by default, what is new since the last read')

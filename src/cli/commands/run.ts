@@ -4,9 +4,8 @@ import { startAndWait } from '../../core/sessions/run'
 import { type HostId, LOCAL_HOST, sessionName } from '../../shared/session'
 import { reportingCommand, wholeNumber } from '../arguments'
 import { type Context, logIn, readerOf, startFolder } from '../context'
-import { print, wantsJson } from '../print'
+import { describeGaps, describeState, print, wantsJson } from '../print'
 import { tidyAfterStart } from '../tidy'
-import { describeGaps, describeState } from '../wording'
 
 const DEFAULT_WAIT_MS = 5000
 

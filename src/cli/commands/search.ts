@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { searchLogs } from '../../core/output/search'
-import { locateEverySession } from '../../core/sessions/every-host'
+import { locateEverySession } from '../../core/sessions/find'
 import type { SearchHit } from '../../shared/output'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { findSession } from '../../core/sessions/find'
 import { deliverInput, type Input, withEnter } from '../../core/sessions/input'
-import { summarize } from '../../core/sessions/summary'
+import { summarize } from '../../core/sessions/describe'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
 import { print } from '../print'

@@ -1,12 +1,11 @@
 import type { Command } from 'commander'
-import { readLiveWork } from '../../core/activity/live-work'
 import { findSession } from '../../core/sessions/find'
+import { readLiveWork } from '../../core/sessions/live-work'
 import { isLive, withSession } from '../../core/sessions/session'
 import { putToSleep } from '../../core/sessions/sleep'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
-import { oneLine } from '../print'
-import { printState } from '../print-state'
+import { oneLine, printState } from '../print'
 
 export function addSleep(program: Command, context: Context): void {
   sessionCommand(program, 'sleep', "save a session's screen and folder, then end its processes")

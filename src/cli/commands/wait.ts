@@ -1,11 +1,9 @@
 import { type Command, Option } from 'commander'
 import { findSession } from '../../core/sessions/find'
 import { DEFAULT_QUIET_MS, waitFor } from '../../core/sessions/wait'
-import { sessionCommand, wholeNumber } from '../arguments'
+import { type GoalArguments, goalOf, GOALS, sessionCommand, wholeNumber } from '../arguments'
 import { type Context, readerOf } from '../context'
-import { type GoalArguments, goalOf, GOALS } from '../goal'
-import { print } from '../print'
-import { describeState } from '../wording'
+import { describeState, print } from '../print'
 
 /** As timeout(1) uses. */
 const TIMED_OUT = 124

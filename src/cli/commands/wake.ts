@@ -4,7 +4,7 @@ import { makeLive } from '../../core/sessions/input'
 import { withSession } from '../../core/sessions/session'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
-import { printState } from '../print-state'
+import { printState } from '../print'
 
 export function addWake(program: Command, context: Context): void {
   sessionCommand(

@@ -1,9 +1,9 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
-import type { Reader } from '../../core/output/read-output'
+import type { Reader } from '../../core/sessions/reading'
 import type { SessionRequest } from '../../core/sessions/create'
 import { type Report, runToEnd } from '../../core/sessions/run'
 import { type HostId, LOCAL_HOST, type SessionSummary } from '../../shared/session'
-import { describeGaps } from '../wording'
+import { describeGaps } from '../print'
 import { reply } from './reply'
 import { patience } from './schemas'
 

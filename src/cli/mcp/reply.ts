@@ -1,7 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
 import type { Report } from '../../core/sessions/run'
 import type { SessionSummary } from '../../shared/session'
-import { describeGaps, describeState } from '../wording'
+import { describeGaps, describeState } from '../print'
 
 /** A command can be a whole script, which its caller has already. */
 const LONGEST_COMMAND = 2000

@@ -7,11 +7,10 @@ import { type LiveSession, loadSession } from '../sessions/session'
 import { test } from '../testing/fixtures'
 import { BASH, FISH, startShell, type, ZSH } from '../testing/shells'
 import { readActivities } from './activity'
-import { findCue } from './cues'
+import { findCue } from './decide-waiting'
 import { ptsPath } from './foreground'
 import { parseWait, parseWatched } from './kernel-waits'
-import { type PaneText, readPaneTexts } from './pane-text'
-import { parseTerminalMode } from './terminal-mode'
+import { type PaneText, parseTerminalMode, readPaneTexts } from './terminal-state'
 
 const activityOf = async (session: LiveSession) => (await readActivities([session]))[0]
 const stateOf = async (session: LiveSession) => (await activityOf(session))?.state

@@ -1,14 +1,89 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Host } from '../hosts/host'
+import { readListeningPorts } from '../processes/listening-ports'
 import { readProcesses } from '../processes/process-table'
 import { type LiveSession, pidOf } from '../sessions/session'
 import type { TmuxServer } from '../tmux/server'
-import { addCostlyFacts } from './costly-facts'
-import { findCue } from './cues'
-import { type Activity, decideActivity, IDLE, RUNNING, type WaitingFacts } from './decide-waiting'
+import { type Activity, decideActivity, findCue, IDLE, RUNNING, type WaitingFacts } from './decide-waiting'
 import { readForegrounds } from './foreground'
 import { readWaitNames } from './kernel-waits'
-import { readPaneTexts } from './pane-text'
 import { isShell } from './programs'
-import { readShellStatuses } from './shell-state'
+import { readShellStatuses } from './shell-integration'
+import { readPaneTexts, readTerminalModes, TERMINAL_MODES } from './terminal-state'
+
+/** Bounds the error when something changes without showing in the situation. */
+const REMEMBER_MS = 15_000
+
+export interface Query {
+  tty: string
+  /** Everything cheap that is known about the terminal. */
+  situation: string
+}
+
+export type CachedReader<Q, Answer> = (host: Host, queries: Q[]) => Promise<Map<string, Answer>>
+
+/** For answers that cost a process: each terminal's is reused for as long as its situation stays the same. */
+export function cacheBySituation<Q extends Query, Answer>(
+  read: (host: Host, queries: Q[]) => Promise<(Answer | null)[]>,
+): CachedReader<Q, Answer> {
+  const caches = new WeakMap<Host, Map<string, { situation: string; answer: Answer; at: number }>>()
+  return async (host, queries) => {
+    const cache = caches.get(host) ?? caches.set(host, new Map()).get(host)!
+    const now = performance.now()
+    const answers = new Map<string, Answer>()
+    for (const { tty, situation } of queries) {
+      const last = cache.get(tty)
+      if (last?.situation === situation && now - last.at < REMEMBER_MS) answers.set(tty, last.answer)
+    }
+    const open = queries.filter(({ tty }) => !answers.has(tty))
+    const fresh = open.length > 0 ? await read(host, open) : []
+    for (const [at, { tty, situation }] of open.entries()) {
+      const answer = fresh[at] ?? null
+      if (answer === null) continue
+      answers.set(tty, answer)
+      cache.set(tty, { situation, answer, at: now })
+    }
+    return answers
+  }
+}
+
+type GroupQuery = Query & { pids: number[] }
+
+const readModes = cacheBySituation((host, queries: Query[]) =>
+  readTerminalModes(
+    host,
+    queries.map(({ tty }) => tty),
+  ),
+)
+
+const readServing = cacheBySituation(async (host, queries: GroupQuery[]) => {
+  const ports = await readListeningPorts(
+    host,
+    queries.flatMap(({ pids }) => pids),
+  )
+  return queries.map(({ pids }) => pids.some((pid) => ports.has(pid)))
+})
+
+/** Asks about the terminals whose activity one of these changes would alter. */
+function queriesFor(all: WaitingFacts[], changes: Partial<WaitingFacts>[]): GroupQuery[] {
+  const matters = (facts: WaitingFacts): boolean =>
+    changes.some(
+      (change) => !isDeepStrictEqual(decideActivity(facts), decideActivity({ ...facts, ...change })),
+    )
+  return all.filter(matters).map((facts) => {
+    const { tty, pids } = facts.foreground
+    return { tty, pids, situation: JSON.stringify(facts) }
+  })
+}
+
+/** Fills in the terminal's mode and whether a port is listened on, each only where it decides something. */
+export async function addCostlyFacts(host: Host, all: WaitingFacts[]): Promise<WaitingFacts[]> {
+  const anyMode = TERMINAL_MODES.map((mode) => ({ mode }))
+  const modes = await readModes(host, queriesFor(all, anyMode))
+  const withModes = all.map((facts) => ({ ...facts, mode: modes.get(facts.foreground.tty) ?? facts.mode }))
+  const serving = await readServing(host, queriesFor(withModes, [{ listensOnPort: true }]))
+  return withModes.map((facts) => ({ ...facts, listensOnPort: serving.get(facts.foreground.tty) ?? false }))
+}
 
 /** tmux counts in whole seconds, so this is between one and two. */
 const QUIET_SECONDS = 2

@@ -1,7 +1,92 @@
 import type { Question } from '../../shared/session'
-import { asksForSecret, type Cue } from './cues'
-import type { Foreground } from './listening'
-import type { TerminalMode } from './terminal-mode'
+import type { Foreground } from './foreground'
+import type { PaneText, TerminalMode } from './terminal-state'
+
+/**
+ * What the text around the cursor invites.
+ * - `prompt`: a shell's, a REPL's or a pager's.
+ * - `question`: a question, an instruction or a menu.
+ * - `label`: ends in a colon, as questions and progress reports both do.
+ */
+export type CueKind = 'prompt' | 'question' | 'label'
+
+export interface Cue {
+  kind: CueKind | null
+  /** The line that asks, else the last one with any text. */
+  text: string
+  /** The last lines are those of a server or a file watcher. */
+  saysServing: boolean
+}
+
+const LONGEST_TEXT = 300
+const MENU_LINES = 15
+const BANNER_LINES = 8
+
+/** A percent sign after a digit is progress. */
+export const PROMPT_MARK = /[>$#❯➜→»›λ▶\ue0b0]|(?<!\d)%/.source
+const BARE_PROMPT = new RegExp(
+  `(${PROMPT_MARK}) +$|^(\\(\\S+\\)|\\.{3,}|In \\[\\d+\\]:| *\\.{3}:|\\?-|\\*) +$`,
+)
+const PROMPT_WITH_INPUT = new RegExp(`^(\\S*(${PROMPT_MARK})|\\((gdb|lldb|Pdb)\\)|In \\[\\d+\\]:) +\\S`)
+const PAGER = /^:$|\(END\)$|^--More--/
+
+/** An offered default may follow: `Name: (app)`, `Continue? [no]`. */
+const DEFAULT = /( ?[[(（][^[(（]{0,80}[\])）])?/.source
+const QUESTION = [
+  new RegExp(`[?？]${DEFAULT}[:：]?$`),
+  /[[(]\p{L}{1,6}(\/\[?[\p{L}?]{1,12}\]?)+[\])] ?[:?]?$/u,
+  /^[?◆] +\S/,
+  /\b(press|hit) (any key|.{1,12} to (continue|proceed|confirm))/i,
+  /^(please )?(enter|type|paste|choose|select) /i,
+]
+const LABEL = new RegExp(`[:：]${DEFAULT}$`)
+const SECRET = /\b(password|passphrase|passcode|pin)\b[^:]*:$/i
+const MENU_HEADING = /^[\s│]*[?◆] +\S|\?[\s│]*$/
+const MENU_POINTER = /^[\s│]*[❯›●◉◯▸➤] ?\S/
+const SERVING =
+  /\/\/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d|\b(listening|serving) .{0,12}\b(on|at)\b|\b(watching|waiting) for .{0,12}changes|\bwatch (mode|usage)/i
+
+export const asksForSecret = (text: string): boolean => SECRET.test(text)
+const isQuestion = (text: string): boolean => asksForSecret(text) || QUESTION.some((form) => form.test(text))
+
+function kindAtCursor(before: string): CueKind | null {
+  const text = before.trim()
+  if (BARE_PROMPT.test(before) && !/^[?◆] /.test(text)) return 'prompt'
+  if (PAGER.test(text) || PROMPT_WITH_INPUT.test(before)) return 'prompt'
+  if (isQuestion(text)) return 'question'
+  return LABEL.test(text) ? 'label' : null
+}
+
+function menuHeading(lines: string[]): string | undefined {
+  const pointer = lines.findLastIndex((line) => MENU_POINTER.test(line))
+  return lines.slice(0, Math.max(pointer, 0)).findLast((line) => MENU_HEADING.test(line))
+}
+
+export function findCue({ rows, lines, cursorX, cursorY, alternateScreen }: PaneText): Cue {
+  const written = lines.filter(Boolean)
+  const row = rows[cursorY] ?? ''
+  const saysServing = written.slice(-BANNER_LINES).some((line) => SERVING.test(line))
+  const cue = (kind: CueKind | null, text: string): Cue => {
+    return { kind, text: text.trim().slice(-LONGEST_TEXT), saysServing }
+  }
+
+  // Under the first part of a wrapped line, a pager's prompt seems to be the rest of it.
+  if (cursorX === row.length && PAGER.test(row)) return cue('prompt', row)
+  if (cursorX > 0 && row) {
+    const line = written.findLast((candidate) => candidate.endsWith(row)) ?? row
+    // Wide characters make this reach a little past the cursor, which the patterns allow for.
+    const before = line.slice(0, -row.length) + row.padEnd(cursorX).slice(0, cursorX)
+    const kind = kindAtCursor(before.slice(-LONGEST_TEXT))
+    // The text that an editor shows is the user's, and asks nothing.
+    const isDocument = alternateScreen && rows.slice(cursorY + 1).some(Boolean)
+    if (kind) return cue(isDocument ? 'prompt' : kind, line)
+  }
+  const heading = menuHeading(written.slice(-MENU_LINES))
+  if (heading) return cue('question', heading)
+  const last = (written.at(-1) ?? '').slice(-LONGEST_TEXT)
+  const isJustAbove = !alternateScreen && Boolean(row || rows[cursorY - 1] || rows[cursorY - 2])
+  return cue(isJustAbove && isQuestion(last.trim()) ? 'question' : null, last)
+}
 
 export interface Activity {
   state: 'idle' | 'running' | 'waiting'

@@ -1,9 +1,9 @@
 import stripAnsi from 'strip-ansi'
 import type { LiveSession } from '../sessions/session'
 import { mapInSlices } from '../scheduling/slices'
-import { PROMPT_MARK } from './cues'
-import { type PaneText, readPaneTexts } from './pane-text'
-import { readShellInputs, type ShellInput } from './shell-state'
+import { PROMPT_MARK } from './decide-waiting'
+import { type PaneText, readPaneTexts } from './terminal-state'
+import { readShellInputs, type ShellInput } from './shell-integration'
 
 /** Shells shorten a prompt that is too wide from the left. */
 const LONGEST_ENDING = 16

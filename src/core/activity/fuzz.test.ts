@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Session } from '../sessions/session'
 import { damagedText } from '../testing/damage'
-import { readShellStatuses } from './shell-state'
+import { readShellStatuses } from './shell-integration'
 
 const record = (...fields: string[]) => ['1', '4200', ...fields, ''].join('\0')
 const PROMPT = record('12', '0', '0', '/srv/api')

@@ -19,9 +19,9 @@ import {
   writeHomeFile,
   ZSH,
 } from '../testing/shells'
-import { readLiveWork } from './live-work'
+import { readLiveWork } from '../sessions/live-work'
 import { parseChanges } from './shell-changes'
-import { readShellStates } from './shell-state'
+import { readShellStates } from './shell-integration'
 
 const isLinux = process.platform === 'linux'
 

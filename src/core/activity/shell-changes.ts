@@ -1,6 +1,6 @@
 import type { Host } from '../hosts/host'
 import type { LiveSession } from '../sessions/session'
-import { readRecords, type ShellStatus } from './shell-state'
+import { readRecords, type ShellStatus } from './shell-integration'
 
 /** Something that a shell holds and a new one would not have, as changes.awk names it. */
 export interface ShellChange {

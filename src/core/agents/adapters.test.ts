@@ -8,10 +8,9 @@ import { checkSettings } from '../../shared/settings'
 import { test } from '../testing/fixtures'
 import type { Moment } from '../testing/real-agents/recording'
 import { adapterFor } from './adapters'
-import { repeatedFlags } from './arguments'
-import { foldEvents } from './events'
-import { showsOnlyMark } from './input-box'
-import { parseRunRecord } from './run-record'
+import { repeatedFlags } from './adapters/adapter'
+import { showsOnlyMark } from './signals/input-box'
+import { foldEvents, parseRunRecord } from './signals/records'
 
 test.for(['claude', 'codex', 'gemini', 'opencode'])(
   '%s is understood in what the real CLI gave off',

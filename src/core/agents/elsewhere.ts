@@ -5,8 +5,7 @@ import { type ProcessTable, readArguments, readProcesses, readVariable } from '.
 import type { Session } from '../sessions/session'
 import { isNamed } from './adapters'
 import { type Agent, conversationOf } from './agent'
-import { foldEvents } from './events'
-import { agentFile, parseRunRecord } from './run-record'
+import { agentFile, foldEvents, parseRunRecord } from './signals/records'
 
 /** A process that has a conversation open. */
 export interface Holder {

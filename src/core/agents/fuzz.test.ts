@@ -1,12 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { damagedText, longRuns } from '../testing/damage'
-import { foldEvents } from './events'
 import claude from './fixtures/claude.json'
 import codex from './fixtures/codex.json'
 import gemini from './fixtures/gemini.json'
 import opencode from './fixtures/opencode.json'
-import { parseRunRecord } from './run-record'
+import { foldEvents, parseRunRecord } from './signals/records'
 
 const anyEvents = damagedText(...[claude, codex, gemini, opencode].flat().map(({ events }) => events))
 const isPid = (pid: number) => Number.isSafeInteger(pid) && pid > 0

@@ -1,20 +1,17 @@
 import { randomInt } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
 import { join as shellJoin, quote } from 'shlex'
-import { readShellStatuses } from '../activity/shell-state'
+import { readShellStatuses } from '../activity/shell-integration'
 import type { Host } from '../hosts/host'
 import { poll } from '../scheduling/poll'
-import { readProcesses } from '../processes/process-table'
-import { saveFolder } from '../sessions/folder'
 import { isLive, type LiveSession, type Session } from '../sessions/session'
 import { sendText } from '../tmux/input'
 import { listPanes } from '../tmux/panes'
+import { flagAmong, repeatedFlags } from './adapters/adapter'
 import { type Agent, isResting, readAgent } from './agent'
-import { flagAmong, repeatedFlags } from './arguments'
 import { findHolder, type Holder } from './elsewhere'
-import { repeatsBareWorktree } from './guards'
-import { dialogRows, readInputScreen } from './input-box'
-import { agentFile } from './run-record'
+import { dialogRows, readInputScreen } from './signals/input-box'
+import { agentFile } from './signals/records'
 
 /** A CLI takes a core for a few seconds to start. */
 export const MOST_AT_ONCE = 3
@@ -171,15 +168,8 @@ export async function resume(session: LiveSession, agent: Agent, waiting: string
   }
 }
 
-/** Gives up a resting agent, so that the session is a plain shell again. Call it inside `withSession`. */
-export async function dismissAgent(session: Session): Promise<void> {
-  const agent = await readAgent(session)
-  if (!agent || !isResting(agent)) return
-  const { host } = session.server
-  if (isLive(session)) {
-    const pids = [agent.run.launcherPid]
-    await host.signal(pids, 'SIGINT')
-    await poll(async () => (await readProcesses(host, pids)).size === 0, PROMPT_MS)
-  } else await saveFolder(session)
-  await host.remove([agentFile(session, 'run')])
+/** A custom agent's options are all repeated, and nothing tells which folder this one made. */
+export function repeatsBareWorktree({ adapter, run }: Agent): boolean {
+  const flags = repeatedFlags(run.args, adapter.flags)
+  return flags.some((word, at) => word === '--worktree' && (flags[at + 1] ?? '-').startsWith('-'))
 }

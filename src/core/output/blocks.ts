@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
-import { countNewlines } from './line-index'
-import { BEGINNING, type Log, NEWLINE, type Position, type Segment } from './log'
+import { BEGINNING, countNewlines, type Log, NEWLINE, type Position, type Segment } from './log'
 import { wholePart } from './plain-text'
 
 /** Small enough to turn into text within a few milliseconds. */

@@ -1,9 +1,7 @@
-import { readShellStatuses } from '../activity/shell-state'
+import { commandLineAbove, type PastCommand, readMark } from '../../shared/command-marks'
+import type { Session } from '../sessions/session'
 import { readTail, withLog } from './log'
 import { plainLines } from './plain-text'
-import type { Session } from '../sessions/session'
-import { commandLineAbove, type PastCommand, readMark } from '../../shared/command-marks'
-import type { SessionId } from '../../shared/session'
 
 /** About as much as a full scrollback. */
 const MARKED_BYTES = 512 * 1024
@@ -32,19 +30,6 @@ export async function pastCommands(session: Session): Promise<PastCommand[]> {
   await new Promise<void>((resolve) => terminal.write('', resolve))
   terminal.dispose()
   return commands
-}
-
-/** Sessions on a host that cannot be asked are left out. */
-export async function lastCommands(sessions: Session[]): Promise<Record<SessionId, string>> {
-  const shells = sessions.filter(({ record, outage }) => record.runsShell && !outage)
-  const reads = [...new Set(shells.map(({ record }) => record.host))].map(async (host) => {
-    const here = shells.filter(({ record }) => record.host === host)
-    const statuses = await readShellStatuses(here).catch(() => [])
-    return statuses.flatMap((status, at) =>
-      status?.command ? [[here[at]!.id, status.command] as const] : [],
-    )
-  })
-  return Object.fromEntries((await Promise.all(reads)).flat())
 }
 
 export async function lastCommandOutput(session: Session): Promise<string[]> {

@@ -2,8 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { createMatcher } from './matcher'
 import { plainLines } from './plain-text'
-import { requiredTexts } from './required-texts'
-import { createSieve, escapeRegex } from './sieve'
+import { createSieve, escapeRegex, requiredTexts } from './sieve'
 import { anyOutput, LETTERS } from './testing/any-output'
 
 async function expectSameAsEveryLine(bytes: Buffer, text: string, regex: boolean, matchCase: boolean) {

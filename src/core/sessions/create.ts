@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
-import { resolve } from 'node:path'
-import { requireCommandFits, requireInputFits } from '../../shared/limits'
+import { readdirSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { MAX_TERMINALS, requireCommandFits, requireInputFits, requireTerminalsFit } from '../../shared/limits'
 import {
   DEFAULT_SIZE,
   type HostId,
@@ -16,9 +17,8 @@ import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { inheritFromCaller } from './inheritance'
 import { launchPane, resizeCommand, shellOf } from './launch'
-import { addRecord, type SessionRecord, writeRecord } from './record'
-import { requireRoomForSessions } from './terminal-limit'
-import type { LiveSession } from './session'
+import { addRecord, readRecords, type SessionRecord, writeRecord } from './record'
+import { listSessions, type LiveSession } from './session'
 import { pidFile } from './starting'
 
 export interface SessionRequest {
@@ -122,4 +122,14 @@ export async function adoptOrphan(installation: Installation, pane: Pane): Promi
   const known = { pids: [Number(pid) || pane.pid], hasCustomEnvironment: true }
   await writeRecord(installation, { ...newRecord(id, server, request), ...known })
   return id
+}
+
+/** Rejects if that many more sessions would pass the limit. Far from it, this reads one folder. */
+export async function requireRoomForSessions(installation: Installation, added: number): Promise<void> {
+  if (readdirSync(join(installation.dataDir, 'sessions')).length + added <= MAX_TERMINALS) return
+  // A record learns late that its command has ended. Other hosts are not waited for.
+  const { sessions } = await listSessions(installation, LOCAL_HOST)
+  const finished = new Set(sessions.flatMap(({ id, ended }) => (ended ? id : [])))
+  const open = (await readRecords(installation)).filter(({ id, ended }) => !ended && !finished.has(id))
+  requireTerminalsFit(open.length, added)
 }

@@ -2,20 +2,41 @@ import { requireInputFits } from '../../shared/limits'
 import type { SessionId } from '../../shared/session'
 import { readActivities } from '../activity/activity'
 import { isResting, readAgent } from '../agents/agent'
-import { pauseBeforeEnter } from '../agents/enter'
 import { resume } from '../agents/resume'
+import { pauseBeforeEnter } from '../agents/signals/input-box'
 import type { Installation } from '../installation'
-import { type LogEnd, readLogEnd } from '../output/log-end'
-import { restartKilledWriters } from '../output/restart-writer'
+import { type LogEnd, readLogEnd } from '../output/log'
 import { poll } from '../scheduling/poll'
 import type { Command } from '../tmux/command'
-import { tmuxKey } from './keys'
-import { recentSession } from './recent'
-import { requireRecord } from './record'
-import { isLive, type LiveSession, type Session } from './session'
+import { markTyped, requireRecord } from './record'
+import { restartKilledWriters } from './restart-writer'
+import { isLive, type LiveSession, recentSession, type Session } from './session'
 import { wake } from './sleep'
-import { markTyped } from './typed-at'
 import { typeText } from './typing'
+
+const NAMED_KEYS = [
+  ...'Enter Escape Tab BTab Space BSpace Up Down Left Right Home End PageUp PageDown Insert Delete'.split(
+    ' ',
+  ),
+  ...Array.from({ length: 12 }, (_, at) => `F${at + 1}`),
+]
+const ALIASES: Record<string, string> = { eof: 'C-d', esc: 'Escape', return: 'Enter', backspace: 'BSpace' }
+const KEYS = new Map([
+  ...NAMED_KEYS.map((key) => [key.toLowerCase(), key] as const),
+  ...Object.entries(ALIASES),
+])
+
+/** tmux's name for a key such as `C-c`, `Ctrl+C` or `up`. tmux would type a name that it does not know. */
+export function tmuxKey(name: string): string {
+  const control = /^(?:(?:c|ctrl)[-+]|\^)([a-z@[\\\]^_])$/i.exec(name)?.[1]
+  const meta = /^(?:m|alt)[-+]([a-z\d.])$/i.exec(name)?.[1]
+  const key =
+    (control && `C-${control.toLowerCase()}`) ?? (meta && `M-${meta}`) ?? KEYS.get(name.toLowerCase())
+  if (key) return key
+  throw new Error(
+    `"${name}" is not a key. Use C-c, M-x and the like, EOF, or one of: ${NAMED_KEYS.join(', ')}`,
+  )
+}
 
 /** Keys that arrive before the shell's line editor has started are echoed twice. */
 const PROMPT_WAIT_MS = 3000

@@ -11,7 +11,7 @@ import { endSession } from './end'
 import { lastScreen } from './saved-screen'
 import { isAsleep, isLive, listSessions, type LiveSession, loadSession, withSession } from './session'
 import { putToSleep, wake } from './sleep'
-import { describeSessions } from './summary'
+import { describeSessions } from './describe'
 import { tidySessions } from './tidy'
 
 const type = (session: LiveSession, text: string) => session.server.run(sendText(session.pane.id, text))

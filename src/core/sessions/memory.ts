@@ -12,7 +12,7 @@ import type { TmuxServer } from '../tmux/server'
 import { ownerOf } from './end'
 import type { SessionRecord } from './record'
 import { askEach, listSessions, type Session } from './session'
-import { describeSessions } from './summary'
+import { describeSessions } from './describe'
 
 const readServerPid = async (server: TmuxServer): Promise<number[]> =>
   (await unlessAway(server.run([['display', '-p', '#{pid}']])))?.map(Number) ?? []

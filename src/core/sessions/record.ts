@@ -1,4 +1,5 @@
 import { readdirSync, renameSync, statSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/session'
@@ -134,3 +135,13 @@ export async function deleteSessionFiles(
   await installation.local.remove([sessionDir(installation.dataDir, id)])
   cache.delete(recordPath(installation.dataDir, id))
 }
+
+/** An empty file, whose time tells the app's policies about input that came from another process. */
+const markOf = ({ dataDir }: Installation, id: SessionId): string => join(sessionDir(dataDir, id), 'typed')
+
+/** A full disk must not stop input. */
+export const markTyped = (installation: Installation, id: SessionId): Promise<void> =>
+  writeFile(markOf(installation, id), '', { mode: 0o600 }).catch(() => {})
+
+export const lastMarkedTyped = (installation: Installation, id: SessionId): number | null =>
+  statSync(markOf(installation, id), { throwIfNoEntry: false })?.mtimeMs ?? null

@@ -1,5 +1,5 @@
 import { join as shellJoin } from 'shlex'
-import { readShellStates } from '../activity/shell-state'
+import { readShellStates } from '../activity/shell-integration'
 import { readAgent } from '../agents/agent'
 import type { Installation } from '../installation'
 import { findOwnedProcesses, treesOf } from '../processes/ownership'

@@ -1,13 +1,12 @@
 import type { Page } from '../../shared/output'
 import type { SessionId, SessionSummary } from '../../shared/session'
 import { withoutEcho } from '../output/echo'
-import { BEGINNING } from '../output/log'
-import { type OutputRequest, type Reader, readOutput } from '../output/read-output'
-import { encodeSnapshot } from '../output/snapshot-token'
+import { BEGINNING, encodeSnapshot } from '../output/log'
 import { createSession, type SessionRequest } from './create'
 import { endSession } from './end'
 import { deliverInput, type Input } from './input'
-import { remember } from './recent'
+import { type OutputRequest, type Reader, readOutput } from './reading'
+import { remember } from './session'
 import { type Waited, waitFor } from './wait'
 
 /** A session's fields, and a page of its output. */

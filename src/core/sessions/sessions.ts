@@ -10,25 +10,23 @@ import {
   type Snapshot,
   type TerminalSize,
 } from '../../shared/session'
-import { type LiveWork, type LiveWorkFacts, readLiveWork } from '../activity/live-work'
-import { readShellStates, readShellStatuses, type ShellState } from '../activity/shell-state'
+import { readShellStates, readShellStatuses, type ShellState } from '../activity/shell-integration'
+import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
-import { installedAgents } from '../agents/installed'
-import { dismissAgent } from '../agents/resume'
 import type { Installation } from '../installation'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
 import { adoptOrphan, createSession, type SessionRequest } from './create'
-import { endLater, endOrphan, endSession } from './end'
-import { endAllSessions } from './end-all'
-import { hostsOf } from './every-host'
-import { findSession } from './find'
+import { type DescribedSession, describeSessions } from './describe'
+import { endAllSessions, endLater, endOrphan, endSession } from './end'
+import { findSession, hostsOf } from './find'
 import { sendInput } from './input'
 import { Ledger } from './ledger'
+import { type LiveWork, type LiveWorkFacts, readLiveWork } from './live-work'
 import { describeUnaccounted, endUserTmuxSession, measureMemory, measureSessions } from './memory'
 import { SessionMonitor } from './monitor'
-import { readRecords, requireRecord, type SessionRecord, updateRecord } from './record'
+import { lastMarkedTyped, readRecords, requireRecord, type SessionRecord, updateRecord } from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
 import { lastScreen, saveGlimpse } from './saved-screen'
 import {
@@ -40,9 +38,7 @@ import {
   type Session,
   withSession,
 } from './session'
-import { putToSleep } from './sleep'
-import { type DescribedSession, describeSessions } from './summary'
-import { lastMarkedTyped } from './typed-at'
+import { dismissAgent, putToSleep } from './sleep'
 import { requireLinesFit } from './typing'
 
 const FIRST_PROMPT_MS = 5000

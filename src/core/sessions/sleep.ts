@@ -1,19 +1,23 @@
 import { dirname } from 'node:path'
-import { readAgent } from '../agents/agent'
-import { agentFile } from '../agents/run-record'
+import { isResting, readAgent } from '../agents/agent'
+import { agentFile } from '../agents/signals/records'
 import type { Installation } from '../installation'
-import { restartKilledWriters } from '../output/restart-writer'
+import { readProcesses } from '../processes/process-table'
 import { terminateProcesses } from '../processes/terminate'
+import { poll } from '../scheduling/poll'
 import { killWindows } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
+import { readFolders, saveFolder } from './describe'
 import { lastPlace, ownerOf } from './end'
-import { readFolders, saveFolder } from './folder'
 import { holdFirstReleaseVariables, inheritAgain } from './inheritance'
 import { launchPane, shellOf } from './launch'
 import { requireRecord, updateRecord } from './record'
+import { restartKilledWriters } from './restart-writer'
 import { lastScreen, saveScreen } from './saved-screen'
 import { isLive, type LiveSession, loadSession, pidOf, type Session } from './session'
 import { exitFile, pidFile, settleStart } from './starting'
+
+const LAUNCHER_EXIT_MS = 20_000
 
 /** Saves the screen and folder, and only then ends the processes. Call it inside `withSession`. */
 export async function putToSleep(installation: Installation, session: LiveSession): Promise<void> {
@@ -106,4 +110,17 @@ export async function wake(
   await updateRecord(installation, id, { server: server.name, shell, ended: session.ended, starting })
   const woken = await launchPane(installation, server, { id, command, shell, cwd, size, inheritance, replay })
   return { id, dir, server, ...woken, ended: null }
+}
+
+/** Gives up a resting agent, so that the session is a plain shell again. Call it inside `withSession`. */
+export async function dismissAgent(session: Session): Promise<void> {
+  const agent = await readAgent(session)
+  if (!agent || !isResting(agent)) return
+  const { host } = session.server
+  if (isLive(session)) {
+    const pids = [agent.run.launcherPid]
+    await host.signal(pids, 'SIGINT')
+    await poll(async () => (await readProcesses(host, pids)).size === 0, LAUNCHER_EXIT_MS)
+  } else await saveFolder(session)
+  await host.remove([agentFile(session, 'run')])
 }

@@ -1,4 +1,4 @@
-import type { ShellState } from '../../core/activity/shell-state'
+import type { ShellState } from '../../core/activity/shell-integration'
 import type { AttentionItem } from '../../shared/bridge/agents'
 import { duration } from '../../shared/duration'
 import type { SessionView } from '../../shared/session-view'

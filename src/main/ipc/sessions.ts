@@ -1,6 +1,6 @@
-import type { LiveWork } from '../../core/activity/live-work'
+import type { LiveWork } from '../../core/sessions/live-work'
 import type { Sessions } from '../../core/sessions/sessions'
-import { viewOf } from '../../core/sessions/view'
+import { viewOf } from '../../core/sessions/describe'
 import type { Handlers } from '../../shared/bridge'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Client } from '../clients/client'

@@ -1,6 +1,6 @@
 import { mapInSlices } from '../../core/scheduling/slices'
 import { NOT_CHECKED, type Sessions } from '../../core/sessions/sessions'
-import type { DescribedSession } from '../../core/sessions/summary'
+import type { DescribedSession } from '../../core/sessions/describe'
 import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import type { Clients } from '../clients/clients'

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import type { LiveWork } from '../../core/activity/live-work'
+import type { LiveWork } from '../../core/sessions/live-work'
 import { defaultSettings, type Settings } from '../../shared/settings'
 import { mayEnd } from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'

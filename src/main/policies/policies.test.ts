@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import type { LiveWork } from '../../core/activity/live-work'
+import type { LiveWork } from '../../core/sessions/live-work'
 import { defaultSettings } from '../../shared/settings'
 import { AwakeClock } from './facts'
 import { withShortenedTimers, nextRelief, PRESSURE_TIMER_SCALE, type Situation } from './memory-pressure'

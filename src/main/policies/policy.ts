@@ -1,4 +1,4 @@
-import type { LiveWork } from '../../core/activity/live-work'
+import type { LiveWork } from '../../core/sessions/live-work'
 import type { Decision, ReclaimAction } from '../../shared/reclamation'
 import type { SessionId, SessionState } from '../../shared/session'
 import type { Settings } from '../../shared/settings'

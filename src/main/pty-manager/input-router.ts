@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import stripAnsi from 'strip-ansi'
-import { pauseBeforeEnter } from '../../core/agents/enter'
+import { pauseBeforeEnter } from '../../core/agents/signals/input-box'
 import { AgentAsksError, quoteUnsent } from '../../core/agents/resume'
 import { KeyedQueue } from '../../core/scheduling/queues'
 import { isLive, type LiveSession, type Session } from '../../core/sessions/session'

@@ -1,6 +1,6 @@
 import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
-import { hostsOf } from '../../core/sessions/every-host'
+import { hostsOf } from '../../core/sessions/find'
 import type { SessionRecord } from '../../core/sessions/record'
 import { isLive, type LiveSession } from '../../core/sessions/session'
 import type { Sessions } from '../../core/sessions/sessions'

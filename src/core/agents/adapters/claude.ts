@@ -1,5 +1,5 @@
-import { type Adapter, type AgentStatus, HOOK_COMMAND, lastFolderIn } from '../adapter'
-import { showsOnlyMark } from '../input-box'
+import { type Adapter, type AgentStatus, HOOK_COMMAND, lastFolderIn } from './adapter'
+import { showsOnlyMark } from '../signals/input-box'
 
 const EVENTS =
   'SessionStart UserPromptSubmit PostToolUse PermissionRequest SubagentStart SubagentStop Stop StopFailure'

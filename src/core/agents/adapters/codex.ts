@@ -1,7 +1,6 @@
 import { quote } from 'shlex'
-import { type Adapter, HOOK_COMMAND, lastFolderIn } from '../adapter'
-import { flagAmong, idAfter, repeatedFlags, UUID } from '../arguments'
-import { showsOnlyMark } from '../input-box'
+import { showsOnlyMark } from '../signals/input-box'
+import { type Adapter, flagAmong, HOOK_COMMAND, idAfter, lastFolderIn, repeatedFlags, UUID } from './adapter'
 
 const EVENTS =
   'SessionStart UserPromptSubmit PermissionRequest PostToolUse SubagentStart SubagentStop Stop Interrupt'

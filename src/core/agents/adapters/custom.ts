@@ -1,8 +1,7 @@
 import { quote, split } from 'shlex'
 import type { CustomAgent } from '../../../shared/settings'
-import type { Adapter, AgentStatus } from '../adapter'
-import { repeatedFlags } from '../arguments'
-import { showsOnlyMark } from '../input-box'
+import { showsOnlyMark } from '../signals/input-box'
+import { type Adapter, type AgentStatus, repeatedFlags } from './adapter'
 
 const ID = '{id}'
 const STATUSES: Partial<Record<string, AgentStatus>> = {

@@ -1,7 +1,6 @@
 import { basename } from 'node:path'
-import type { Adapter, AgentStatus } from '../adapter'
-import { idAfter, UUID } from '../arguments'
-import { plainRows } from '../input-box'
+import { plainRows } from '../signals/input-box'
+import { type Adapter, type AgentStatus, idAfter, UUID } from './adapter'
 
 /** Starts every id that Tundra chooses, which tells those chats from ones that Gemini started by itself. */
 const ID_PREFIX = 'ada'

@@ -1,7 +1,11 @@
+import { join } from 'node:path'
+import type { AgentChoice } from '../../../shared/bridge/agents'
+import type { HostId } from '../../../shared/session'
 import type { CustomAgent } from '../../../shared/settings'
-import type { Adapter } from '../adapter'
+import type { Installation } from '../../installation'
 import hook from '../scripts/hook.sh?raw'
 import launch from '../scripts/launch.sh?raw'
+import type { Adapter } from './adapter'
 import { claude } from './claude'
 import { codex } from './codex'
 import { customAdapter, declaredAdapter } from './custom'
@@ -32,4 +36,17 @@ export function agentScripts(custom: CustomAgent[]): Record<string, string> {
   for (const { program, script, files } of allAdapters(custom))
     Object.assign(all, files, { [`programs/${program}`]: `${script}\n` })
   return Object.fromEntries(Object.entries(all).map(([name, text]) => [`agents/${name}`, text]))
+}
+
+/** The agents that are on the PATH that a host's terminals start with. */
+export async function installedAgents(installation: Installation, id: HostId): Promise<AgentChoice[]> {
+  const { host } = await installation.server(id)
+  const folders = (await host.environment()).PATH?.split(':').filter(Boolean) ?? []
+  const adapters = allAdapters(installation.settings().customAgents)
+  const files = await host.stat(
+    adapters.flatMap(({ program }) => folders.map((folder) => join(folder, program))),
+  )
+  return adapters
+    .filter(() => files.splice(0, folders.length).some((file) => file?.kind === 'file'))
+    .map(({ program, title }) => ({ program, title }))
 }

@@ -1,7 +1,6 @@
-import type { Adapter } from '../adapter'
-import { idAfter } from '../arguments'
-import { plainRows } from '../input-box'
 import plugin from '../scripts/opencode-plugin.js.txt?raw'
+import { plainRows } from '../signals/input-box'
+import { type Adapter, idAfter } from './adapter'
 
 const OTHER_USES =
   '-h|--help|-v|--version|completion|acp|mcp|attach|run|debug|providers|auth|agent|upgrade|uninstall|serve|web|' +

@@ -1,9 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import type { AgentStatus } from '../../agents/adapter'
+import type { AgentStatus } from '../../agents/adapters/adapter'
 import { readAgent } from '../../agents/agent'
-import { readInputScreen } from '../../agents/input-box'
-import type { InputScreen } from '../../agents/input-box'
-import { agentFile } from '../../agents/run-record'
+import { type InputScreen, readInputScreen } from '../../agents/signals/input-box'
+import { agentFile } from '../../agents/signals/records'
 import type { AgentTerminal } from '../agents/agent-terminal'
 
 /** What a real CLI gave off at a moment when a test knew what it was doing. */

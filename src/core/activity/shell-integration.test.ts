@@ -19,7 +19,7 @@ import {
   writeHomeFile,
   ZSH,
 } from '../testing/shells'
-import { parseRecord, readShellStates } from './shell-state'
+import { parseRecord, readShellStates } from './shell-integration'
 
 const stateOf = async (session: Session) => (await readShellStates([session]))[0]
 const wakeUp = (installation: Installation, { id }: LiveSession) =>

@@ -1,12 +1,11 @@
 import { join } from 'node:path'
 import type { Installation } from '../installation'
-import { poll } from '../scheduling/poll'
+import { endsWithExit, exitMark, withLog } from '../output/log'
+import { logDir, startLogCommands, writerArguments } from '../output/log-writer'
 import { readProcesses } from '../processes/process-table'
-import { installRuntime } from '../sessions/runtime'
-import { isLive, pidOf, type Session } from '../sessions/session'
-import { withLog } from './log'
-import { endsWithExit, exitMark } from './log-end'
-import { logDir, startLogCommands, writerArguments } from './log-writer'
+import { poll } from '../scheduling/poll'
+import { installRuntime } from './launch'
+import { isLive, pidOf, type Session } from './session'
 
 /** Until a new writer has started, its folder can still name the one from before a reboot. */
 const START_MS = 500

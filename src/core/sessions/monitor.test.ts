@@ -4,7 +4,7 @@ import { createSession } from './create'
 import { updateRecord } from './record'
 import { test } from '../testing/fixtures'
 import { LOCAL_HOST } from '../../shared/session'
-import { isDue, HostPoll } from './host-poll'
+import { isDue, HostPoll } from './monitor'
 
 test('whatever its state, a session is read again while its last output is recent', () => {
   const state = fc.constantFrom('idle', 'running', 'waiting', 'hibernated', 'asleep', 'exited' as const)

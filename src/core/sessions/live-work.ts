@@ -1,12 +1,17 @@
 import { messageOf } from '../../shared/errors'
+import { readDrafts } from '../activity/draft'
+import {
+  isEditor,
+  isShell,
+  type Program,
+  readSessionPrograms,
+  type SessionPrograms,
+} from '../activity/programs'
+import { readShellChanges } from '../activity/shell-changes'
+import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
 import { type Agent, readAgents, unlaunchedAdapter } from '../agents/agent'
-import { whyKept } from '../agents/guards'
-import type { LiveSession } from '../sessions/session'
-import { readDrafts } from './draft'
-import { isEditor, isShell } from './programs'
-import { type Program, readSessionPrograms, type SessionPrograms } from './session-programs'
-import { readShellChanges } from './shell-changes'
-import { readShellStatuses, type ShellStatus } from './shell-state'
+import { whyKept } from '../agents/hibernate'
+import type { LiveSession } from './session'
 
 export interface LiveWork {
   /** From the most protected to the least. */

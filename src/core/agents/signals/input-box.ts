@@ -1,5 +1,7 @@
+import { setTimeout } from 'node:timers/promises'
 import stripAnsi from 'strip-ansi'
-import type { LiveSession } from '../sessions/session'
+import { poll } from '../../scheduling/poll'
+import type { LiveSession } from '../../sessions/session'
 
 export interface InputScreen {
   /** The visible rows, with their colour sequences. */
@@ -52,4 +54,16 @@ export function dialogRows(screen: InputScreen): string[] {
   // What stands above the launcher's word of a failure is left from an earlier attempt.
   const start = rows.findLastIndex((row) => row.includes('did not resume (exit code')) + 1
   return rows.slice(start).filter((row) => DIALOG_ROW.test(row))
+}
+
+const ECHO_MS = 5000
+const PAUSE_MS = 300
+
+/** A CLI takes an Enter that it reads along with other keys for part of a paste, so those must show first. */
+export async function pauseBeforeEnter(
+  session: LiveSession,
+  { adapter }: { adapter: { isInputEmpty(screen: InputScreen): boolean } },
+): Promise<void> {
+  await poll(async () => !adapter.isInputEmpty(await readInputScreen(session)), ECHO_MS)
+  await setTimeout(PAUSE_MS)
 }
