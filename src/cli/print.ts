@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import type { Installation } from '../core/installation'
 import { summarize } from '../core/sessions/describe'
-import { loadSession } from '../core/sessions/session'
+import { loadSession } from '../core/sessions/load'
 import type { Page } from '../shared/output'
 import type { SessionId, SessionState, SessionSummary } from '../shared/session'
 

@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process'
 import type { Command } from 'commander'
+import { spawnSync } from 'node:child_process'
 import { findSession } from '../../core/sessions/find'
 import { makeLive } from '../../core/sessions/input'
+import { withSession } from '../../core/sessions/load'
 import { requireRecord } from '../../core/sessions/record'
-import { withSession } from '../../core/sessions/session'
 import { type Context, logIn } from '../context'
 
 export function addAttach(program: Command, context: Context): void {

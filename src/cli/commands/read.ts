@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { findSession } from '../../core/sessions/find'
+import { recentSession } from '../../core/sessions/load'
 import { type OutputRequest, readOutput } from '../../core/sessions/reading'
-import { recentSession } from '../../core/sessions/session'
 import { DEFAULT_PAGE_LINES } from '../../shared/output'
 import { sessionCommand, wholeNumber } from '../arguments'
 import { type Context, readerOf } from '../context'

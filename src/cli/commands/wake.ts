@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { findSession } from '../../core/sessions/find'
 import { makeLive } from '../../core/sessions/input'
-import { withSession } from '../../core/sessions/session'
+import { withSession } from '../../core/sessions/load'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
 import { printState } from '../print'

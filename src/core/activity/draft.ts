@@ -1,9 +1,9 @@
 import stripAnsi from 'strip-ansi'
-import type { LiveSession } from '../sessions/session'
+import type { LiveSession } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import { PROMPT_MARK } from './decide-waiting'
-import { type PaneText, readPaneTexts } from './terminal-state'
 import { readShellInputs, type ShellInput } from './shell-integration'
+import { type PaneText, readPaneTexts } from './terminal-state'
 
 /** Shells shorten a prompt that is too wide from the left. */
 const LONGEST_ENDING = 16

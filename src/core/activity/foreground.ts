@@ -1,6 +1,6 @@
+import { type LiveSession, pidOf } from '../model/session'
 import { socketsIn } from '../processes/open-files'
 import type { ProcessInfo } from '../processes/process-table'
-import { type LiveSession, pidOf } from '../sessions/session'
 import { HUB, type TmuxServer } from '../tmux/server'
 import { readWaits, type WaitingProcess } from './kernel-waits'
 import { isMonitor, isRelay, isShell } from './programs'

@@ -1,10 +1,10 @@
 import { basename } from 'node:path'
 import type { Host } from '../hosts/host'
+import { type LiveSession, pidOf } from '../model/session'
 import { readListeningPorts } from '../processes/listening-ports'
 import { findOwnedProcesses } from '../processes/ownership'
 import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
 import { mapInSlices } from '../scheduling/slices'
-import { type LiveSession, pidOf } from '../sessions/session'
 
 /** Kinds of program that nothing but the name gives away. Names are the kernel's, cut to 15 characters. */
 

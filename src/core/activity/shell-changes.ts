@@ -1,5 +1,5 @@
 import type { Host } from '../hosts/host'
-import type { LiveSession } from '../sessions/session'
+import type { LiveSession } from '../model/session'
 import { readRecords, type ShellStatus } from './shell-integration'
 
 /** Something that a shell holds and a new one would not have, as changes.awk names it. */

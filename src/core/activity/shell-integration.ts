@@ -1,12 +1,12 @@
 import { basename, join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import type { Environment } from '../hosts/host'
+import { isLive, type Session } from '../model/session'
+import { mapInSlices } from '../scheduling/slices'
 import changes from './shells/changes.awk?raw'
 import bash from './shells/init.bash?raw'
 import fish from './shells/init.fish?raw'
 import zsh from './shells/init.zsh?raw'
-import { setTimeout } from 'node:timers/promises'
-import { isLive, type Session } from '../sessions/session'
-import { mapInSlices } from '../scheduling/slices'
 
 /** Files for the runtime folder, by their path in it. */
 export const shellScripts: Record<string, string> = {

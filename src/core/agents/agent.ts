@@ -1,8 +1,8 @@
 import { basename } from 'node:path'
 import type { AgentSummary } from '../../shared/session'
+import { isLive, type Session } from '../model/session'
 import { readTail, withLog } from '../output/log'
 import { readProcesses } from '../processes/process-table'
-import { isLive, type Session } from '../sessions/session'
 import { adapterFor, adapterNamed } from './adapters'
 import type { Adapter, AgentStatus } from './adapters/adapter'
 import {

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import type { SessionId } from '../../shared/session'
 import type { Host } from '../hosts/host'
+import type { Session } from '../model/session'
 import { poll } from '../scheduling/poll'
-import type { Session } from '../sessions/session'
 import { logDir } from './log-writer'
 import { plainLine, wholePart } from './plain-text'
 

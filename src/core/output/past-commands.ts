@@ -1,5 +1,5 @@
 import { commandLineAbove, type PastCommand, readMark } from '../../shared/command-marks'
-import type { Session } from '../sessions/session'
+import type { Session } from '../model/session'
 import { readTail, withLog } from './log'
 import { plainLines } from './plain-text'
 

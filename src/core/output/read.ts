@@ -1,5 +1,5 @@
 import { DEFAULT_PAGE_LINES, MAX_REPLY_BYTES, type Page } from '../../shared/output'
-import { runtimeOf, type Session } from '../sessions/session'
+import { runtimeOf, type Session } from '../model/session'
 import { readBlocks } from './blocks'
 import {
   awaitLastOutput,

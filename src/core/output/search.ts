@@ -1,5 +1,5 @@
 import type { SearchHit, SearchQuery } from '../../shared/output'
-import type { Session } from '../sessions/session'
+import type { Session } from '../model/session'
 import { type Block, readBlocks } from './blocks'
 import { type LogSource, openLog } from './log'
 import { createMatcher, type LineMatch, type Matcher } from './matcher'

@@ -12,13 +12,14 @@ import {
 } from '../../shared/session'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
+import type { LiveSession, SessionRecord } from '../model/session'
 import { sessionDir } from '../storage/data-dir'
 import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { inheritFromCaller } from './inheritance'
 import { launchPane, resizeCommand, shellOf } from './launch'
-import { addRecord, readRecords, type SessionRecord, writeRecord } from './record'
-import { listSessions, type LiveSession } from './session'
+import { listSessions } from './load'
+import { addRecord, readRecords, writeRecord } from './record'
 import { pidFile } from './starting'
 
 export interface SessionRequest {

@@ -8,11 +8,11 @@ import { readShellStatuses, type ShellStatus } from '../activity/shell-integrati
 import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
 import { readRunRecords } from '../agents/signals/records'
 import type { Installation } from '../installation'
+import { isLive, pidOf, runtimeOf, type Session, type SessionRecord } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
-import { readRecords, type SessionRecord } from './record'
-import { isLive, pidOf, runtimeOf, type Session } from './session'
+import { readRecords } from './record'
 import { isBeingCreated } from './starting'
 
 /** Holds the shell's pid, how many commands it had started, and the folder, with a NUL between them. */

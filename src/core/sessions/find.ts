@@ -2,10 +2,11 @@ import pTimeout from 'p-timeout'
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
+import type { Session, SessionRecord } from '../model/session'
 import { sessionDir } from '../storage/data-dir'
 import { type DescribedSession, describeSessions, describeUnreachable } from './describe'
-import { readRecord, readRecords, type SessionRecord } from './record'
-import { listSessions, type Session } from './session'
+import { listSessions } from './load'
+import { readRecord, readRecords } from './record'
 
 /** A listing does not wait longer than this for a host to let us in. */
 const CONNECT_MS = 5000

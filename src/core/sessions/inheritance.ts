@@ -5,12 +5,12 @@ import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import { afreshVariables, isAfresh, loginVariables } from '../hosts/environment'
 import type { Environment, Host } from '../hosts/host'
 import type { Installation } from '../installation'
+import type { LiveSession, Session } from '../model/session'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
 import type { Command } from '../tmux/command'
 import { unlessAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
-import type { LiveSession, Session } from './session'
 
 /**
  * What a session got from the process that started it, and gets again at each wake. Variables can be secrets, so

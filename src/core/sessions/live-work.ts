@@ -11,7 +11,7 @@ import { readShellChanges } from '../activity/shell-changes'
 import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
 import { type Agent, readAgents, unlaunchedAdapter } from '../agents/agent'
 import { whyKept } from '../agents/hibernate'
-import type { LiveSession } from './session'
+import type { LiveSession } from '../model/session'
 
 export interface LiveWork {
   /** From the most protected to the least. */

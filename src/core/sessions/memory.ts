@@ -5,14 +5,14 @@ import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { measureOwners, reportMemory, type ReportRow, type TmuxContents } from '../memory/report'
 import { endOnUserTmux } from '../memory/user-tmux'
+import type { Session, SessionRecord } from '../model/session'
 import { describeUnaccountedSince } from '../processes/hidden'
 import { isHostAway, unlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
-import { ownerOf } from './end'
-import type { SessionRecord } from './record'
-import { askEach, listSessions, type Session } from './session'
 import { describeSessions } from './describe'
+import { ownerOf } from './end'
+import { askEach, listSessions } from './load'
 
 const readServerPid = async (server: TmuxServer): Promise<number[]> =>
   (await unlessAway(server.run([['display', '-p', '#{pid}']])))?.map(Number) ?? []

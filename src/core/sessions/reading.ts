@@ -4,15 +4,16 @@ import type { Page } from '../../shared/output'
 import type { SessionId } from '../../shared/session'
 import { readShellStatuses } from '../activity/shell-integration'
 import type { Installation } from '../installation'
+import { isLive, runtimeOf, type Session } from '../model/session'
 import { hasLog, readLogEnd } from '../output/log'
 import { plainLines } from '../output/plain-text'
 import { type PageOptions, readPage } from '../output/read'
 import { poll } from '../scheduling/poll'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
+import { loadSession } from './load'
 import { watchWriter } from './restart-writer'
 import { lastScreen } from './saved-screen'
-import { isLive, loadSession, runtimeOf, type Session } from './session'
 
 /** How far one reader has read each session, as a snapshot; `null` before its first read. */
 export interface Cursors {

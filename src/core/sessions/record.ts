@@ -1,51 +1,13 @@
 import { readdirSync, renameSync, statSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { z } from 'zod'
-import { hostId, type SessionId, sessionId, terminalSize } from '../../shared/session'
+import { type SessionId, sessionId } from '../../shared/session'
 import type { Installation } from '../installation'
+import { recordSchema, type SessionRecord } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import { parseJsonQuickly } from '../storage/files'
 import type { Format } from '../storage/stored-file'
-
-const recordSchema = z.object({
-  id: sessionId,
-  host: hostId,
-  /** Names the tmux server that it runs on, or last ran on. See `TmuxServers`. */
-  server: z
-    .string()
-    .regex(/^[\w.-]+$/)
-    .optional(),
-  /** The shell that it runs, or wakes to. The first release did not note it. */
-  shell: z.string().optional(),
-  /** `null` until the user or a script names it. */
-  name: z.string().nullable(),
-  /** What it was asked to run; `null` for a shell. */
-  command: z.array(z.string()).nullable(),
-  /** A woken session runs a shell, whatever its command was. */
-  runsShell: z.boolean(),
-  cwd: z.string(),
-  size: terminalSize,
-  startedAt: z.number(),
-  /** When it was started or last woken. */
-  launchedAt: z.number(),
-  /** Oldest first. Each wake adds one. */
-  pids: z.array(z.int()),
-  /** It has variables that cannot be restored: it was adopted, or given them by the first release. */
-  hasCustomEnvironment: z.boolean(),
-  pinned: z.boolean(),
-  /** The user has it on a canvas, so it is kept however old. */
-  placed: z.boolean(),
-  ended: z.object({ at: z.number(), exitCode: z.int().nullable() }).nullable(),
-  /** It was closed while its host could not be reached, so its processes have yet to be ended. */
-  awaitsEnd: z.boolean().optional(),
-  /** A start or a wake is under way, or was cut short. These fields apply once its command runs. */
-  starting: z.object({ cwd: z.string(), runsShell: z.boolean(), launchedAt: z.number() }).optional(),
-})
-
-export type SessionRecord = z.infer<typeof recordSchema>
-export type Ending = NonNullable<SessionRecord['ended']>
 
 const format: Format<SessionRecord> = { version: 2, schema: recordSchema, parse: parseJsonQuickly }
 /**

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import type { Installation } from '../installation'
+import { isLive, pidOf, type Session } from '../model/session'
 import { endsWithExit, exitMark, withLog } from '../output/log'
 import { logDir, startLogCommands, writerArguments } from '../output/log-writer'
 import { readProcesses } from '../processes/process-table'
 import { poll } from '../scheduling/poll'
 import { installRuntime } from './launch'
-import { isLive, pidOf, type Session } from './session'
 
 /** Until a new writer has started, its folder can still name the one from before a reboot. */
 const START_MS = 500

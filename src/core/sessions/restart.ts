@@ -1,16 +1,17 @@
 import { join as shellJoin } from 'shlex'
+import type { SessionId } from '../../shared/session'
 import { readShellStates } from '../activity/shell-integration'
 import { readAgent } from '../agents/agent'
 import type { Installation } from '../installation'
+import { isLive, type Session } from '../model/session'
 import { findOwnedProcesses, treesOf } from '../processes/ownership'
 import { readProcesses } from '../processes/process-table'
 import { ownerOf } from './end'
 import { makeLive, sendInput } from './input'
+import { withSession } from './load'
 import { readRecord, updateRecord } from './record'
-import { isLive, type Session, withSession } from './session'
 import { wake } from './sleep'
 import { exitFile } from './starting'
-import type { SessionId } from '../../shared/session'
 
 /** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */
 const CUT_SHORT = [null, 129, 130, 137]

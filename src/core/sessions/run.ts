@@ -5,8 +5,8 @@ import { BEGINNING, encodeSnapshot } from '../output/log'
 import { createSession, type SessionRequest } from './create'
 import { endSession } from './end'
 import { deliverInput, type Input } from './input'
+import { remember } from './load'
 import { type OutputRequest, type Reader, readOutput } from './reading'
-import { remember } from './session'
 import { type Waited, waitFor } from './wait'
 
 /** A session's fields, and a page of its output. */

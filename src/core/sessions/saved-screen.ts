@@ -2,12 +2,12 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { LOCAL_HOST, type Snapshot, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
+import type { LiveSession, Session } from '../model/session'
 import { endOf, findLine, readRange, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
 import type { Pane } from '../tmux/panes'
 import { captureCommands, textSnapshot } from '../tmux/snapshot'
-import type { LiveSession, Session } from './session'
 import { screenFile } from './starting'
 
 /** Bounds the time that a rebuild takes where lines are huge. */

@@ -14,6 +14,7 @@ import { readShellStates, readShellStatuses, type ShellState } from '../activity
 import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
+import { isLive, type LiveSession, type Session, type SessionRecord } from '../model/session'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
@@ -24,20 +25,12 @@ import { findSession, hostsOf } from './find'
 import { sendInput } from './input'
 import { Ledger } from './ledger'
 import { type LiveWork, type LiveWorkFacts, readLiveWork } from './live-work'
+import { type HostSessions, listSessions, loadSession, withSession } from './load'
 import { describeUnaccounted, endUserTmuxSession, measureMemory, measureSessions } from './memory'
 import { SessionMonitor } from './monitor'
-import { lastMarkedTyped, readRecords, requireRecord, type SessionRecord, updateRecord } from './record'
+import { lastMarkedTyped, readRecords, requireRecord, updateRecord } from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
 import { lastScreen, saveGlimpse } from './saved-screen'
-import {
-  type HostSessions,
-  isLive,
-  listSessions,
-  type LiveSession,
-  loadSession,
-  type Session,
-  withSession,
-} from './session'
 import { dismissAgent, putToSleep } from './sleep'
 import { requireLinesFit } from './typing'
 

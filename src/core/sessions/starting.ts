@@ -1,19 +1,13 @@
 import { join } from 'node:path'
 import type { HostId, SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
+import type { SessionRecord } from '../model/session'
 import { poll } from '../scheduling/poll'
 import { sessionDir } from '../storage/data-dir'
 import { killWindows, listPanes } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import type { TmuxServers } from '../tmux/servers'
-import {
-  deleteSessionFiles,
-  readRecord,
-  readRecords,
-  requireRecord,
-  type SessionRecord,
-  updateRecord,
-} from './record'
+import { deleteSessionFiles, readRecord, readRecords, requireRecord, updateRecord } from './record'
 
 // Whoever starts or wakes a session can be killed at any step. So it first notes the start in the record, then
 // gives tmux one command line, after which the pane's wrapper does the rest by itself. Readers see through a

@@ -2,10 +2,11 @@ import { readForegrounds } from '../activity/foreground'
 import { readTerminalSettings } from '../activity/terminal-state'
 import type { HostInfo } from '../hosts/host'
 import type { Installation } from '../installation'
+import { isLive, type LiveSession } from '../model/session'
 import { type Position, readLogEnd } from '../output/log'
 import { readProcesses } from '../processes/process-table'
 import { pasteText, typeExactly } from '../tmux/input'
-import { isLive, type LiveSession, loadSession } from './session'
+import { loadSession } from './load'
 import { waitFor } from './wait'
 
 /** Of a line that a program reads whole, the terminal driver keeps this many bytes and drops the rest. */

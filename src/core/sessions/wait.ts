@@ -1,6 +1,7 @@
 import type { SearchHit } from '../../shared/output'
 import { type SessionId, type SessionSummary, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Installation } from '../installation'
+import { isLive, type Session } from '../model/session'
 import { readBlocks } from '../output/blocks'
 import {
   awaitLastOutput,
@@ -16,9 +17,9 @@ import { readPage } from '../output/read'
 import { toHit } from '../output/search'
 import { poll } from '../scheduling/poll'
 import { summarize } from './describe'
+import { loadSession, recentSession, remember } from './load'
 import { isLogged } from './reading'
 import { watchWriter } from './restart-writer'
-import { isLive, loadSession, recentSession, remember, type Session } from './session'
 
 export interface Found {
   /** Where a pattern matched. */

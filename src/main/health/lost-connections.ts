@@ -1,6 +1,6 @@
 import type { Log } from '../../core/diagnostics/log'
+import { isLive } from '../../core/model/session'
 import type { SessionMonitor } from '../../core/sessions/monitor'
-import { isLive } from '../../core/sessions/session'
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Notify } from '../clients/clients'

@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises'
 import stripAnsi from 'strip-ansi'
-import { pauseBeforeEnter } from '../../core/agents/signals/input-box'
 import { AgentAsksError, quoteUnsent } from '../../core/agents/resume'
+import { pauseBeforeEnter } from '../../core/agents/signals/input-box'
+import { isLive, type LiveSession, type Session } from '../../core/model/session'
 import { KeyedQueue } from '../../core/scheduling/queues'
-import { isLive, type LiveSession, type Session } from '../../core/sessions/session'
+import type { SessionMonitor } from '../../core/sessions/monitor'
 import type { Sessions } from '../../core/sessions/sessions'
 import { hasLongLine } from '../../core/sessions/typing'
 import { isHostAway } from '../../core/tmux/errors'
@@ -11,7 +12,6 @@ import { needsOwnClient, pasteText, sendBytes, typeExactly } from '../../core/tm
 import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
-import type { SessionMonitor } from '../../core/sessions/monitor'
 
 /** Enter, Ctrl-C, Ctrl-D and Ctrl-Z start and stop programs. */
 const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/

@@ -1,7 +1,7 @@
 import pTimeout from 'p-timeout'
 import type { Log } from '../../core/diagnostics/log'
+import type { Session } from '../../core/model/session'
 import { resizeCommand } from '../../core/sessions/launch'
-import type { Session } from '../../core/sessions/session'
 import type { Sessions } from '../../core/sessions/sessions'
 import type { SessionId, TerminalSize } from '../../shared/session'
 import type { Preview } from '../../shared/session-view'

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import stripAnsi from 'strip-ansi'
+import type { LiveSession } from '../../model/session'
 import { poll } from '../../scheduling/poll'
-import type { LiveSession } from '../../sessions/session'
 
 export interface InputScreen {
   /** The visible rows, with their colour sequences. */

@@ -1,5 +1,5 @@
 import type { AgentSummary } from '../../../shared/session'
-import type { Session } from '../../sessions/session'
+import type { Session } from '../../model/session'
 
 /**
  * The files that launch.sh shares with Tundra, in the session's folder.

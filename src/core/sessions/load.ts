@@ -1,44 +1,15 @@
 import { type HostId, LOCAL_HOST, type Outage, type SessionId } from '../../shared/session'
 import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
+import type { Ending, Session, SessionRecord } from '../model/session'
 import { readProcesses } from '../processes/process-table'
 import { sessionDir } from '../storage/data-dir'
 import { NoClientError } from '../tmux/errors'
 import { listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import type { TmuxServers } from '../tmux/servers'
-import { type Ending, readRecord, readRecords, requireRecord, type SessionRecord } from './record'
+import { readRecord, readRecords, requireRecord } from './record'
 import { exitFile, isBeingCreated, settleStart, withKnownStarts } from './starting'
-
-/** A record joined with what tmux and the host said about it at one moment. */
-export interface Session {
-  id: SessionId
-  record: SessionRecord
-  server: TmuxServer
-  /** Its folder on its host. */
-  dir: string
-  /** A finished session has one while its children run, and until its dead pane is collected. */
-  pane: Pane | null
-  ended: Ending | null
-  /** Set when its host or its server cannot be reached or attached to. Having no pane may then say nothing. */
-  outage?: Outage
-}
-
-export type LiveSession = Session & { pane: Pane; ended: null }
-
-export function isLive(session: Session): session is LiveSession {
-  return session.ended === null && session.pane !== null && !session.pane.dead
-}
-
-export const isAsleep = (session: Session): boolean =>
-  session.ended === null && !session.outage && !isLive(session)
-
-/** The command's own pid; `null` while asleep. */
-export const pidOf = (session: Session): number | null =>
-  isAsleep(session) ? null : (session.record.pids.at(-1) ?? null)
-
-export const runtimeOf = ({ record, ended }: Session, now = Date.now()): number =>
-  Math.max(0, (ended?.at ?? now) - record.startedAt)
 
 export async function readEndings(server: { host: Host }, dirs: string[]): Promise<(Ending | null)[]> {
   const stats = await server.host.stat(dirs.map(exitFile))

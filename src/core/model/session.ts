@@ -1,0 +1,74 @@
+// What a session is. Nothing here loads or changes one, so the folders that only inspect sessions may import it.
+import { z } from 'zod'
+import { hostId, type Outage, type SessionId, sessionId, terminalSize } from '../../shared/session'
+import type { Pane } from '../tmux/panes'
+import type { TmuxServer } from '../tmux/server'
+
+/** What is stored about a session, in its record.json. */
+export const recordSchema = z.object({
+  id: sessionId,
+  host: hostId,
+  /** Names the tmux server that it runs on, or last ran on. See `TmuxServers`. */
+  server: z
+    .string()
+    .regex(/^[\w.-]+$/)
+    .optional(),
+  /** The shell that it runs, or wakes to. The first release did not note it. */
+  shell: z.string().optional(),
+  /** `null` until the user or a script names it. */
+  name: z.string().nullable(),
+  /** What it was asked to run; `null` for a shell. */
+  command: z.array(z.string()).nullable(),
+  /** A woken session runs a shell, whatever its command was. */
+  runsShell: z.boolean(),
+  cwd: z.string(),
+  size: terminalSize,
+  startedAt: z.number(),
+  /** When it was started or last woken. */
+  launchedAt: z.number(),
+  /** Oldest first. Each wake adds one. */
+  pids: z.array(z.int()),
+  /** It has variables that cannot be restored: it was adopted, or given them by the first release. */
+  hasCustomEnvironment: z.boolean(),
+  pinned: z.boolean(),
+  /** The user has it on a canvas, so it is kept however old. */
+  placed: z.boolean(),
+  ended: z.object({ at: z.number(), exitCode: z.int().nullable() }).nullable(),
+  /** It was closed while its host could not be reached, so its processes have yet to be ended. */
+  awaitsEnd: z.boolean().optional(),
+  /** A start or a wake is under way, or was cut short. These fields apply once its command runs. */
+  starting: z.object({ cwd: z.string(), runsShell: z.boolean(), launchedAt: z.number() }).optional(),
+})
+
+export type SessionRecord = z.infer<typeof recordSchema>
+export type Ending = NonNullable<SessionRecord['ended']>
+
+/** A record joined with what tmux and the host said about it at one moment. */
+export interface Session {
+  id: SessionId
+  record: SessionRecord
+  server: TmuxServer
+  /** Its folder on its host. */
+  dir: string
+  /** A finished session has one while its children run, and until its dead pane is collected. */
+  pane: Pane | null
+  ended: Ending | null
+  /** Set when its host or its server cannot be reached or attached to. Having no pane may then say nothing. */
+  outage?: Outage
+}
+
+export type LiveSession = Session & { pane: Pane; ended: null }
+
+export function isLive(session: Session): session is LiveSession {
+  return session.ended === null && session.pane !== null && !session.pane.dead
+}
+
+export const isAsleep = (session: Session): boolean =>
+  session.ended === null && !session.outage && !isLive(session)
+
+/** The command's own pid; `null` while asleep. */
+export const pidOf = (session: Session): number | null =>
+  isAsleep(session) ? null : (session.record.pids.at(-1) ?? null)
+
+export const runtimeOf = ({ record, ended }: Session, now = Date.now()): number =>
+  Math.max(0, (ended?.at ?? now) - record.startedAt)
