@@ -2,14 +2,38 @@ import type { HostId } from '../../shared/session'
 
 export type Environment = Record<string, string>
 
-export interface RunOptions {
+export type OutputStream = 'stdout' | 'stderr'
+
+interface CommonRunOptions {
   input?: string | Uint8Array
   /** Replaces the host's own environment. */
   env?: Environment
+  /** The default is 20 s here and 30 s over SSH. With a `signal`, the default is no limit. */
   timeoutMs?: number
   /** The program leaves a process behind, which must inherit nothing of ours. */
   startsDaemon?: boolean
 }
+
+/** For a program that may take any time. Over SSH it gets a session of its own, and holds up no other call. */
+export interface LongRunOptions extends CommonRunOptions {
+  isBrief?: false
+  /** The full path of the folder to run in. The call rejects if that cannot be entered. */
+  cwd?: string
+  /** Gets the output as it comes. None of it is then kept for the result. */
+  onOutput?: (bytes: Buffer, stream: OutputStream) => void
+  /** Ends the program and its process group, by SIGTERM and then SIGKILL. The call then rejects with the reason. */
+  signal?: AbortSignal
+}
+
+/** For a program that answers at once. Over SSH it costs only one round trip, but every other call waits for it. */
+export interface BriefRunOptions extends CommonRunOptions {
+  isBrief: true
+  cwd?: never
+  onOutput?: never
+  signal?: never
+}
+
+export type RunOptions = LongRunOptions | BriefRunOptions
 
 export interface RunResult {
   /** 127 when the program does not exist. */
@@ -61,17 +85,17 @@ export interface Host {
   environment(): Promise<Environment>
   /** How far its clock is ahead of ours. The times that `stat` gives are already corrected. */
   clockAheadMs(): number
-  /** Resolves whatever the exit code is; rejects on a timeout. */
+  /** Resolves whatever the exit code is. Rejects on a timeout or an abort, which both end the program. */
   run(argv: string[], options?: RunOptions): Promise<RunResult>
   openPty(argv: string[], env: Environment): Promise<Pty>
   /** The command line that, run here on a terminal, runs `argv` on the host. */
   inTerminal(argv: string[]): Promise<string[]>
   /** Small text files, such as those in /proc. Unreadable ones are `null` too. */
   readFiles(paths: string[]): Promise<(string | null)[]>
-  /** The same for files of at most 4 KiB that the kernel is slow to make up, so that nothing else waits for them. */
+  /** Reads files of at most 4 KiB that the kernel is slow to produce, without blocking the event loop. */
   readSlowFiles(paths: string[]): Promise<(string | null)[]>
-  /** A host may read into `room`, if it is given. */
-  readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null>
+  /** A host may read into `buffer`, if it is given, and so save making a new one. */
+  readBytes(path: string, start: number, length: number, buffer?: Buffer): Promise<Buffer | null>
   readLinks(paths: string[]): Promise<(string | null)[]>
   /** The names in each folder; none for a folder that is missing or unreadable. */
   listFolders(paths: string[]): Promise<string[][]>

@@ -1,18 +1,45 @@
-import { closeSync, openSync, read, readFileSync, readlinkSync, readSync, statSync } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  openSync,
+  read,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  readvSync,
+  statSync,
+} from 'node:fs'
 import { readdir, rm } from 'node:fs/promises'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Log } from '../diagnostics/log'
-import { makeFolder, writeAtomically } from '../storage/files'
 import { mapInSlices } from '../scheduling/slices'
+import { makeFolder, writeAtomically } from '../storage/files'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
 import { fileLocks } from './local-lock'
-import { runLocally } from './local-process'
-import type { LocalPtys } from './local-pty'
-import { isTtyBeingRead } from './local-tty'
+import { type LocalPtys, runLocally } from './local-process'
+
+/**
+ * Linux admits one reader at a time to a terminal, so an empty non-blocking read fails with EAGAIN
+ * exactly when another process is blocked reading. It consumes no input.
+ */
+function isTtyBeingRead(tty: string): boolean | null {
+  if (process.platform !== 'linux') return null
+  let fd: number | undefined
+  try {
+    fd = openSync(tty, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY)
+    // readSync returns early for an empty buffer; readvSync makes the system call.
+    readvSync(fd, [Buffer.alloc(0)])
+    return false
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EAGAIN' ? true : null
+  } finally {
+    if (fd !== undefined) closeSync(fd)
+  }
+}
 
 /** Up to this, a trip to the thread pool takes longer than the read. */
 const SMALL_READ_BYTES = 256 * 1024
@@ -24,6 +51,7 @@ function forEachPath<T>(paths: string[], missing: T, take: (path: string) => T):
     try {
       return take(path)
     } catch {
+      // `Host` gives an unreadable path as a missing one: a process may go, or hide its files, at any moment.
       return missing
     }
   })
@@ -52,9 +80,9 @@ async function withFile<T>(path: string, work: (fd: number) => Promise<T>): Prom
   }
 }
 
-function readBytes(path: string, start: number, length: number, room?: Buffer): Promise<Buffer | null> {
+function readBytes(path: string, start: number, length: number, given?: Buffer): Promise<Buffer | null> {
   return withFile(path, async (fd) => {
-    const buffer = room ?? Buffer.allocUnsafe(length)
+    const buffer = given ?? Buffer.allocUnsafe(length)
     const filled =
       length <= SMALL_READ_BYTES
         ? readSync(fd, buffer, 0, length, start)
@@ -64,13 +92,14 @@ function readBytes(path: string, start: number, length: number, room?: Buffer): 
 }
 
 async function readSlowFiles(paths: string[]): Promise<(string | null)[]> {
-  const room = Buffer.allocUnsafe(SLOW_FILE_BYTES)
+  const buffer = Buffer.allocUnsafe(SLOW_FILE_BYTES)
   const texts: (string | null)[] = []
   for (const path of paths) {
-    const bytes = await withFile(path, (fd) => readInBackground(fd, room, 0, room.length, 0)).catch(
+    // As in `forEachPath`, an unreadable file is a missing one.
+    const bytes = await withFile(path, (fd) => readInBackground(fd, buffer, 0, buffer.length, 0)).catch(
       () => null,
     )
-    texts.push(bytes && room.toString('utf8', 0, bytes.bytesRead))
+    texts.push(bytes && buffer.toString('utf8', 0, bytes.bytesRead))
   }
   return texts
 }
@@ -81,7 +110,7 @@ function signalOne(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal)
   } catch {
-    // Gone already, or another user's. Callers check which processes remain.
+    // The process has gone already, or is another user's. Callers check which processes remain.
   }
 }
 
@@ -110,7 +139,7 @@ export function createLocalHost(
     readSlowFiles,
     readBytes,
     readLinks: (paths) => forEachPath<string | null>(paths, null, (path) => readlinkSync(path)),
-    // Not synchronously: /proc takes 10 ms with a few thousand processes.
+    // Not synchronously: /proc takes 10 ms with a few thousand processes. An unreadable folder counts as empty.
     listFolders: (paths) => Promise.all(paths.map((path) => readdir(path).catch(() => []))),
     stat: (paths) => forEachPath(paths, null, statOne),
     async writeFile(path, content, mode = 0o600) {

@@ -1,7 +1,22 @@
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { accessSync, constants } from 'node:fs'
 import { getPriority } from 'node:os'
-import { withoutDescriptors } from './descriptors'
-import type { RunOptions, RunResult } from './host'
+import pTimeout from 'p-timeout'
+import { type Environment, type Pty, type RunOptions, type RunResult } from './host'
+import { cannotEnter, END_GRACE_SECONDS, Run } from './running'
+
+/** This runs in bash, because other shells cannot name a descriptor above 9. `-p` keeps it from reading any file of the user's. */
+const CLOSE_THEN_RUN =
+  'for fd in /dev/fd/*; do fd=${fd##*/}; if ((fd > 2)); then eval "exec $fd>&-"; fi; done; exec "$@"'
+
+/**
+ * For a program that runs for long. Chromium's descriptors are inheritable, and one that holds the far end of
+ * a helper's channel keeps Chromium from seeing the helper exit, which leaves the window blank for good.
+ */
+function withoutDescriptors(argv: string[]): string[] {
+  return ['bash', '-p', '-c', CLOSE_THEN_RUN, 'tundra', ...argv]
+}
 
 const DEFAULT_TIMEOUT_MS = 20_000
 
@@ -18,32 +33,84 @@ export function asDaemon(argv: string[]): string[] {
   return [...reset, ...withoutDescriptors(['bash', '-p', '-c', LIFT_LIMITS, 'tundra', ...argv])]
 }
 
-export function runLocally(argv: string[], options: RunOptions): Promise<RunResult> {
-  const { env, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options
-  const [program = '', ...args] = options.startsDaemon ? asDaemon(argv) : argv
-  const child = spawn(program, args, { env, cwd: '/' })
+/** `spawn` reports a missing folder as it does a missing program, so the folder is checked first. */
+function requireFolder(cwd: string): void {
+  try {
+    accessSync(`${cwd}/.`, constants.X_OK)
+  } catch (cause) {
+    throw Object.assign(cannotEnter(cwd), { cause })
+  }
+}
 
-  return new Promise((resolve, reject) => {
-    const stdout: Buffer[] = []
-    const stderr: Buffer[] = []
-    const timer = setTimeout(() => {
-      child.kill('SIGKILL')
-      for (const stream of child.stdio) stream?.destroy()
-      reject(new Error(`${argv[0]} did not answer within ${timeoutMs / 1000} s`))
-    }, timeoutMs)
-    child.stdout.on('data', (bytes: Buffer) => stdout.push(bytes))
-    child.stderr.on('data', (bytes: Buffer) => stderr.push(bytes))
-    // A program may exit without reading its input; its exit code tells the rest.
-    child.stdin.on('error', () => {}).end(input)
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      clearTimeout(timer)
-      if (error.code === 'ENOENT')
-        resolve({ code: 127, stdout: Buffer.alloc(0), stderr: `${program}: not found` })
-      else reject(error)
-    })
-    child.on('close', (code) => {
-      clearTimeout(timer)
-      resolve({ code: code ?? 128, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() })
-    })
-  })
+async function endGroup(leader: number, closed: Promise<unknown>): Promise<void> {
+  for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+    try {
+      process.kill(-leader, signal)
+    } catch {
+      // The group has no process left that we may signal.
+      return
+    }
+    await pTimeout(closed, { milliseconds: END_GRACE_SECONDS * 1000, message: false })
+  }
+}
+
+export async function runLocally(argv: string[], options: RunOptions): Promise<RunResult> {
+  const run = new Run(argv, options)
+  const { env, input, cwd } = options
+  if (cwd) requireFolder(cwd)
+  const [program = '', ...args] = options.startsDaemon ? asDaemon(argv) : argv
+  // In a group of its own, it can be ended with its children. Other programs stay in ours, where Ctrl-C reaches them.
+  const hasOwnGroup = options.signal !== undefined
+  const child = spawn(program, args, { env, cwd: cwd ?? '/', detached: hasOwnGroup })
+  try {
+    await once(child, 'spawn')
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
+    run.addOutput(Buffer.from(`${program}: not found`), 'stderr')
+    return run.result(127)
+  }
+
+  child.stdout.on('data', (bytes: Buffer) => run.addOutput(bytes, 'stdout'))
+  child.stderr.on('data', (bytes: Buffer) => run.addOutput(bytes, 'stderr'))
+  // A program may exit without reading its input; its exit code tells the rest.
+  child.stdin.on('error', () => {}).end(input)
+  const closed = once(child, 'close')
+  try {
+    await run.waitFor(closed, DEFAULT_TIMEOUT_MS)
+    return run.result(child.exitCode ?? 128)
+  } catch (error) {
+    if (hasOwnGroup) await endGroup(child.pid!, closed)
+    else child.kill('SIGKILL')
+    for (const stream of child.stdio) stream?.destroy()
+    throw error
+  }
+}
+
+/** The pseudo-terminals that one installation has open on this machine. */
+export class LocalPtys {
+  private readonly running = new Set<Pty>()
+
+  async open(argv: string[], env: Environment): Promise<Pty> {
+    // Loaded on demand: the CLI never opens a pty.
+    const { spawn } = await import('node-pty')
+    const [program = '', ...args] = withoutDescriptors(argv)
+    const child = spawn(program, args, { name: 'xterm-256color', env, cwd: '/', encoding: null })
+    const pty: Pty = {
+      write: (text) => child.write(text),
+      // With `encoding: null` the data is a Buffer, whatever the typings say.
+      onData: (listener) => void child.onData((data) => listener(data as unknown as Buffer)),
+      onExit: (listener) => void child.onExit(listener),
+      close: () => child.kill('SIGKILL'),
+    }
+    this.running.add(pty)
+    pty.onExit(() => this.running.delete(pty))
+    return pty
+  }
+
+  /** Resolves once the program on each has exited. More can be opened afterwards. */
+  async closeAll(): Promise<void> {
+    const exits = [...this.running].map((pty) => new Promise<void>((exited) => pty.onExit(exited)))
+    for (const pty of this.running) pty.close()
+    await Promise.all(exits)
+  }
 }

@@ -16,7 +16,7 @@ const format = rowFormat(['session_id', 'session_name', 'pane_pid', 'pane_dead']
 
 /** The host's environment has the user's TMUX_TMPDIR and no TMUX. `-N` forbids starting a server. */
 const userTmux = (host: Host, ...args: string[]): Promise<RunResult> =>
-  host.run(['tmux', '-u', '-N', '-L', 'default', ...args], { timeoutMs: 3000 })
+  host.run(['tmux', '-u', '-N', '-L', 'default', ...args], { timeoutMs: 3000, isBrief: true })
 
 /** The sessions on the user's own default server; none if it is not running or does not answer. */
 export async function listUserTmuxSessions(host: Host): Promise<UserTmuxSession[]> {

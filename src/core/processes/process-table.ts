@@ -66,7 +66,7 @@ const PLAIN_LOCALE = ['LC_ALL=', 'LC_TIME=C', 'LC_NUMERIC=C', 'LC_MESSAGES=C', '
 
 /** The output of one of macOS's tools, in a form that does not depend on the user's language. */
 export async function runTool(host: Host, argv: string[]): Promise<string> {
-  return (await host.run(['env', ...PLAIN_LOCALE, ...argv])).stdout.toString()
+  return (await host.run(['env', ...PLAIN_LOCALE, ...argv], { isBrief: true })).stdout.toString()
 }
 
 export async function ps(host: Host, ...args: string[]): Promise<string[]> {

@@ -143,14 +143,10 @@ export class ClientFinder {
 
   private async ask({ path }: TmuxProgram): Promise<Answer> {
     const { host, socket } = this.server
-    const { code, stdout, stderr } = await host.run([
-      path,
-      '-S',
-      socket,
-      'display',
-      '-p',
-      '#{version} #{pid}',
-    ])
+    const { code, stdout, stderr } = await host.run(
+      [path, '-S', socket, 'display', '-p', '#{version} #{pid}'],
+      { isBrief: true },
+    )
     const [, version, pid] = /^(\S+) (\d+)$/m.exec(stdout.toString()) ?? []
     if (code === 0 && version) return { version, pid: Number(pid) }
     return NO_SERVER.test(stderr) ? 'no server' : null
@@ -161,7 +157,9 @@ export class ClientFinder {
     const { host, info } = this.server
     if (info.platform !== 'linux') return null
     // Another user can give a process our server's command line.
-    const { code } = await host.run(['/bin/sh', '-c', 'test -O "/proc/$1"', 'sh', String(pid)])
+    const { code } = await host.run(['/bin/sh', '-c', 'test -O "/proc/$1"', 'sh', String(pid)], {
+      isBrief: true,
+    })
     return code === 0 ? readProgram(host, `/proc/${pid}/exe`) : null
   }
 }

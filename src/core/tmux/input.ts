@@ -43,12 +43,13 @@ export async function typeExactly(server: TmuxServer, pane: string, text: string
   const name = randomUUID()
   const { code, stderr } = await server.host.run(await server.argv('load-buffer', '-b', name, '-'), {
     input: text,
+    isBrief: true,
   })
   if (code !== 0) throw new Error(`tmux: ${stderr.trim() || `exit code ${code}`}`)
   try {
     await server.run([leaveCopyMode(pane), ['paste-buffer', '-dr', '-b', name, '-t', pane]])
   } catch (error) {
-    await server.run([['delete-buffer', '-b', name]]).catch(() => {})
+    await server.run([['delete-buffer', '-b', name]]).catch(server.log.warn)
     throw error
   }
 }

@@ -45,7 +45,7 @@ export function canAttach(client: string, server: string): boolean {
 
 /** `null` if it does not run, or is not tmux. */
 export async function readProgram(host: Host, path: string): Promise<TmuxProgram | null> {
-  const result = await host.run([path, '-V']).catch((error: NodeJS.ErrnoException) => {
+  const result = await host.run([path, '-V'], { isBrief: true }).catch((error: NodeJS.ErrnoException) => {
     // The system refused to start it. Any other failure is the host's.
     if (!error.syscall) throw error
   })

@@ -164,7 +164,7 @@ export class TmuxServer implements Machine {
   stop(): Promise<void> {
     return this.exclusively(async () => {
       try {
-        await this.host.run(await this.argv('kill-server'))
+        await this.host.run(await this.argv('kill-server'), { isBrief: true })
       } catch (error) {
         if (error instanceof NoClientError) await this.rescue.terminate()
         else if (!(error instanceof NoServerError)) throw error
@@ -187,7 +187,8 @@ export class TmuxServer implements Machine {
     // On standard input a command has no length limit, and `ps` does not show it. The braces make a line that
     // was cut short, because we were killed, an error and not a different command.
     const input = `if -F 1 { ${line.trimEnd()} }\n`
-    const send = async (): Promise<RunResult> => this.host.run(await this.argv('source-file', '-'), { input })
+    const send = async (): Promise<RunResult> =>
+      this.host.run(await this.argv('source-file', '-'), { input, isBrief: true })
     try {
       let result = await send()
       if (await this.mendConnection(result)) result = await send()
@@ -277,7 +278,7 @@ export class TmuxServer implements Machine {
       colorsCommand(THEME_COLORS.dark),
       ['new-session', '-d', '-s', HUB, 'cat', '-'],
     ])
-    const options = { input, env: await this.serverEnvironment(), startsDaemon: true }
+    const options = { input, env: await this.serverEnvironment(), startsDaemon: true, isBrief: true } as const
     this.check(await this.host.run([path, ...this.flags(...START)], options))
   }
 

@@ -6,7 +6,7 @@ import { expect } from 'vitest'
 import { parseTarget } from '../../../shared/ssh-target'
 import { test } from '../../testing/fixtures'
 import { kindOf } from './askpass'
-import { explainFailure } from './failure'
+import { explainFailure } from './ssh-command'
 import { printing, quote, throughLoginShell } from './quoting'
 import { parseStats } from './remote-files'
 

@@ -5,7 +5,7 @@ import type { Socket } from 'node:net'
 const KEPT_STDERR = 8192
 
 interface Request {
-  patienceMs: number
+  timeoutMs: number
   resolve(fields: Buffer[]): void
   reject(error: Error): void
 }
@@ -22,7 +22,7 @@ export function splitBuffer(bytes: Buffer, separator: Buffer | string): Buffer[]
 
 export interface ChannelOwner {
   explain(code: number | null, stderr: string): Error
-  closed(): void
+  closed(reason: Error): void
 }
 
 /**
@@ -50,17 +50,18 @@ export class ShellChannel {
     )
     child.on('error', (error) => this.close(owner.explain(null, error.message)))
     child.on('close', (code) => this.close(owner.explain(code, this.stderr)))
+    // A write fails only once ssh has gone, and 'close' then says why.
     child.stdin.on('error', () => {}).write(`field() { printf %s ${this.fieldMark}; }\n`)
     // Only a request's timer keeps the process alive, so a command ends when its work does.
     for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket])
       handle.unref()
   }
 
-  /** The channel is closed if it stays silent for `patienceMs` while this script has its turn. */
-  run(script: string, patienceMs: number): Promise<Buffer[]> {
+  /** The channel is closed if it stays silent for `timeoutMs` while this script has its turn. */
+  run(script: string, timeoutMs: number): Promise<Buffer[]> {
     if (this.failure) return Promise.reject(this.failure)
     return new Promise((resolve, reject) => {
-      if (this.requests.push({ patienceMs, resolve, reject }) === 1) this.awaitAnswer()
+      if (this.requests.push({ timeoutMs, resolve, reject }) === 1) this.awaitAnswer()
       // In braces, a script that a dying link cuts short does not run at all.
       this.child.stdin.write(`{ field\n${script}\n} </dev/null 2>/dev/null; printf %s ${this.endMark}\n`)
     })
@@ -72,14 +73,14 @@ export class ShellChannel {
     clearTimeout(this.timer)
     this.child.kill()
     for (const stream of this.child.stdio) stream?.destroy()
-    this.owner.closed()
+    this.owner.closed(reason)
     for (const request of this.requests.splice(0)) request.reject(reason)
   }
 
   private awaitAnswer(): void {
     clearTimeout(this.timer)
     const [request] = this.requests
-    if (request) this.timer = setTimeout(() => this.close(this.owner.explain(null, '')), request.patienceMs)
+    if (request) this.timer = setTimeout(() => this.close(this.owner.explain(null, '')), request.timeoutMs)
   }
 
   private receive(bytes: Buffer): void {

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { dirname } from 'node:path'
+import { type HostId } from '../../../shared/session'
 import type { SshTarget } from '../../../shared/ssh-target'
 import { type Environment, type Host, HostUnreachableError } from '../host'
 import { throughLoginShell } from './quoting'
@@ -10,14 +11,21 @@ export type Questions = 'terminal' | { env: Environment; cancelled: AbortSignal 
 const OPTIONS = [
   'ControlPersist=5m',
   'ConnectTimeout=10',
-  // A silent link is given up after 12 s.
-  'ServerAliveInterval=3',
   'ServerAliveCountMax=3',
   'RemoteCommand=none',
   'LogLevel=ERROR',
 ]
 
+/** How often each end of a link checks on the other. Either gives up after four checks without an answer. */
+export interface LinkTiming {
+  /** The host checks for our heartbeat. It must give up first, so that keys stuck in a dead link reach nobody. */
+  beatSeconds: number
+  /** ssh checks on the host. It takes whole seconds only. */
+  keepAliveSeconds: number
+}
+
 export interface SshSetup {
+  timing: LinkTiming
   local: Host
   target: SshTarget
   controlPath: string
@@ -26,7 +34,7 @@ export interface SshSetup {
 }
 
 function sshLine(
-  { target, controlPath, configFile }: SshSetup,
+  { target, controlPath, configFile, timing }: SshSetup,
   flags: string[],
   options: string[],
 ): string[] {
@@ -39,7 +47,10 @@ function sshLine(
     '-e',
     'none',
     ...flags,
-    ...[...OPTIONS, ...options].flatMap((option) => ['-o', option]),
+    ...[...OPTIONS, `ServerAliveInterval=${timing.keepAliveSeconds}`, ...options].flatMap((option) => [
+      '-o',
+      option,
+    ]),
     '--',
     target.destination,
   ]
@@ -74,13 +85,76 @@ export async function spawnShell(
   return spawn(ssh, [...args, 'exec /bin/sh'], { env, cwd: '/', detached: questions !== 'terminal' })
 }
 
+/** For a session over the master connection that is already open. It never asks the user anything. */
+const OVER_MASTER = [
+  'ControlMaster=no',
+  'BatchMode=yes',
+  'StrictHostKeyChecking=yes',
+  'ClearAllForwardings=yes',
+]
+
+/** Starts one more `sh` on the host, beside the one that `spawnShell` started. */
+export function spawnExtraShell(setup: SshSetup, env: Environment): ChildProcessWithoutNullStreams {
+  const [ssh = '', ...args] = sshLine(setup, ['-T'], OVER_MASTER)
+  return spawn(ssh, [...args, 'exec /bin/sh'], {
+    env: { ...env, SSH_ASKPASS_REQUIRE: 'never' },
+    cwd: '/',
+    detached: true,
+  })
+}
+
 /** The local command line that runs a script on a terminal of the host, over the master connection. */
 export function terminalLine(setup: SshSetup, script: string): string[] {
-  const options = [
-    'ControlMaster=no',
-    'BatchMode=yes',
-    'StrictHostKeyChecking=yes',
-    'ClearAllForwardings=yes',
-  ]
-  return [...sshLine(setup, ['-tt'], options), throughLoginShell(script)]
+  return [...sshLine(setup, ['-tt'], OVER_MASTER), throughLoginShell(script)]
+}
+
+/** ssh exits with this for its own errors. Any other code is the remote command's. */
+export const SSH_ERROR = 255
+
+export interface SshExit {
+  code: number | null
+  stderr: string
+  /** Whether ssh had a way to put a question to the user. */
+  couldAsk: boolean
+}
+
+/** Says why ssh gave up, and what to do about it. */
+export function explainFailure(host: HostId, { code, stderr, couldAsk }: SshExit): HostUnreachableError {
+  const lastLine =
+    stderr
+      .trim()
+      .split(/\r?\n/)
+      .at(-1)
+      ?.replace(/^ssh: |^kex_\w+: (read: )?|\.$|\p{Cc}/gu, '') || 'no answer'
+  const forUser = (message: string): HostUnreachableError => new HostUnreachableError(message, true)
+
+  if (/HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY/.test(stderr)) {
+    const removal = /ssh-keygen -f .*/.exec(stderr)?.[0].trim() ?? 'ssh-keygen -R'
+    return forUser(
+      `The host key of ${host} has changed, so someone may be intercepting the connection. If its administrator confirms the new key, remove the old one with: ${removal}`,
+    )
+  }
+  if (/Host key verification failed/.test(stderr)) {
+    return forUser(
+      `The host key of ${host} is not trusted yet. Connect from the app or with ssh, and check its fingerprint.`,
+    )
+  }
+  if (/Permission denied \(|Too many authentication failures/.test(stderr)) {
+    return forUser(
+      couldAsk
+        ? `${host} refused the login (${lastLine}). Check the user name and password, or add your key there with ssh-copy-id.`
+        : `${host} refused a login without a password or passphrase. Connect from the app to enter it, or load a key with ssh-add.`,
+    )
+  }
+  if (/Could not resolve hostname/.test(stderr)) {
+    return new HostUnreachableError(
+      `No host named ${host} was found. Check the spelling, your SSH config and your network or VPN.`,
+    )
+  }
+  if (code !== SSH_ERROR && code !== null) {
+    return forUser(`${host} did not start a shell (${lastLine}). The account must be able to run /bin/sh.`)
+  }
+  return new HostUnreachableError(
+    `${host} cannot be reached (${lastLine}). Check that it is on, and your network or VPN.`,
+  )
 }

@@ -57,11 +57,14 @@ test('files and programs behave on a remote host as they do here', async ({ sand
   await expect(host.writeFile(join(binary, 'below'), '')).rejects.toThrow(/On box: .*binary/)
 
   const script = 'cat; printf %s "$1$A"; echo oops >&2; exit 3'
-  for (const timeoutMs of [undefined, 20_000]) {
+  for (const manner of [{}, { timeoutMs: 20_000 }].flatMap((limit) => [
+    limit,
+    { ...limit, isBrief: true as const },
+  ])) {
     const ran = await host.run(['/bin/sh', '-c', script, 'sh', ODD_NAME], {
       input: 'in\0',
       env: { A: '!' },
-      timeoutMs,
+      ...manner,
     })
     expect({ ...ran, stdout: String(ran.stdout) }).toEqual({
       code: 3,
@@ -71,6 +74,10 @@ test('files and programs behave on a remote host as they do here', async ({ sand
   }
   expect((await host.run(['no-such-program'])).code).toBe(127)
   await expect(host.run(['sleep', '600'], { timeoutMs: 100 })).rejects.toThrow('did not answer')
+  expect((await host.run(['no-such-program'], { isBrief: true })).code).toBe(127)
+  await expect(host.run(['sleep', '600'], { timeoutMs: 100, isBrief: true })).rejects.toThrow(
+    'did not answer',
+  )
   await expect(host.signal([0], 'SIGCONT')).rejects.toThrow('Refusing')
   await host.remove([folder])
   expect(await host.stat([folder])).toEqual([null])

@@ -1,30 +1,46 @@
-import type { Host, RunOptions, RunResult } from '../host'
+import { type Environment, type Host, type Pty } from '../host'
 import { hostKey } from './host-file'
 import type { SshLink } from './link'
-import { printing, programLine } from './quoting'
+import { programLine, quote } from './quoting'
 import { remoteFiles } from './remote-files'
-import { openRemotePty } from './remote-pty'
+import { remoteRun } from './remote-run'
 import { terminalLine } from './ssh-command'
 
-const KILLED = 137
+const MOST_MISSED_BEATS = 4
 
-/** Calls share one shell, so a program that may hang is ended on the host, where it would hold up the rest. */
-const within = (seconds: number, program: string): string =>
-  `exec 4<&0; (exec ${program} <&4 4<&-) & pid=$!
-  (sleep ${seconds} && kill -s KILL $pid) >/dev/null 2>&1 & timer=$!
-  wait $pid; code=$?; kill $timer; exit $code`
+/**
+ * sshd can take hours to notice a dead link. All that time nobody would read the terminal, and tmux stops the
+ * programs whose output a control client has not taken. So the host ends the program once our heartbeat stops.
+ */
+const watchdog = (file: string, beatSeconds: number): string => `(
+  missed=0
+  while sleep ${beatSeconds} && kill -0 $$; do
+    read -r beat <${quote(file)}
+    if [ "$beat" = "$last" ]; then missed=$((missed + 1)); else missed=0 last=$beat; fi
+    if [ $missed -ge ${MOST_MISSED_BEATS} ]; then kill -s KILL $$; exit; fi
+  done
+) </dev/null >/dev/null 2>&1 &`
 
-async function run(link: SshLink, argv: string[], { input, env, timeoutMs }: RunOptions): Promise<RunResult> {
-  const seconds = timeoutMs && Math.ceil(timeoutMs / 1000)
-  const program = programLine(argv, env)
-  const body = seconds ? within(seconds, program) : `exec ${program}`
-  const [stdout = Buffer.alloc(0), stderr, code] = await link.run(
-    `{ problem=$( ${input === undefined ? '' : `${printing(input)} | `}(${body}) 2>&1 >&3 3>&-); code=$?; } 3>&1
-    field; printf %s "$problem"; field; printf $code`,
-  )
-  const result = { code: Number(String(code)), stdout, stderr: String(stderr) }
-  if (seconds && result.code === KILLED) throw new Error(`${argv[0]} did not answer within ${seconds} s`)
-  return result
+async function openRemotePty(link: SshLink, argv: string[], env: Environment): Promise<Pty> {
+  const { local } = link.setup
+  const { beatSeconds } = link.setup.timing
+  const file = `${(await link.greeted()).info.dataDir}/heartbeat`
+  const script = `${watchdog(file, beatSeconds)}\nexec ${programLine(argv, { TERM: 'xterm-256color', ...env })}`
+  // ssh itself runs on a local terminal, so that it is hung up on when the app is killed.
+  const pty = await local.openPty(terminalLine(link.setup, script), await local.environment())
+
+  // Every call beats, so a backlog of them is not taken for silence. Writing in place works on a full disk.
+  link.prelude = `beats=$((\${beats:-0} + 1)); echo $beats 1<>${quote(file)}`
+  // A beat fails only with the link, and the link's 'closed' then closes this terminal.
+  const beat = (): void => void link.run(':').catch(() => {})
+  const timer = setInterval(beat, beatSeconds * 1000).unref()
+  const close = (): void => pty.close()
+  link.once('closed', close)
+  pty.onExit(() => {
+    clearInterval(timer)
+    link.off('closed', close)
+  })
+  return pty
 }
 
 export function createSshHost(link: SshLink): Host {
@@ -33,7 +49,7 @@ export function createSshHost(link: SshLink): Host {
     info: () => link.info(),
     environment: async () => (await link.greeted()).environment,
     clockAheadMs: () => link.clockAheadMs,
-    run: (argv, options = {}) => run(link, argv, options),
+    run: remoteRun(link),
     openPty: (argv, env) => openRemotePty(link, argv, env),
     async inTerminal(argv) {
       const { PATH = '' } = (await link.greeted()).environment
