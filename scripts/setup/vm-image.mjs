@@ -51,7 +51,8 @@ async function build(folder) {
   if (process.getuid?.() !== 0) throw new ScriptFailure('building the VM needs root, once')
   if (debianSources().length === 0) await runOrFail('apt-get', ['update', '-qq'])
   const sources = debianSources()
-  if (sources.length === 0) throw new ScriptFailure("the VM is built from Debian's packages, and apt has none")
+  if (sources.length === 0)
+    throw new ScriptFailure("the VM is built from Debian's packages, and apt has none")
 
   say('building the VM, which takes some minutes')
   const draft = `${folder}.draft`

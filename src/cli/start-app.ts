@@ -4,6 +4,7 @@ import { closeSync, existsSync, openSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { outsideSessions } from '../core/hosts/containment'
 import { findAppImage } from '../core/hosts/own-command'
 import { type Context, currentFolder } from './context'
 
@@ -39,10 +40,9 @@ export async function startApp(context: Context, folder: string | undefined): Pr
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new Error('There is no display to open the app on: neither DISPLAY nor WAYLAND_DISPLAY is set')
   }
-  const [program, ...args] = appCommand(context.appDir)
+  const [program, ...args] = outsideSessions('app', appCommand(context.appDir))
   if (folder) args.push(`--open=${folder}`)
-  // With TUNDRA_SESSION the app would count as a child of this terminal, and be ended with it.
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined, TUNDRA_SESSION: undefined }
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined }
   const logPath = join(context.installation().dataDir, 'launch.log')
   const log = openSync(logPath, 'w')
   const app = spawn(program, args, {

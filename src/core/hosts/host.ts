@@ -102,6 +102,11 @@ export interface Host {
   stat(paths: string[]): Promise<(FileInfo | null)[]>
   /** Atomic; creates the folders above it, private to the user. */
   writeFile(path: string, content: string | Uint8Array, mode?: number): Promise<void>
+  /**
+   * Writes to existing files of /proc or /sys, in turn and without blocking the event loop. Says for each whether the
+   * kernel took the text: a process may have gone, or be another user's.
+   */
+  writeKernelFiles(paths: string[], text: string): Promise<boolean[]>
   makeFolder(path: string): Promise<void>
   remove(paths: string[]): Promise<void>
   /** Processes that are already gone are ignored. */

@@ -9,7 +9,7 @@ import {
   readvSync,
   statSync,
 } from 'node:fs'
-import { readdir, rm } from 'node:fs/promises'
+import { readdir, rm, writeFile } from 'node:fs/promises'
 import { homedir, userInfo } from 'node:os'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
@@ -20,7 +20,7 @@ import { makeFolder, writeAtomically } from '../storage/files'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
 import { fileLocks } from './local-lock'
-import { type LocalPtys, runLocally } from './local-process'
+import { isGoneOrForeign, type LocalPtys, runLocally } from './local-process'
 
 /**
  * Linux admits one reader at a time to a terminal, so an empty non-blocking read fails with EAGAIN
@@ -104,13 +104,23 @@ async function readSlowFiles(paths: string[]): Promise<(string | null)[]> {
   return texts
 }
 
+async function writeKernelFiles(paths: string[], text: string): Promise<boolean[]> {
+  const wereTaken: boolean[] = []
+  for (const path of paths) {
+    const [write] = await Promise.allSettled([writeFile(path, text, { flag: constants.O_WRONLY })])
+    wereTaken.push(write.status === 'fulfilled')
+  }
+  return wereTaken
+}
+
 function signalOne(pid: number, signal: NodeJS.Signals): void {
   // Zero and negative numbers address whole process groups.
   if (!(pid > 1)) throw new Error(`Refusing to signal pid ${pid}`)
   try {
     process.kill(pid, signal)
-  } catch {
+  } catch (error) {
     // The process has gone already, or is another user's. Callers check which processes remain.
+    if (!isGoneOrForeign(error)) throw error
   }
 }
 
@@ -146,6 +156,7 @@ export function createLocalHost(
       makeFolder(dirname(path))
       await writeAtomically(path, content, mode)
     },
+    writeKernelFiles,
     makeFolder: async (path) => makeFolder(path),
     async remove(paths) {
       await Promise.all(paths.map((path) => rm(path, { recursive: true, force: true, maxRetries: 3 })))

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { accessSync, constants } from 'node:fs'
 import { getPriority } from 'node:os'
 import pTimeout from 'p-timeout'
+import { outsideSessions } from './containment'
 import { type Environment, type Pty, type RunOptions, type RunResult } from './host'
 import { cannotEnter, END_GRACE_SECONDS, Run } from './running'
 
@@ -24,13 +25,14 @@ const DEFAULT_TIMEOUT_MS = 20_000
 const LIFT_LIMITS = 'for flag in d f n t u v; do ulimit -S -$flag hard; done 2>/dev/null; exec "$@"'
 
 /**
- * A daemon serves every terminal, so it keeps neither the limits nor the priority of whoever happened to start it.
+ * A daemon serves every terminal, so it keeps neither the limits, the priority nor the cgroup of whoever happened to start it.
  * Chromium, for one, raises its own priority where it may.
  */
 export function asDaemon(argv: string[]): string[] {
   const priority = getPriority()
   const reset = priority === 0 ? [] : ['nice', '-n', String(-priority)]
-  return [...reset, ...withoutDescriptors(['bash', '-p', '-c', LIFT_LIMITS, 'tundra', ...argv])]
+  const lifted = ['bash', '-p', '-c', LIFT_LIMITS, 'tundra', ...argv]
+  return [...reset, ...withoutDescriptors(outsideSessions('tmux', lifted))]
 }
 
 /** `spawn` reports a missing folder as it does a missing program, so the folder is checked first. */
@@ -42,13 +44,17 @@ function requireFolder(cwd: string): void {
   }
 }
 
+/** Whether a signal failed because no process is left that we may signal. */
+export const isGoneOrForeign = (error: unknown): boolean =>
+  ['ESRCH', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '')
+
 async function endGroup(leader: number, closed: Promise<unknown>): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
     try {
       process.kill(-leader, signal)
-    } catch {
-      // The group has no process left that we may signal.
-      return
+    } catch (error) {
+      if (isGoneOrForeign(error)) return
+      throw error
     }
     await pTimeout(closed, { milliseconds: END_GRACE_SECONDS * 1000, message: false })
   }

@@ -2,7 +2,7 @@ import type { Host, RunResult } from '../hosts/host'
 import type { Owner } from '../processes/ownership'
 import type { Processes } from '../processes/processes'
 import { terminateProcesses } from '../processes/terminate'
-import { rowFormat } from '../tmux/format'
+import { rowFormat } from '../tmux/command'
 
 export interface UserTmuxSession {
   name: string

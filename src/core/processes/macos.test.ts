@@ -26,7 +26,8 @@ interface Row {
   age?: string
 }
 
-const MARKED = 'PATH=/usr/bin TUNDRA_SESSION=ours'
+const DATA_DIR = '/Users/a/Library/Application Support/Tundra'
+const MARKED = `PATH=/usr/bin TUNDRA_HOME=${DATA_DIR} TUNDRA_SESSION=ours`
 const PANE: Row = { pid: 100, path: '/bin/sh', parent: 99, tty: 'ttys003' }
 
 /** Answers as the tools of a Mac do whose user exports `LC_ALL=ru_RU.UTF-8`. */
@@ -65,9 +66,10 @@ function macWith(local: Host, rows: Row[]) {
   }
   const host: Host = {
     ...local,
-    info: async () => ({ ...(await local.info()), platform: 'darwin' }),
+    info: async () => ({ ...(await local.info()), platform: 'darwin', dataDir: DATA_DIR }),
     async run(argv) {
       calls.push(argv)
+      if (argv[0] === '/bin/sh') return local.run(argv)
       return { code: 0, stdout: Buffer.from(`${answer(argv).join('\n')}\n`), stderr: '' }
     },
   }
@@ -166,6 +168,7 @@ test('a process that hides its variables is known by its terminal, its child or 
     { pid: 500, path: '/bin/sh' },
     { pid: 1, path: '/sbin/launchd', parent: 0 },
     { pid: 600, path: '/opt/homebrew/bin/node', variables: MARKED },
+    { pid: 700, path: '/opt/homebrew/bin/node', variables: MARKED.replace('Tundra', 'Tundra copy') },
   ])
   expect(await owned()).toEqual([100, 200, 201, 300, 301, 302, 600])
 })

@@ -1,13 +1,8 @@
 import type { Host } from '../hosts/host'
 import { mapInSlices } from '../scheduling/slices'
 import { findHiddenOwners } from './hidden'
-import {
-  type ProcessInfo,
-  type ProcessTable,
-  readArguments,
-  readEnvironments,
-  variableIn,
-} from './process-table'
+import { findMarkedOwners } from './marks'
+import { type ProcessInfo, type ProcessTable, readArguments, readEnvironments } from './process-table'
 
 export interface Owner {
   /** The value of `TUNDRA_SESSION` in its processes. */
@@ -23,6 +18,8 @@ const SHARED_DAEMON =
 /** A desktop app that a terminal launched and let go of, as `code .` does. */
 const DESKTOP_APP =
   /^(\S*\/)?((code|code-insiders|codium|cursor|windsurf|zed|zed-editor|sublime_text|idea|firefox|firefox-bin|firefox-esr|chrome|chromium|brave)( |$)|emacs --daemon)/i
+/** On Linux, an app that is built on Chromium has such a child, whatever the app is called. */
+const CHROMIUM_HELPER = / --type=zygote( |$)/
 /** The folder of a macOS app's own program or of a helper. Its other folders hold tools, such as Xcode's make. */
 const IN_APP_BUNDLE = /\.app\/Contents\/(MacOS|Frameworks\/.*\/Helpers)\/$/
 /** Every script of a framework build of Python runs as Python.app, and a project keeps an Electron.app to test with. */
@@ -57,7 +54,7 @@ export function treesOf(table: ProcessTable): (root: ProcessInfo) => ProcessInfo
 
 /**
  * Every process of each owner: its panes' trees, whatever is on their terminals, and children that
- * detached themselves, which the variable they inherited gives away. Shared daemons belong to nobody.
+ * detached themselves, which their cgroup or something that they inherited gives away. Shared daemons belong to nobody.
  */
 export async function findOwnedProcesses(
   host: Host,
@@ -90,9 +87,10 @@ export async function findOwnedProcesses(
     strangers.map(({ pid }) => pid),
   )
   const environmentOf = new Map(strangers.map((stranger, at) => [stranger, environments[at] ?? []]))
-  for (const [stranger, environment] of environmentOf) {
-    const id = ownerOfTty.get(stranger.tty) ?? variableIn(environment, 'TUNDRA_SESSION')
-    if (id && owned.has(id)) claim(stranger, id)
+  const marked = await findMarkedOwners(host, environmentOf, [...owned.keys()])
+  for (const stranger of strangers) {
+    const id = ownerOfTty.get(stranger.tty) ?? marked.get(stranger)
+    if (id) claim(stranger, id)
   }
   for (const [entry, id] of await findHiddenOwners(host, table, environmentOf, { ownerOf, ownerOfTty }))
     claim(entry, id)
@@ -105,7 +103,13 @@ export async function findOwnedProcesses(
   const lineOf = new Map(detached.map((entry, at) => [entry, commands[at]?.join(' ') ?? '']))
   // A browser's helpers do not all repeat the option that it was started with.
   const driven = new Set(detached.filter((entry) => HAS_NO_WINDOW.test(lineOf.get(entry)!)).flatMap(tree))
-  for (const daemon of detached.filter((entry) => isShared(entry, lineOf.get(entry)!, driven.has(entry)))) {
+  const chromiumApps = new Set(
+    detached.flatMap((entry) => (CHROMIUM_HELPER.test(lineOf.get(entry)!) ? entry.parent : [])),
+  )
+  const isSpared = (entry: ProcessInfo): boolean =>
+    isShared(entry, lineOf.get(entry)!, driven.has(entry)) ||
+    (chromiumApps.has(entry.pid) && !driven.has(entry) && !NOT_AN_APP.test(lineOf.get(entry)!))
+  for (const daemon of detached.filter(isSpared)) {
     // The panes of a tmux server may have owners of their own.
     const starter = ownerOf.get(daemon.pid)
     for (const { pid } of tree(daemon)) if (ownerOf.get(pid) === starter) ownerOf.delete(pid)

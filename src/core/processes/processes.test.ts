@@ -1,15 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { spawn, spawnSync } from 'node:child_process'
+import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
-import { describe, expect } from 'vitest'
-import type { Installation } from '../installation'
+import { join as shellJoin } from 'shlex'
+import { describe, expect, onTestFinished } from 'vitest'
+import { outsideSessions } from '../hosts/containment'
+import { type Installation, openInstallation } from '../installation'
 import { createSession } from '../sessions/create'
-import { test } from '../testing/fixtures'
+import { CLI, test } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
+import { startSshd } from '../testing/sshd'
 import { parseListeningSockets, parseLsofPorts } from './listening-ports'
 import { findOwnedProcesses } from './ownership'
 import { parseProcStat, parsePsRow, readArguments, readProcesses, readVariable } from './process-table'
-import { terminateProcesses } from './terminate'
+import { setKillOrder, terminateProcesses } from './terminate'
 
 /** Runs a script that writes pids to the named files, and gives those. */
 async function start(installation: Installation, { home }: Sandbox, script: string, files: string[]) {
@@ -19,8 +23,8 @@ async function start(installation: Installation, { home }: Sandbox, script: stri
   await expect.poll(() => read().every(Boolean)).toBe(true)
   const owner = { id: session.id, roots: [session.pane.pid] }
   const end = (graceMs: number) =>
-    terminateProcesses(installation.local, owner, { hangUp: [], spare: [], graceMs })
-  return { session, pids: read(), end }
+    terminateProcesses(session.server.processes, owner, { hangUp: [], spare: [], graceMs })
+  return { session, owner, pids: read(), end }
 }
 
 const sleeper = (file: string, setUp: string) =>
@@ -63,6 +67,81 @@ eval "$(ssh-agent -s -a "$HOME/agent.sock")"; echo $SSH_AGENT_PID >agent`
     }
   })
 })
+
+describe('a detached process', () => {
+  test("is its data dir's, also where two sessions have one id", async ({ installation, sandbox }) => {
+    const id = 'tabcdefg'
+    const [other, link] = ['other data', 'link'].map((name) => join(sandbox.root, name)) as [string, string]
+    mkdirSync(other)
+    symlinkSync(sandbox.dataDir, link)
+    // As in the first release, these carry the two variables and no other mark.
+    const pids = [sandbox.dataDir, link, other, undefined].map((TUNDRA_HOME) => {
+      const env = { ...sandbox.env, TUNDRA_SESSION: id, TUNDRA_HOME }
+      return spawn('perl', ['-e', 'sleep 600'], { env, detached: true, stdio: 'ignore' }).pid!
+    })
+    const end = async (ending: Installation) =>
+      terminateProcesses((await ending.servers('local')).processes, { id, roots: [] }, { spare: [] })
+
+    await end(installation)
+    expect(pids.map(isAlive)).toEqual([false, false, true, true])
+    await end(openInstallation(CLI, { ...sandbox.env, TUNDRA_HOME: other }))
+    expect(pids.map(isAlive)).toEqual([false, false, false, true])
+  })
+
+  test.runIf(process.platform === 'linux')(
+    'is found without its variables, unless it is an app or one of ours',
+    async ({ installation, sandbox }) => {
+      // HOME is how the sandbox finds what a failed test leaves behind.
+      const bare = (file: string, setUp = '1') => `env -i HOME="$HOME" setsid -f ${sleeper(file, setUp)}`
+      const other = await start(installation, sandbox, bare('other'), ['other'])
+      copyFileSync('/usr/bin/perl', join(sandbox.home, 'chat'))
+      const withHelper = 'fork or exec "perl", "-e", "sleep 600", "--", "--type=zygote"'
+      const script = [
+        bare('bare'),
+        `TUNDRA_HOME=/elsewhere setsid -f ${sleeper('moved', '1')}`,
+        bare('app', withHelper).replace('perl', './chat'),
+        `setsid -f ${shellJoin(outsideSessions('watcher', []))} ${sleeper('watcher', '1')}`,
+      ].join('\n')
+      const { pids, end } = await start(installation, sandbox, script, ['bare', 'moved', 'app', 'watcher'])
+      await expect.poll(() => spawnSync('pgrep', ['-P', String(pids[2]), '-f', 'zygote$']).status).toBe(0)
+      await end(50)
+      expect([...pids, ...other.pids].map(isAlive)).toEqual([false, false, true, true, true])
+      expect(killScore(pids[3]!)).toBeLessThanOrEqual(killScore(process.pid))
+    },
+  )
+})
+
+const killScore = (pid: number) => Number(readFileSync(`/proc/${pid}/oom_score_adj`, 'utf8'))
+
+test.runIf(process.platform === 'linux').for(['local', 'box'])(
+  "out of memory, the kernel picks a session's program first, and the blamed one's before that (%s)",
+  async (host, { sandbox }) => {
+    if (host === 'box') {
+      const sshd = await startSshd(sandbox)
+      onTestFinished(() => sshd.stop())
+    }
+    const installation = openInstallation(CLI, sandbox.env)
+    const create = () => createSession(installation, { host, command: ['cat'] })
+    const [blamed, other] = [await create(), await create()]
+    const { server, pane } = blamed
+    const [tmux] = await server.run([['display', '-p', '#{pid}']])
+    const programs = [blamed, other].map(({ record }) => record.pids[0]!)
+    const tmuxsChildren = String(spawnSync('pgrep', ['-P', tmux!]).stdout)
+      .trim()
+      .split('\n')
+    // The hub's program, and each session's wrapper and log writer.
+    expect(tmuxsChildren).toHaveLength(5)
+    const highestOfTmux = () => Math.max(...[tmux, ...tmuxsChildren].map(Number).map(killScore))
+    expect(programs.map(killScore)).toEqual([500, 500])
+
+    const owner = { id: blamed.id, roots: [pane.pid] }
+    await setKillOrder(server.processes, owner, 'first')
+    expect(programs.map(killScore)).toEqual([1000, 500])
+    expect(highestOfTmux()).toBeLessThanOrEqual(200)
+    await setKillOrder(server.processes, owner, 'usual')
+    expect(programs.map(killScore)).toEqual([500, 500])
+  },
+)
 
 describe('reading', () => {
   test("a process's arguments and variables", async ({ installation, sandbox }) => {

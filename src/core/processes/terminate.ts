@@ -1,3 +1,5 @@
+import { LOCAL_HOST } from '../../shared/session'
+import { KILL_SCORES } from '../hosts/containment'
 import type { Host } from '../hosts/host'
 import { poll } from '../scheduling/poll'
 import type { Owner } from './ownership'
@@ -74,4 +76,24 @@ export async function terminateProcesses(
     )
     await waitUntilGone(targets, KILL_WAIT_MS)
   }
+}
+
+/**
+ * Has the kernel, should it run out of memory, end this owner's processes before any other session's, or again as
+ * usual. Their later children inherit it. The first process of each pane records the exit, and so is left alone.
+ */
+export async function setKillOrder(
+  processes: Processes,
+  owner: Owner,
+  order: keyof typeof KILL_SCORES,
+): Promise<void> {
+  const { host } = processes
+  if ((await host.info()).platform !== 'linux') return
+  const owned = (await processes.ownedBy([owner])).get(owner.id) ?? []
+  const ourselves = host.id === LOCAL_HOST ? [process.pid] : []
+  const pids = owned.map(({ pid }) => pid).filter((pid) => ![...owner.roots, ...ourselves].includes(pid))
+  await host.writeKernelFiles(
+    pids.map((pid) => `/proc/${pid}/oom_score_adj`),
+    String(KILL_SCORES[order]),
+  )
 }

@@ -39,7 +39,7 @@ const limitsOfHost = new WeakMap<Host, string>()
 async function readLimits(host: Host): Promise<string> {
   const known = limitsOfHost.get(host)
   if (known !== undefined) return known
-  const printed = (await host.run(['/bin/sh', '-c', PRINT_LIMITS])).stdout.toString()
+  const printed = (await host.run(['/bin/sh', '-c', PRINT_LIMITS], { isBrief: true })).stdout.toString()
   const umask = /^[0-7]+$/m.exec(printed)?.[0]
   const limits = [...printed.matchAll(/^([a-z]) (\d+|unlimited)\n(\d+|unlimited)$/gm)]
   const niceness = host.id === LOCAL_HOST ? getPriority() : 0

@@ -5,6 +5,7 @@ import { LOCAL_HOST, type SessionId, type TerminalSize } from '../../shared/sess
 import type { CustomAgent, Settings } from '../../shared/settings'
 import { shellLaunch, shellScripts } from '../activity/shell-integration'
 import { agentScripts } from '../agents/adapters'
+import { containSession, sessionMark } from '../hosts/containment'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
 import type { SessionRecord } from '../model/session'
@@ -78,6 +79,7 @@ function terminalEnvironment({ info }: TmuxServer, { id, inheritance }: Launch):
     TUNDRA_HOME: info.dataDir,
     TUNDRA_SESSION: id,
     TUNDRA_LIMITS: limits,
+    TUNDRA_CONTAIN: info.platform === 'linux' ? containSession(sessionMark(info.dataDir, id)) : '',
   }
 }
 
@@ -189,7 +191,7 @@ export async function launchPane(
     return { pane: { ...pane, ...size, cwd }, record: await completeStart(installation, id, pid) }
   } catch (error) {
     // What cannot be undone now is settled by the next holder of the lock.
-    await undoStart(installation, server, id).catch(() => {})
+    await undoStart(installation, server, id).catch(installation.log.warn)
     throw error
   }
 }

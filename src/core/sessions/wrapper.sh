@@ -1,8 +1,8 @@
 # The first process of every pane: wrapper.sh SESSION_DIR FOLDER shell|command PROGRAM [ARGUMENT...]
 # An assignment would change a variable that the command inherits, so until that runs every name is one of ours.
 tundra_dir=$1 tundra_folder=$2 tundra_kind=$3 tundra_path=$PATH
-tundra_limits=$TUNDRA_LIMITS tundra_start_log=$TUNDRA_START_LOG
-unset TUNDRA_LIMITS TUNDRA_START_LOG
+tundra_limits=$TUNDRA_LIMITS tundra_contain=$TUNDRA_CONTAIN tundra_start_log=$TUNDRA_START_LOG
+unset TUNDRA_LIMITS TUNDRA_CONTAIN TUNDRA_START_LOG
 shift 3
 # The command's own PATH may lack the tools that this script needs.
 PATH=$PATH:/usr/bin:/bin
@@ -38,11 +38,13 @@ fi
 exec 3>&2 2>/dev/null
 # Holds a block of the disk for the exit code.
 echo >"$tundra_dir/exit.spare"
+# Only the command is contained: this script must outlive whatever ends it, to record the exit.
 /bin/sh -c 'exec 2>&3 3>&-
+  eval "$5" >/dev/null 2>&1
   if [ -f "$1/stdin" ]; then exec <"$1/stdin"; rm -f "$1/stdin"; fi
   echo $$ >"$1/pid" || exit; cd -- "$2" || exit
-  eval "$3" >/dev/null 2>&1; PATH=$4; shift 4; exec "$@"' \
-  tundra "$tundra_dir" "$tundra_folder" "$tundra_limits" "$tundra_path" "$@"
+  eval "$3" >/dev/null 2>&1; PATH=$4; shift 5; exec "$@"' \
+  tundra "$tundra_dir" "$tundra_folder" "$tundra_limits" "$tundra_path" "$tundra_contain" "$@"
 code=$?
 code=${tundra_hung_up:-$code}
 echo "$code" >"$tundra_dir/exit" || { echo "$code" 1<>"$tundra_dir/exit.spare" && mv -f "$tundra_dir/exit.spare" "$tundra_dir/exit"; }

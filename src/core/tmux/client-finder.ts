@@ -9,6 +9,7 @@ import {
   terminfoOf,
   type TmuxProgram,
   tmuxesOnPath,
+  unlessNoTmux,
 } from './program'
 import type { Rescue } from './rescue'
 
@@ -76,7 +77,7 @@ export class ClientFinder {
     if (this.match?.client) return this.match.client.path
     if (!this.match) {
       if (host.id !== LOCAL_HOST) return 'tmux'
-      const chosen = await this.chosenTmux().catch(() => null)
+      const chosen = await unlessNoTmux(this.chosenTmux())
       if (chosen && chosen.version === name) return chosen.path
     }
     const isThere = (await rescue.hasSocket()) || (await rescue.restoreSocket())
@@ -110,7 +111,7 @@ export class ClientFinder {
 
   private async find(): Promise<ClientMatch | null> {
     const { host, info, name, rescue } = this.server
-    const usual = await readProgram(host, (await this.chosenTmux().catch(() => null))?.path ?? 'tmux')
+    const usual = await readProgram(host, (await unlessNoTmux(this.chosenTmux()))?.path ?? 'tmux')
     let answer = usual && (await this.ask(usual))
     if (answer === 'no server') return null
     if (usual && answer?.version === usual.version)

@@ -1,7 +1,7 @@
 import type { SessionId, TerminalSize } from '../../shared/session'
 import { turnAfter } from '../scheduling/slices'
 import { NoServerError } from './errors'
-import { rowFormat } from './format'
+import { rowFormat } from './command'
 import { HUB, type TmuxServer } from './server'
 
 export interface Pane extends TerminalSize {

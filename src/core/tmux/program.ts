@@ -1,4 +1,4 @@
-import { chmod, cp, mkdtemp, readFile, rename, rm, stat } from 'node:fs/promises'
+import { chmod, cp, mkdtemp, rename, rm, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host, HostInfo } from '../hosts/host'
@@ -21,6 +21,13 @@ export class NoTmuxError extends Error {
     super(`${problem} Install it with: ${installCommand}`)
   }
 }
+
+/** Gives `null` where there is no tmux for new terminals. The servers that already run can still be reached. */
+export const unlessNoTmux = <T>(work: Promise<T>): Promise<T | null> =>
+  work.catch((error: unknown) => {
+    if (error instanceof NoTmuxError) return null
+    throw error
+  })
 
 /** Negative if `a` is the older. Versions without a number, such as `master`, are builds of the newest source. */
 export function compareVersions(a: string, b: string): number {
@@ -120,8 +127,9 @@ async function keepCopy(
     if ((await readProgram(host, join(staged, 'bin/tmux')))?.version !== version) return null
     await rename(staged, home)
     return copy
-  } catch {
-    // The disk is full, or another process has just made the same copy.
+  } catch (error) {
+    // The system refuses if the disk is full, or if another process has just made the same copy.
+    if (!(error as NodeJS.ErrnoException).code) throw error
     return (await isKept()) ? copy : null
   } finally {
     if (staged) await rm(staged, { recursive: true, force: true })
@@ -131,8 +139,8 @@ async function keepCopy(
 async function bundledTmux(host: Host, dataDir: string, appDir: string): Promise<TmuxProgram | null> {
   const folder = join(appDir, 'vendor/tmux', `${process.platform}-${process.arch}`)
   const path = join(folder, 'bin/tmux')
-  const version = await readFile(join(folder, 'VERSION'), 'utf8').catch(() => null)
-  if (version === null) return null
+  const [version] = await host.readFiles([join(folder, 'VERSION')])
+  if (!version) return null
   return (await keepCopy(host, dataDir, { path, version }, folder)) ?? readProgram(host, path)
 }
 

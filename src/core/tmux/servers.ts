@@ -1,7 +1,7 @@
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host, HostInfo } from '../hosts/host'
 import type { Processes } from '../processes/processes'
-import type { TmuxChoice } from './program'
+import { type TmuxChoice, unlessNoTmux } from './program'
 import { type Machine, TmuxServer } from './server'
 
 /**
@@ -64,8 +64,7 @@ export class TmuxServers {
   /** The current server, and each other that may be running. Records name those whose socket may have been deleted. */
   async inUse(records: { server?: string; ended: object | null }[] = []): Promise<TmuxServer[]> {
     if (this.host.id !== LOCAL_HOST) return [this.named(undefined)]
-    // Without a tmux for new terminals, the old ones are still to be found.
-    const current = await this.current().catch(() => null)
+    const current = await unlessNoTmux(this.current())
     const [files = []] = await this.host.listFolders([this.info.dataDir])
     const names = new Set([
       ...files.flatMap((file) => /^([\w.-]+)\.sock$/.exec(file)?.[1] ?? []).map(nameOfSocket),

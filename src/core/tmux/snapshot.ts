@@ -1,6 +1,5 @@
 import type { Snapshot } from '../../shared/session'
-import type { Command } from './command'
-import { rowFormat } from './format'
+import { type Command, rowFormat } from './command'
 
 const MODES = {
   cursor_flag: '?25',

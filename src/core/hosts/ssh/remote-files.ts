@@ -21,6 +21,7 @@ type RemoteFiles = Pick<
   | 'listFolders'
   | 'stat'
   | 'writeFile'
+  | 'writeKernelFiles'
   | 'makeFolder'
   | 'remove'
 >
@@ -108,6 +109,13 @@ export function remoteFiles(link: SshLink): RemoteFiles {
       change(`path=${quote(path)}; draft=$path.$$.tmp
         mkdir -p -- ${quote(dirname(path))} && ${printing(content)} >"$draft" &&
           chmod ${mode.toString(8)} "$draft" && mv -f -- "$draft" "$path" || { rm -f -- "$draft"; false; }`),
+    writeKernelFiles: (paths, text) =>
+      inBatches(paths, async (batch) => {
+        const [flags] = await link.run(`for path in ${quoteAll(batch)}; do
+          if [ -f "$path" ] && printf %s ${quote(text)} >"$path"; then printf y; else printf n; fi
+        done`)
+        return batch.map((_, at) => String(flags)[at] === 'y')
+      }),
     makeFolder: (path) => change(`mkdir -p -- ${quote(path)}`),
     remove: (paths) => change(`rm -rf -- ${quoteAll(paths)}`),
   }

@@ -31,10 +31,10 @@ async function openRemotePty(link: SshLink, argv: string[], env: Environment): P
 
   // Every call beats, so a backlog of them is not taken for silence. Writing in place works on a full disk.
   link.prelude = `beats=$((\${beats:-0} + 1)); echo $beats 1<>${quote(file)}`
-  // A beat fails only with the link, and the link's 'closed' then closes this terminal.
-  const beat = (): void => void link.run(':').catch(() => {})
-  const timer = setInterval(beat, beatSeconds * 1000).unref()
   const close = (): void => pty.close()
+  // A beat fails only with the link, whose 'closed' gives the reason to those who report it.
+  const beat = (): void => void link.run(':').catch(close)
+  const timer = setInterval(beat, beatSeconds * 1000).unref()
   link.once('closed', close)
   pty.onExit(() => {
     clearInterval(timer)
