@@ -2,8 +2,7 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
 import type { Installation } from '../../core/installation'
 import { isLive, pidOf, type Session } from '../../core/model/session'
-import { findOwnedProcesses } from '../../core/processes/ownership'
-import { type ProcessInfo, readArguments, readProcesses } from '../../core/processes/process-table'
+import { type ProcessInfo, readArguments } from '../../core/processes/process-table'
 import { GRACE_MS, survivors } from '../../core/processes/terminate'
 import { poll } from '../../core/scheduling/poll'
 import { endSession, ownerOf } from '../../core/sessions/end'
@@ -32,9 +31,9 @@ interface Owned {
 
 /** All must be on one host. Tundra's own wrapper in each pane, and this server, are left out. */
 async function readOwned(sessions: Session[]): Promise<Owned[]> {
-  const { host } = sessions[0]!.server
+  const { host, processes } = sessions[0]!.server
   const owners = sessions.map(({ id, pane }) => ownerOf(id, [pane]))
-  const byOwner = await findOwnedProcesses(host, await readProcesses(host), owners)
+  const byOwner = await processes.ownedBy(owners)
   const owned = sessions.flatMap((session) => {
     const isOurs = (pid: number): boolean =>
       (pid === session.pane?.pid && pid !== pidOf(session)) || (host.id === LOCAL_HOST && pid === process.pid)

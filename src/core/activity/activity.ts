@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Host } from '../hosts/host'
 import { type LiveSession, pidOf } from '../model/session'
-import { readListeningPorts } from '../processes/listening-ports'
+import { readListeningPorts } from '../processes/open-files'
 import { readProcesses } from '../processes/process-table'
 import type { TmuxServer } from '../tmux/server'
 import { type Activity, decideActivity, findCue, IDLE, RUNNING, type WaitingFacts } from './decide-waiting'

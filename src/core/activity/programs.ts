@@ -1,9 +1,8 @@
 import { basename } from 'node:path'
 import type { Host } from '../hosts/host'
 import { type LiveSession, pidOf } from '../model/session'
-import { readListeningPorts } from '../processes/listening-ports'
-import { findOwnedProcesses } from '../processes/ownership'
-import { type ProcessInfo, readArguments, readProcesses } from '../processes/process-table'
+import { readListeningPorts } from '../processes/open-files'
+import { type ProcessInfo, readArguments } from '../processes/process-table'
 import { mapInSlices } from '../scheduling/slices'
 
 /** Kinds of program that nothing but the name gives away. Names are the kernel's, cut to 15 characters. */
@@ -89,10 +88,10 @@ async function readDetails(host: Host, pids: number[]): Promise<Details> {
 
 /** What runs in each session, orphaned and detached children included. All must be on one host. */
 export async function readSessionPrograms(sessions: LiveSession[]): Promise<SessionPrograms[]> {
-  const host = sessions[0]?.server.host
-  if (!host) return []
+  if (!sessions[0]) return []
+  const { host, processes } = sessions[0].server
   const owners = sessions.map(({ id, pane }) => ({ id, roots: [pane.pid] }))
-  const owned = await findOwnedProcesses(host, await readProcesses(host), owners)
+  const owned = await processes.ownedBy(owners)
   const found = await mapInSlices(sessions, (session) => {
     const pid = pidOf(session)
     const all = (owned.get(session.id) ?? []).filter(

@@ -79,7 +79,8 @@ async function askStty(host: Host, ttys: string[]): Promise<string[]> {
   // On macOS a GNU stty may come first on PATH, and its flag differs.
   const stty = (await host.info()).platform === 'linux' ? 'stty -F' : '/bin/stty -f'
   const script = `for tty; do ${stty} "$tty" -a; printf '\\0'; done`
-  const replies = (await host.run(['/bin/sh', '-c', script, 'sh', ...ttys])).stdout.toString().split('\0')
+  const { stdout } = await host.run(['/bin/sh', '-c', script, 'sh', ...ttys], { isBrief: true })
+  const replies = stdout.toString().split('\0')
   return ttys.map((_, at) => replies[at] ?? '')
 }
 

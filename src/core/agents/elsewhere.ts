@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path'
 import type { Session } from '../model/session'
 import { readOpenFiles } from '../processes/open-files'
 import { treesOf } from '../processes/ownership'
-import { type ProcessTable, readArguments, readProcesses, readVariable } from '../processes/process-table'
+import { type ProcessTable, readArguments, readVariable } from '../processes/process-table'
 import { isNamed } from './adapters'
 import { type Agent, conversationOf } from './agent'
 import { agentFile, foldEvents, parseRunRecord } from './signals/records'
@@ -54,7 +54,7 @@ export async function findHolder(session: Session, agent: Agent): Promise<Holder
   const { adapter, run, conversationId: id } = agent
   if (!id) return null
   const { host } = session.server
-  const table = await readProcesses(host)
+  const table = await session.server.processes.all()
   const launched = await readLaunched(session, agent, table)
   const holder = launched.find(({ conversation }) => conversation === id)
   if (holder) return holder

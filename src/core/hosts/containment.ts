@@ -102,7 +102,7 @@ fi`
  * The command line that runs one of our long-lived processes apart from the session and the scope that start it.
  * Otherwise closing that terminal would end it, and the kernel would pick it as readily as a session's program.
  */
-export function outsideSessions(role: 'app' | 'watcher' | 'tmux', argv: string[]): [string, ...string[]] {
+export function outsideSessions(role: 'app' | 'daemon', argv: string[]): [string, ...string[]] {
   const script = `{ ${leaveSession(role)}; } >/dev/null 2>&1; unset TUNDRA_SESSION; exec "$@"`
   return ['/bin/sh', '-c', script, 'tundra', ...argv]
 }

@@ -32,7 +32,7 @@ export function asDaemon(argv: string[]): string[] {
   const priority = getPriority()
   const reset = priority === 0 ? [] : ['nice', '-n', String(-priority)]
   const lifted = ['bash', '-p', '-c', LIFT_LIMITS, 'tundra', ...argv]
-  return [...reset, ...withoutDescriptors(outsideSessions('tmux', lifted))]
+  return [...reset, ...withoutDescriptors(outsideSessions('daemon', lifted))]
 }
 
 /** `spawn` reports a missing folder as it does a missing program, so the folder is checked first. */

@@ -5,7 +5,7 @@ import { counter } from '../memory/counters'
 import { parseStalls } from '../memory/pressure'
 import { parseRollup } from '../memory/process-memory'
 import { damagedText, longRuns } from '../testing/damage'
-import { parseListeningSockets } from './listening-ports'
+import { parseListeningSockets } from './open-files'
 import { parseProcStat } from './process-table'
 
 const STAT =

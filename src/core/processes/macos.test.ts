@@ -82,7 +82,7 @@ function macWith(local: Host, rows: Row[]) {
 
 test("the user's language changes nothing that is read", async ({ installation }) => {
   const { host } = macWith(installation.local, [{ pid: 7, path: '/Users/Пётр/tool' }])
-  expect((await readProcesses(host)).get(7)?.name).toBe('tool')
+  expect((await readProcesses(host, [7])).get(7)?.name).toBe('tool')
   expect(await readArguments(host, [7])).toEqual([['/Users/Пётр/tool']])
   expect((await measureProcesses(host, [7])).get(7)?.memoryBytes).toBe(1.5 * 1024 ** 3)
 })

@@ -89,24 +89,27 @@ export async function listPids(host: Host): Promise<number[]> {
   return names.map(Number).filter(Number.isInteger)
 }
 
-/**
- * The living processes among `pids`. Without them it reads the whole host, which only `Processes` should ask for,
- * and rejects rather than report that nothing runs there.
- */
-export async function readProcesses(host: Host, pids?: number[]): Promise<ProcessTable> {
-  if (pids?.length === 0) return new Map()
-  let rows: (ProcessInfo | null)[]
-  if (await isLinux(host)) {
-    const names = pids ?? (await listPids(host))
-    const stats = await host.readFiles(names.map((pid) => `/proc/${pid}/stat`))
-    rows = await mapInSlices(stats, (text) => parseProcStat(text ?? ''))
-  } else {
-    rows = (await ps(host, '-o', PS_COLUMNS, ...(pids ? ['-p', pids.join()] : ['-ax']))).map(parsePsRow)
-  }
-  const living = livingAmong(rows)
-  if (!pids && living.length === 0) throw new Error('The list of processes could not be read')
-  const table = new Map(living.map((row) => [row.pid, row]))
+async function tableOf(rows: (ProcessInfo | null)[]): Promise<ProcessTable> {
+  const table = new Map(livingAmong(rows).map((row) => [row.pid, row]))
   await turnAfter(table.size)
+  return table
+}
+
+/** The living processes among `pids`. */
+export async function readProcesses(host: Host, pids: number[]): Promise<ProcessTable> {
+  if (pids.length === 0) return new Map()
+  if (!(await isLinux(host)))
+    return tableOf((await ps(host, '-o', PS_COLUMNS, '-p', pids.join())).map(parsePsRow))
+  const stats = await host.readFiles(pids.map((pid) => `/proc/${pid}/stat`))
+  return tableOf(await mapInSlices(stats, (text) => parseProcStat(text ?? '')))
+}
+
+/** Only `Processes` calls this, and shares the reading. It rejects rather than report that nothing runs. */
+export async function readAllProcesses(host: Host): Promise<ProcessTable> {
+  const table = (await isLinux(host))
+    ? await readProcesses(host, await listPids(host))
+    : await tableOf((await ps(host, '-o', PS_COLUMNS, '-ax')).map(parsePsRow))
+  if (table.size === 0) throw new Error('The list of processes could not be read')
   return table
 }
 

@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from '
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { join as shellJoin } from 'shlex'
+import { globSync } from 'tinyglobby'
 import { describe, expect, onTestFinished } from 'vitest'
 import { outsideSessions } from '../hosts/containment'
 import { type Installation, openInstallation } from '../installation'
@@ -10,7 +11,7 @@ import { createSession } from '../sessions/create'
 import { CLI, test } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
 import { startSshd } from '../testing/sshd'
-import { parseListeningSockets, parseLsofPorts } from './listening-ports'
+import { parseListeningSockets, parseLsofPorts } from './open-files'
 import { findOwnedProcesses } from './ownership'
 import { parseProcStat, parsePsRow, readArguments, readProcesses, readVariable } from './process-table'
 import { setKillOrder, terminateProcesses } from './terminate'
@@ -100,7 +101,7 @@ describe('a detached process', () => {
         bare('bare'),
         `TUNDRA_HOME=/elsewhere setsid -f ${sleeper('moved', '1')}`,
         bare('app', withHelper).replace('perl', './chat'),
-        `setsid -f ${shellJoin(outsideSessions('watcher', []))} ${sleeper('watcher', '1')}`,
+        `setsid -f ${shellJoin(outsideSessions('daemon', []))} ${sleeper('watcher', '1')}`,
       ].join('\n')
       const { pids, end } = await start(installation, sandbox, script, ['bare', 'moved', 'app', 'watcher'])
       await expect.poll(() => spawnSync('pgrep', ['-P', String(pids[2]), '-f', 'zygote$']).status).toBe(0)
@@ -144,6 +145,15 @@ test.runIf(process.platform === 'linux').for(['local', 'box'])(
 )
 
 describe('reading', () => {
+  test('only `Processes` lists a whole host, or works out whose a process is', () => {
+    const files = globSync('src/**/*.ts', { ignore: ['**/*.test.ts', 'src/core/processes/**'] })
+    const bypass = /\b(readAllProcesses|listPids|findOwnedProcesses|findMarkedOwners)\b|'\/proc\/?'/
+    expect(files).toContain('src/core/sessions/end.ts')
+    expect(files.filter((file) => bypass.test(readFileSync(file, 'utf8')))).toEqual([
+      'src/core/testing/sandbox.ts',
+    ])
+  })
+
   test("a process's arguments and variables", async ({ installation, sandbox }) => {
     const { session, pids } = await start(installation, sandbox, `${sleeper('pid', '1')} word`, ['pid'])
     expect((await readArguments(installation.local, pids))[0]?.at(-1)).toBe('word')

@@ -5,13 +5,14 @@ import {
   listPids,
   type ProcessInfo,
   type ProcessTable,
+  readAllProcesses,
   readProcesses,
   readTerminalProcesses,
 } from './process-table'
 
 /**
  * Says which of one host's processes are a session's. Whatever ends, measures or inspects a session asks here,
- * and nothing else lists a whole host, so that another source, such as a cgroup, can give the answers.
+ * and nothing else lists a whole host, so that readings are shared and all callers agree.
  */
 export interface Processes {
   readonly host: Host
@@ -57,7 +58,7 @@ export function processesFromTable(host: Host): Processes {
   // Callers share a reading only if it starts after all of them have asked, so none gets an old one.
   const all = coalesce(async () => {
     const readAt = performance.now()
-    const table = await readProcesses(host)
+    const table = await readAllProcesses(host)
     cache = { readAt, byPid: table }
     return table
   })

@@ -2,8 +2,7 @@ import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { isLive, pidOf, type Session, type SessionRecord } from '../model/session'
-import { findOwnedProcesses, type Owner } from '../processes/ownership'
-import { readProcesses } from '../processes/process-table'
+import type { Owner } from '../processes/ownership'
 import { terminateProcesses } from '../processes/terminate'
 import { poll } from '../scheduling/poll'
 import { unlessAway } from '../tmux/errors'
@@ -107,7 +106,7 @@ async function clearHost(
   const { sessions, orphans } = await listSessions(installation, host)
   // A finished session has a pane while its children run, unless they have detached themselves.
   const owners = sessions.map(({ id, pane }) => ownerOf(id, [pane]))
-  const owned = await findOwnedProcesses(servers.host, await readProcesses(servers.host), owners)
+  const owned = await servers.processes.ownedBy(owners)
   const ids = sessions
     .filter(({ id, ended, pane }) => !ended || pane || owned.get(id)?.length)
     .map(({ id }) => id)

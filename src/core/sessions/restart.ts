@@ -4,8 +4,7 @@ import { readShellStates } from '../activity/shell-integration'
 import { readAgent } from '../agents/agent'
 import type { Installation } from '../installation'
 import { isLive, type Session } from '../model/session'
-import { findOwnedProcesses, treesOf } from '../processes/ownership'
-import { readProcesses } from '../processes/process-table'
+import { treesOf } from '../processes/ownership'
 import { ownerOf } from './end'
 import { makeLive, sendInput } from './input'
 import { withSession } from './load'
@@ -26,9 +25,9 @@ export async function commandInProgress(session: Session): Promise<string | null
 }
 
 /** A second copy of a server would fight the first for its port or its files. */
-async function requireNoSurvivor({ id, server: { host }, pane }: Session): Promise<void> {
-  const table = await readProcesses(host)
-  const owned = (await findOwnedProcesses(host, table, [ownerOf(id, [pane])])).get(id) ?? []
+async function requireNoSurvivor({ id, server: { processes }, pane }: Session): Promise<void> {
+  const table = await processes.all()
+  const owned = (await processes.ownedBy([ownerOf(id, [pane])], table)).get(id) ?? []
   // What the command left behind has lost its parent. The wrapper's tree is now only its own winding up.
   const wrapper = pane && !pane.dead && table.get(pane.pid)
   const windingUp = wrapper ? treesOf(table)(wrapper) : []

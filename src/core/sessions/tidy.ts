@@ -3,8 +3,6 @@ import type { HostId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { isLive, type Session } from '../model/session'
 import { trimLogs } from '../output/log-writer'
-import { findOwnedProcesses } from '../processes/ownership'
-import { readProcesses } from '../processes/process-table'
 import { sessionDir } from '../storage/data-dir'
 import { unlessAway } from '../tmux/errors'
 import { killWindows, listPanes } from '../tmux/panes'
@@ -39,7 +37,7 @@ async function findExpired(server: TmuxServer, sessions: Session[]): Promise<Ses
   if (expired.length === 0) return []
   // A child that detached itself has no pane, and the record is the only way left to end it.
   const owners = expired.map(({ id }) => ownerOf(id, []))
-  const children = await findOwnedProcesses(server.host, await readProcesses(server.host), owners)
+  const children = await server.processes.ownedBy(owners)
   return expired.filter(({ id }) => !children.get(id)?.length)
 }
 

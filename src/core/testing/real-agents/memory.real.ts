@@ -1,8 +1,6 @@
 import { expect } from 'vitest'
 import { formatBytes } from '../../../shared/memory'
 import { measureProcesses } from '../../memory/process-memory'
-import { findOwnedProcesses } from '../../processes/ownership'
-import { readProcesses } from '../../processes/process-table'
 import { ownerOf } from '../../sessions/end'
 import { loadSession } from '../../sessions/session'
 import type { AgentTerminal } from '../agents/agent-terminal'
@@ -15,9 +13,10 @@ const AGENTS = 10
 test('ten agents, awake and hibernated, and the time to resume', async ({ installation, sandbox }) => {
   const { start } = await setUp(installation, sandbox, REAL_CLIS)
   const { local } = installation
+  const { processes } = await installation.servers(local.id)
   const measure = async ({ id }: AgentTerminal) => {
     const owner = ownerOf(id, [(await loadSession(installation, id)).pane])
-    const owned = (await findOwnedProcesses(local, await readProcesses(local), [owner])).get(id)!
+    const owned = (await processes.ownedBy([owner])).get(id)!
     const sizes = await measureProcesses(
       local,
       owned.map(({ pid }) => pid),
