@@ -24,5 +24,6 @@ test('a paste, a note and a terminal past their limits are refused whole', async
   addSleepingSessions(sandbox, MAX_TERMINALS - 1)
   await app.shortcut('T')
   await expect(page.getByText('Tundra holds at most 2,000 terminals')).toBeVisible()
-  await expect(app.terminals).toHaveCount(1)
+  // Sessions that had no terminal on the canvas get one.
+  await expect(app.terminals).toHaveCount(MAX_TERMINALS)
 })

@@ -22,7 +22,7 @@ import { agentHandlers, sessionHandlers } from './ipc/sessions'
 import { terminalHandlers } from './ipc/terminal'
 import { workspaceHandlers } from './ipc/workspaces'
 import { AppState } from './layout/app-state'
-import { trackPlacement } from './layout/placement'
+import { Placement } from './layout/placement'
 import { WorkspaceStore } from './layout/workspace-store'
 import { Facts } from './policies/facts'
 import { MemoryMonitor } from './policies/memory-monitor'
@@ -53,6 +53,7 @@ export interface Service {
   readonly clients: Clients
   readonly settings: SettingsStore
   readonly workspaces: WorkspaceStore
+  readonly placement: Placement
   readonly attention: AttentionList
   readonly requests: PolicyRequests
   readonly duties: Duties
@@ -94,6 +95,7 @@ export function createService(installation: Installation, options: ServiceOption
   const lastTypedAt = (id: SessionId): number | null => input.lastTypedAt(id)
   const scrollbackLines = (id: SessionId): number => settingsOf(id).scrollbackLines
   const viewers = new Viewers({ sessions, connections, clients, log, scrollbackLines })
+  const placement = new Placement({ sessions, workspaces, clients, settings, state, timers })
   const logins = new Logins(installation, connections)
   const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
 
@@ -108,7 +110,6 @@ export function createService(installation: Installation, options: ServiceOption
   reportLostConnections({ connections, monitor, log, notify })
   const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })
   followHosts({ sessions, connections, viewers, timers })
-  trackPlacement({ sessions, workspaces, timers })
   // The app may have moved since the running sessions were given their `tundra`.
   timers.run(() => installCommand(installation))
 
@@ -157,11 +158,11 @@ export function createService(installation: Installation, options: ServiceOption
         },
       },
       settings: { get: () => settings.value, set: (key, value) => settings.set(key, value) },
-      sessions: sessionHandlers({ sessions, input, viewers, logins, requests }, client),
+      sessions: sessionHandlers({ sessions, input, viewers, logins, requests, placement }, client),
       terminal: terminalHandlers({ monitor, clients, connections, viewers, input }, client),
       sessionMemory: memoryHandlers({ sessions, input, memory, requests }, client),
       output: outputHandlers(monitor, client),
-      workspaces: workspaceHandlers(workspaces, state),
+      workspaces: workspaceHandlers({ workspaces, placement, state }, client),
       agents: agentHandlers({ sessions, input, requests }),
       attention: { list: () => attention.items, clear: () => attention.clearNews() },
       remote: {
@@ -212,6 +213,7 @@ export function createService(installation: Installation, options: ServiceOption
     clients,
     settings,
     workspaces,
+    placement,
     attention,
     requests,
     duties,

@@ -64,6 +64,9 @@ export const removalOf = (ids: string[]): NodesPatch => Object.fromEntries(ids.m
 export const nodesIn = (nodes: Nodes, workspace: string): CanvasNode[] =>
   Object.values(nodes).filter((node) => node.workspace === workspace)
 
+export const oldestFirst = (workspaces: Layout['workspaces']): WorkspaceInfo[] =>
+  Object.values(workspaces).sort((a, b) => a.createdAt - b.createdAt)
+
 export function layoutOf(workspaces: Workspace[]): Layout {
   return {
     workspaces: Object.fromEntries(workspaces.map(({ nodes: _nodes, ...info }) => [info.id, info])),

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Rect } from './geometry'
 import { MAX_NOTE_LENGTH } from './limits'
 import { type SessionId, sessionId } from './session'
 
@@ -67,6 +68,16 @@ export const isTransient = (node: LayoutNode): boolean => 'transient' in node &&
 /** The sessions that these nodes show. */
 export const sessionsAmong = (nodes: LayoutNode[]): SessionId[] =>
   nodes.flatMap((node) => formatOf(node).sessionOf?.(node) ?? [])
+
+/** The node that shows a session. */
+export const nodeForSession = (id: SessionId, rect: Rect, transient: boolean): LayoutNode => ({
+  ...rect,
+  kind: 'terminal',
+  id,
+  z: 0,
+  color: null,
+  transient,
+})
 
 const storedLayout = z.looseObject({ version: z.int().min(0), nodes: z.array(z.unknown()) })
 const storedNode = z.looseObject({ kind: z.string() })

@@ -9,7 +9,11 @@ export const MAX_ZOOM = 2
 export const workspaceId = z.string().regex(/^[a-z0-9-]{1,40}$/)
 
 /** `x` and `y` are where the world's origin is in the window. */
-const cameraSchema = z.object({ x: z.number(), y: z.number(), zoom: z.number().min(MIN_ZOOM).max(MAX_ZOOM) })
+export const cameraSchema = z.object({
+  x: z.number(),
+  y: z.number(),
+  zoom: z.number().min(MIN_ZOOM).max(MAX_ZOOM),
+})
 export type Camera = z.infer<typeof cameraSchema>
 
 export const workspaceSchema = z.object({

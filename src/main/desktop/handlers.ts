@@ -68,6 +68,8 @@ export function desktopHandlers({
       },
     },
     workspaces: {
+      storeCamera: (id, camera) => workspaces.storeCamera(id, camera),
+      storeCell: (id, cell) => state.storeCell(id, cell),
       async exportToFile(workspace) {
         const defaultPath = `${workspace.name.replaceAll('/', '-')}.tundra.json`
         const { filePath } = await dialog.showSaveDialog(window, { defaultPath, filters })

@@ -4,6 +4,7 @@ import { viewOf } from '../../core/sessions/describe'
 import type { Handlers } from '../../shared/bridge'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Client } from '../clients/client'
+import type { Placement } from '../layout/placement'
 import type { PolicyRequests } from '../policies/requests'
 import type { InputRouter } from '../pty-manager/input-router'
 import type { Viewers } from '../pty-manager/viewers'
@@ -15,6 +16,7 @@ interface Parts {
   viewers: Viewers
   logins: Logins
   requests: PolicyRequests
+  placement: Placement
 }
 
 const HOST_IS_AWAY: LiveWork = { kind: 'unmeasured', description: 'its host cannot be asked what is running' }
@@ -39,7 +41,7 @@ function described(
 }
 
 export function sessionHandlers(
-  { sessions, input, viewers, logins, requests }: Parts,
+  { sessions, input, viewers, logins, requests, placement }: Parts,
   client: Client,
 ): Handlers['sessions'] {
   const { monitor } = sessions
@@ -47,7 +49,10 @@ export function sessionHandlers(
     list: () => monitor.all().map(viewOf),
     async create(request) {
       if (request.host && request.host !== LOCAL_HOST) await logins.connect(request.host, client)
-      return viewOf(monitor.require((await sessions.create(request)).id))
+      const { id } = await (request.placed
+        ? placement.leaveTo(client, () => sessions.create(request))
+        : sessions.create(request))
+      return viewOf(monitor.require(id))
     },
     rename: (id, name) => sessions.update(id, { name }),
     pin: (id, pinned) => sessions.update(id, { pinned }),
@@ -66,7 +71,9 @@ export function sessionHandlers(
     async close(id) {
       const { host } = monitor.require(id).record
       viewers.forget(client, id)
-      const { warning, isPutOff } = await input.holdingKeys(id, () => sessions.close(id))
+      const { warning, isPutOff } = await placement.leaveAlone(id, () =>
+        input.holdingKeys(id, () => sessions.close(id)),
+      )
       warnOfSurvivors(client, warning)
       if (isPutOff)
         client.events.app.onNotice({
@@ -76,7 +83,7 @@ export function sessionHandlers(
           detail: 'The terminal is closed. Its programs will be ended the next time Tundra connects to it.',
         })
     },
-    reopen: (id) => input.holdingKeys(id, () => sessions.reopen(id)),
+    reopen: (id) => placement.leaveAlone(id, () => input.holdingKeys(id, () => sessions.reopen(id))),
     interruptedCommand: (id) => sessions.commandInProgress(monitor.require(id)),
     startAgain: (id, line) => input.holdingKeys(id, () => sessions.startAgain(id, line)),
     adopt: async (host, name) => viewOf(monitor.require(await sessions.adopt(host, name))),
@@ -87,7 +94,7 @@ export function agentHandlers({
   sessions,
   input,
   requests,
-}: Omit<Parts, 'viewers' | 'logins'>): Handlers['agents'] {
+}: Omit<Parts, 'viewers' | 'logins' | 'placement'>): Handlers['agents'] {
   return {
     installed: (host) => sessions.installedAgents(host),
     start: (id, program) => input.holdingKeys(id, () => sessions.enterAtPrompt(id, program)),

@@ -1,8 +1,19 @@
 import type { Handlers } from '../../shared/bridge'
+import type { Client } from '../clients/client'
 import type { AppState } from '../layout/app-state'
+import type { Placement } from '../layout/placement'
 import type { WorkspaceStore } from '../layout/workspace-store'
 
-export function workspaceHandlers(workspaces: WorkspaceStore, state: AppState): Handlers['workspaces'] {
+interface Parts {
+  workspaces: WorkspaceStore
+  placement: Placement
+  state: AppState
+}
+
+export function workspaceHandlers(
+  { workspaces, placement, state }: Parts,
+  client: Client,
+): Handlers['workspaces'] {
   return {
     load() {
       const all = workspaces.all()
@@ -16,6 +27,7 @@ export function workspaceHandlers(workspaces: WorkspaceStore, state: AppState): 
       return workspaces.revision
     },
     save: (workspace) => workspaces.save(workspace),
+    reportView: (view) => placement.noteView(client, view),
     activate: (id) => state.update({ activeWorkspace: id }),
     remove(id) {
       workspaces.patch({ workspaces: { [id]: null } })

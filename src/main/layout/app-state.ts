@@ -2,6 +2,9 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import type { Format } from '../../core/storage/stored-file'
 import type { Installation } from '../../core/installation'
+import { cellSchema } from '../../shared/bridge/workspaces'
+import type { Size } from '../../shared/geometry'
+import { entryOf } from '../../shared/layout'
 
 const schema = z.object({
   window: z
@@ -9,6 +12,8 @@ const schema = z.object({
     .nullable()
     .default(null),
   activeWorkspace: z.string().nullable().default(null),
+  /** The size of a character in each workspace, as the window last measured it. */
+  cells: z.record(z.string(), cellSchema).default({}),
   quitExplained: z.boolean().default(false),
   /** A quit has also said that the watcher goes on, which the first release had none of. */
   watcherExplained: z.boolean().default(false),
@@ -26,6 +31,14 @@ export class AppState {
   constructor(private readonly installation: Pick<Installation, 'dataDir' | 'files' | 'log'>) {
     this.path = join(installation.dataDir, 'app-state.json')
     this.value = installation.files.load(this.path, format).value ?? schema.parse({})
+  }
+
+  /** Gives true if it differs from the one that was stored. */
+  storeCell(workspace: string, cell: Size): boolean {
+    const stored = entryOf(this.value.cells, workspace)
+    if (stored?.width === cell.width && stored.height === cell.height) return false
+    this.update({ cells: { ...this.value.cells, [workspace]: cell } })
+    return true
   }
 
   update(change: Partial<State>): void {

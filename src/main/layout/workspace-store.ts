@@ -16,6 +16,7 @@ import {
   layoutOf,
   type LayoutPatch,
   nodesIn,
+  oldestFirst,
   patchBetween,
   patchOf,
   workspaceIn,
@@ -108,9 +109,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [LayoutChange] }> {
 
   /** Oldest first. */
   all(): Workspace[] {
-    return Object.keys(this.layout.workspaces)
-      .map((id) => workspaceIn(this.layout, id))
-      .sort((a, b) => a.createdAt - b.createdAt)
+    return oldestFirst(this.layout.workspaces).map(({ id }) => workspaceIn(this.layout, id))
   }
 
   /** The setting overrides of the workspace that shows this session. */
@@ -212,7 +211,7 @@ export class WorkspaceStore extends EventEmitter<{ changed: [LayoutChange] }> {
     if (problem) {
       const outcome = file
         ? 'Its last good copy is open.'
-        : 'It has no good copy; its sessions are listed under Memory.'
+        : 'It has no good copy; its terminals get new places.'
       const kept = keptPath(this.path(id))
       const detail = `The cause: ${problem}. ${outcome} The file is kept as ${kept}`
       this.notify({ tone: 'warning', title: 'A workspace file could not be read', detail })

@@ -1,7 +1,7 @@
 import type { ComponentProps, ReactNode } from 'react'
+import type { CanvasNode } from '../../shared/layout'
 import { isContainer } from '../../shared/node-formats'
 import { useLayout } from '../state/layout'
-import type { CanvasNode } from '../state/layout-patches'
 import { select, useSelection } from '../state/selection'
 import { startResize } from './gestures'
 import { kindOf } from './node-kind'

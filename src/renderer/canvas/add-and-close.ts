@@ -1,33 +1,19 @@
+import type { Point, Size } from '../../shared/geometry'
+import { applyToNodes, type CanvasNode, removalOf } from '../../shared/layout'
 import { requireNodesFit } from '../../shared/limits'
-import { isContainer, MAX_COORDINATE } from '../../shared/node-formats'
+import { placeFor } from '../../shared/placing'
 import { worldInView } from '../state/camera'
-import { clamp, overlaps, type Point, type Rect, type Size } from '../state/geometry'
 import { activeWorkspace, edit, frontZ, nodeOf, shownNodes, useLayout } from '../state/layout'
-import { type CanvasNode, type History, removalOf, stepThroughHistory } from '../state/layout-patches'
-import { focusNode, select, selectedNodes, useSelection } from '../state/selection'
-import { freePlace, GAP } from './arrange'
+import { focusNode, select, useSelection } from '../state/selection'
+import { type History, stepThroughHistory } from '../state/undo'
 import { switchWorkspace } from './navigate'
 import { type Closing, splitByKind, takesKeyboard } from './node-kind'
 
-/**
- * Where a new node goes if no place was given: beside the selection if that is in view, else at the view's
- * top left.
- */
-function defaultPlace(view: Rect): Point {
-  const [beside] = selectedNodes().filter((node) => !isContainer(node) && overlaps(node, view))
-  return beside ?? { x: view.x + GAP * 1.5, y: view.y + GAP * 1.5 }
-}
-
 /** A free place of this size in the open workspace, as near to `at` as it can be. */
 export function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
-  const view = worldInView()
-  const taken = shownNodes().filter((node) => !isContainer(node))
-  const groups = shownNodes().filter(isContainer)
-  const { x, y } = at ?? defaultPlace(view)
-  const place = freePlace({ x, y, ...size }, taken, view, groups)
+  const scene = { nodes: shownNodes(), view: worldInView(), selected: useSelection.getState().selected }
   return {
-    x: clamp(place.x, -MAX_COORDINATE, MAX_COORDINATE),
-    y: clamp(place.y, -MAX_COORDINATE, MAX_COORDINATE),
+    ...placeFor(size, scene, at),
     ...size,
     z: frontZ(),
     color: null,
@@ -73,17 +59,16 @@ export async function closeNodes(ids: string[]): Promise<void> {
 export async function undoOrRedo(direction: keyof History): Promise<void> {
   const patch = useLayout.getState().history[direction].at(-1)
   if (!patch) return
-  const leaving = Object.keys(patch).flatMap((id) => (patch[id] ? [] : (nodeOf(id) ?? [])))
-  const returning = Object.values(patch).flatMap((node) => (node && !nodeOf(node.id) ? node : []))
+  const ids = Object.keys(patch)
+  const after = applyToNodes(useLayout.getState().nodes, patch)
+  const leaving = ids.flatMap((id) => (patch[id] ? [] : (nodeOf(id) ?? [])))
+  const returning = ids.flatMap((id) => (nodeOf(id) ? [] : (after[id] ?? [])))
   if (leaving.length > 0 && !(await mayClose(leaving, false))) return
   // The user may have made another edit while the question was open.
   if (patch !== useLayout.getState().history[direction].at(-1)) return
 
-  const [touched] = Object.entries(patch).flatMap(([id, node]) => node ?? nodeOf(id) ?? [])
-  const work = [
-    releaseNodes(leaving),
-    ...closingsOf(returning).map(({ closing, ids }) => closing.reopen(ids)),
-  ]
+  const [touched] = ids.flatMap((id) => after[id] ?? nodeOf(id) ?? [])
+  const work = [releaseNodes(leaving), ...closingsOf(returning).map((each) => each.closing.reopen(each.ids))]
   useLayout.setState(({ nodes, history }) => stepThroughHistory(nodes, history, direction))
   if (touched) switchWorkspace(touched.workspace)
   const [only, other] = returning.filter(takesKeyboard)

@@ -1,10 +1,11 @@
+import { boundsOf, grow } from '../../shared/geometry'
+import { nodesIn, type CanvasNode, patchOf } from '../../shared/layout'
 import { type Color, isContainer } from '../../shared/node-formats'
+import { freePlace, GAP, tidied } from '../../shared/placing'
 import { useCamera, worldInView } from '../state/camera'
-import { boundsOf, grow } from '../state/geometry'
-import { edit, nodesIn, shownNodes, useLayout } from '../state/layout'
-import { type CanvasNode, patchOf } from '../state/layout-patches'
+import { edit, shownNodes, useLayout } from '../state/layout'
 import { membersOf, select, selectedNodes, withMembers } from '../state/selection'
-import { frameAround, freePlace, GAP, tidied } from './arrange'
+import { frameAround } from './arrange'
 import { panTo, zoomToFit } from './navigate'
 
 export function colorSelection(color: Color | null): void {

@@ -1,9 +1,10 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { boundsOf, overlaps, type Rect } from '../../shared/geometry'
+import { freePlace, tidied } from '../../shared/placing'
 import { anyRect } from '../../shared/testing/any-node'
 import { revealing, visibleWorld } from '../state/camera-math'
-import { boundsOf, overlaps, type Rect } from '../state/geometry'
-import { ALL_ANCHORS, freePlace, neighbour, snap, tidied } from './arrange'
+import { ALL_ANCHORS, neighbour, snap } from './arrange'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })
 

@@ -1,7 +1,7 @@
+import type { Point } from '../../shared/geometry'
 import { isMac } from '../state/bridge'
 import { destination } from '../state/camera'
 import type { Command, Section } from '../state/commands'
-import type { Point } from '../state/geometry'
 import { nodeOf, shownNodes } from '../state/layout'
 import { select, selectedNodes, useSelection } from '../state/selection'
 import { panBy } from './keyboard'

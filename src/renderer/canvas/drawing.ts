@@ -1,5 +1,5 @@
 import { type RefObject, useEffect, useRef } from 'react'
-import { clamp, type Rect, type Size } from '../state/geometry'
+import { clamp, type Rect, type Size } from '../../shared/geometry'
 import type { Source } from './node-kind'
 
 export interface Drawing {

@@ -1,10 +1,18 @@
 import type { PointerEvent as ReactPointerEvent } from 'react'
+import {
+  boundsOf,
+  clamp,
+  contains,
+  overlaps,
+  type Point,
+  type Rect,
+  rectBetween,
+} from '../../shared/geometry'
+import { type CanvasNode, patchOf } from '../../shared/layout'
 import { isContainer } from '../../shared/node-formats'
 import { moveCamera, pointerPosition, useCamera, worldInView } from '../state/camera'
 import { toWorld, zoomedAt } from '../state/camera-math'
-import { boundsOf, clamp, contains, overlaps, type Point, type Rect, rectBetween } from '../state/geometry'
 import { beginGesture, edit, endGesture, frontZ, nodeOf, shownNodes } from '../state/layout'
-import { type CanvasNode, patchOf } from '../state/layout-patches'
 import { select, selectedNodes, useSelection, withMembers } from '../state/selection'
 import { ALL_ANCHORS, type Anchors, snap } from './arrange'
 import { chooseNode, kindOf } from './node-kind'
@@ -159,7 +167,10 @@ export function startMove(event: ReactPointerEvent, id: string): void {
     start: beginGesture,
     move(delta, moved) {
       const { x, y } = offsetFor(delta, moved)
-      edit(patchOf(moving.map((from, at) => ({ ...from, x: from.x + x, y: from.y + y, z: z + at }))))
+      // Only the place is set, since anything else about these nodes may have changed elsewhere by now.
+      edit(
+        Object.fromEntries(moving.map((from, at) => [from.id, { x: from.x + x, y: from.y + y, z: z + at }])),
+      )
     },
     end: endNodeDrag,
     click: () => chooseNode(node),
@@ -187,7 +198,7 @@ export function startResize(event: ReactPointerEvent, id: string, edge: Point): 
   const offsetFor = snapper([from], { x: anchor(edge.x), y: anchor(edge.y) })
   trackDrag(event, {
     start: beginGesture,
-    move: (delta, moved) => edit({ [id]: { ...from, ...resized(from, edge, offsetFor(delta, moved)) } }),
+    move: (delta, moved) => edit({ [id]: resized(from, edge, offsetFor(delta, moved)) }),
     end: endNodeDrag,
   })
 }

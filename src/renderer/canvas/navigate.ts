@@ -1,7 +1,7 @@
+import { boundsOf, centerOf, overlaps, type Point, type Rect } from '../../shared/geometry'
 import { isTransient } from '../../shared/node-formats'
 import { destination, flyTo, placeCamera, useCamera, worldInView } from '../state/camera'
 import { fitting, revealing, zoomedAt } from '../state/camera-math'
-import { boundsOf, centerOf, overlaps, type Point, type Rect } from '../state/geometry'
 import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../state/layout'
 import { rememberCamera } from '../state/persistence'
 import { EMPTY_SELECTION, focusNode, selectedNodes, useSelection } from '../state/selection'

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react'
+import type { Size } from '../../shared/geometry'
+import type { CanvasNode } from '../../shared/layout'
 import type { KindName } from '../../shared/node-formats'
 import type { Camera } from '../../shared/workspace'
-import type { Size } from '../state/geometry'
-import type { CanvasNode } from '../state/layout-patches'
 import { focusNode, select } from '../state/selection'
 import type { Theme } from '../ui/theme'
 

@@ -1,5 +1,5 @@
+import { centerOf, clamp, type Point, type Rect, type Size } from '../../shared/geometry'
 import { type Camera, MAX_ZOOM, MIN_ZOOM } from '../../shared/workspace'
-import { centerOf, clamp, type Point, type Rect, type Size } from './geometry'
 
 const MARGIN = 32
 /** The margin at the bottom, which keeps the zoom controls from covering a terminal's last line. */

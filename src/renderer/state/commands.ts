@@ -1,8 +1,8 @@
 import { create } from 'zustand'
 import type { MenuItem } from '../../shared/bridge/desktop'
+import type { Point } from '../../shared/geometry'
 import { attempt, showNotice, withdrawNotice } from '../ui/notices'
 import { isMac, tundra } from './bridge'
-import type { Point } from './geometry'
 import { useGlobalSettings } from './settings'
 import { type Bindable, type Bindings, chordOf, display, resolveBindings, spell } from './shortcuts'
 

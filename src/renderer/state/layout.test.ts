@@ -1,10 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { type CanvasNode, patchOf } from '../../shared/layout'
 import { MAX_NODES } from '../../shared/limits'
 import { anyNode } from '../../shared/testing/any-node'
 import { useNotices } from '../ui/notices'
 import { beginGesture, changeWithoutUndo, edit, endGesture, useLayout } from './layout'
-import { applyPatch, type CanvasNode, patchOf, stepThroughHistory } from './layout-patches'
+import { stepThroughHistory } from './undo'
 
 const placed = anyNode.chain((node) =>
   fc.constantFrom('a', 'b').map((workspace): CanvasNode => ({
@@ -26,7 +27,7 @@ const go = (direction: 'undo' | 'redo') =>
 
 function startWith(first: CanvasNode[]) {
   useLayout.setState({
-    nodes: applyPatch({}, patchOf(first)),
+    nodes: patchOf(first),
     history: { undo: [], redo: [] },
     gesture: null,
   })
@@ -38,10 +39,13 @@ test('any edits, undone one gesture at a time, give back each earlier layout, an
       startWith(first)
       const layouts = [nodes()]
       for (const patches of gestures) {
+        const steps = useLayout.getState().history.undo.length
         if (patches.length > 1) beginGesture()
         for (const patch of patches) edit(patch)
         endGesture()
-        layouts.push(nodes())
+        // An edit that changes nothing is no step.
+        if (useLayout.getState().history.undo.length > steps) layouts.push(nodes())
+        else expect(nodes()).toEqual(layouts.at(-1))
       }
       for (const layout of layouts.toReversed()) {
         expect(nodes()).toEqual(layout)

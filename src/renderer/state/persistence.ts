@@ -1,60 +1,53 @@
-import type { Workspace } from '../../shared/workspace'
+import { entryOf } from '../../shared/layout'
 import { tundra } from './bridge'
-import { useCamera } from './camera'
-import { activeWorkspace, addWorkspace, nodesIn, updateWorkspace, useLayout } from './layout'
+import { placeCamera, useCamera } from './camera'
+import { activeWorkspace, updateWorkspace, useLayout } from './layout'
+import { LayoutSync } from './layout-sync'
 
-// The only module that loads and saves the layout. The rest of the renderer works on the store in layout.ts.
+/** A drag changes the layout in every frame, so it is sent only this often. Any other change is sent at once. */
+const GESTURE_SEND_MS = 500
 
-/** A drag changes the layout in every frame, so it is saved only this often. Any other change is saved at once. */
-const GESTURE_SAVE_MS = 500
-
-export function storedWorkspace(id: string): Workspace {
-  const { workspaces, nodes } = useLayout.getState()
-  return { ...workspaces[id]!, nodes: nodesIn(nodes, id) }
-}
-
+/** Notes where the camera is in the open workspace, for coming back to it. */
 export function rememberCamera(): void {
   const { camera } = useCamera.getState()
   const workspace = activeWorkspace()
   if (workspace.camera !== camera) updateWorkspace(workspace.id, { camera })
 }
 
-function saveChanges(): void {
-  let saved = useLayout.getState()
+/** Sends each edit, each workspace's camera, and which workspace is open. */
+function sendChanges(sync: LayoutSync): void {
+  let stored = useLayout.getState()
   let timer: number | undefined
-  const save = (): void => {
+  const send = (): void => {
     clearTimeout(timer)
     timer = undefined
+    sync.send()
     const state = useLayout.getState()
-    const ids = [...Object.keys(state.nodes), ...Object.keys(saved.nodes)].filter(
-      (id) => state.nodes[id] !== saved.nodes[id],
-    )
-    const touched = new Set(ids.flatMap((id) => [state.nodes[id]?.workspace, saved.nodes[id]?.workspace]))
-    for (const [id, info] of Object.entries(state.workspaces)) {
-      if (touched.has(id) || info !== saved.workspaces[id]) tundra.workspaces.save(storedWorkspace(id))
-    }
-    if (state.activeId !== saved.activeId) tundra.workspaces.activate(state.activeId)
-    saved = state
+    for (const { id, camera } of Object.values(state.workspaces))
+      if (camera !== entryOf(stored.workspaces, id)?.camera) tundra.workspaces.storeCamera(id, camera)
+    if (state.activeId !== stored.activeId) tundra.workspaces.activate(state.activeId)
+    stored = state
   }
   useLayout.subscribe(({ gesture }) => {
-    if (gesture) timer ??= window.setTimeout(save, GESTURE_SAVE_MS)
-    else queueMicrotask(save)
+    if (gesture) timer ??= window.setTimeout(send, GESTURE_SEND_MS)
+    else queueMicrotask(send)
   })
   useCamera.subscribe(({ isMoving }) => isMoving || rememberCamera())
   addEventListener('beforeunload', () => {
     rememberCamera()
-    save()
+    send()
   })
 }
 
-/** Loads every workspace, and saves each change from then on. */
+/** Loads every workspace, and keeps in step with the service from then on. */
 export async function openWorkspaces(): Promise<{ isFirstRun: boolean }> {
-  const { workspaces, activeId, isFirstRun } = await tundra.workspaces.load()
-  for (const workspace of workspaces) addWorkspace(workspace)
-  useLayout.setState({ activeId })
+  const sync = new LayoutSync(tundra.workspaces)
+  const opened = await sync.open()
   useCamera.setState({ camera: activeWorkspace().camera })
-  saveChanges()
-  return { isFirstRun }
+  useLayout.subscribe(({ workspaces }, before) => {
+    // The open workspace was deleted elsewhere, and another has taken its place.
+    if (!entryOf(workspaces, before.activeId)) placeCamera(activeWorkspace().camera)
+  })
+  sendChanges(sync)
+  return opened
 }
-
-export const removeStoredWorkspace = (id: string): Promise<void> => tundra.workspaces.remove(id)

@@ -1,9 +1,9 @@
 import { create } from 'zustand'
+import { centerOf, contains, containsPoint, type Guide, type Rect } from '../../shared/geometry'
+import type { CanvasNode } from '../../shared/layout'
 import { isContainer, sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
-import { centerOf, contains, containsPoint, type Guide, type Rect } from './geometry'
 import { changeWithoutUndo, frontZ, keepNodes, nodeOf, shownNodes, useLayout } from './layout'
-import type { CanvasNode } from './layout-patches'
 
 interface SelectionState {
   selected: string[]
@@ -65,7 +65,7 @@ export function focusNode(id: SessionId): void {
   finishEditing()
   keepNodes([id])
   const node = nodeOf(id)
-  if (node && node !== shownNodes().at(-1)) changeWithoutUndo({ [id]: { ...node, z: frontZ() } })
+  if (node && node !== shownNodes().at(-1)) changeWithoutUndo({ [id]: { z: frontZ() } })
   useSelection.setState(({ focused, previous, maximized, broadcast }) => ({
     focused: id,
     previous: focused === id ? previous : (focused ?? previous),

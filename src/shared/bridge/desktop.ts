@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { MAX_INPUT_BYTES } from '../limits'
 import { type SessionId, sessionId } from '../session'
-import { type Workspace, workspaceSchema } from '../workspace'
+import { cameraSchema, type Workspace, workspaceId, workspaceSchema } from '../workspace'
 import { call, event, message } from './declare'
+import { cellSchema } from './workspaces'
 
 export const MENUS = ['File', 'Edit', 'View', 'Terminal', 'Arrange', 'Go', 'Help'] as const
 
@@ -43,6 +44,10 @@ export const desktopContract = {
     save: call(sessionId).returns<boolean>(),
   },
   workspaces: {
+    /** The camera that this workspace opens with next time. Other clients keep their own. */
+    storeCamera: message(workspaceId, cameraSchema),
+    /** The size of a character in this workspace. Gives true if its terminals were last shown with another. */
+    storeCell: call(workspaceId, cellSchema).returns<boolean>(),
     /** Asks where to save it. False if the user cancelled. */
     exportToFile: call(workspaceSchema).returns<boolean>(),
     /** Asks for a file. Its terminals come back asleep, and no command runs. */

@@ -1,6 +1,19 @@
+import { z } from 'zod'
 import { type LayoutChange, patchSchema } from '../layout'
 import { type Workspace, workspaceId, workspaceSchema } from '../workspace'
 import { call, event, message } from './declare'
+
+/** The size of one character in a terminal. */
+export const cellSchema = z.object({ width: z.number().min(1).max(200), height: z.number().min(1).max(200) })
+
+const canvasView = z.object({
+  workspace: workspaceId,
+  /** The part of the world that is in view. */
+  view: z.object({ x: z.number(), y: z.number(), width: z.number().min(0), height: z.number().min(0) }),
+  selected: z.array(z.string()),
+  cell: cellSchema,
+})
+export type CanvasView = z.infer<typeof canvasView>
 
 export const workspaces = {
   /** Oldest first. There is always at least one. */
@@ -16,6 +29,8 @@ export const workspaces = {
   onChanged: event<LayoutChange>(),
   /** Adds or replaces a whole workspace. */
   save: message(workspaceSchema),
+  /** What this client is looking at. Terminals that scripts start are placed there. */
+  reportView: message(canvasView),
   activate: message(workspaceId),
   remove: call(workspaceId).returns(),
 }

@@ -1,13 +1,13 @@
 import { Check, ChevronDown } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import type { ReactNode } from 'react'
+import { nodesIn, oldestFirst } from '../../../shared/layout'
 import { sessionsAmong } from '../../../shared/node-formats'
 import { restoreKeyboardAfterMenu } from '../../canvas/keyboard'
 import { MenuEntries, SEPARATOR } from '../../canvas/menus'
 import { goToWorkspace } from '../../canvas/navigate'
-import { nodesIn, useLayout } from '../../state/layout'
+import { useLayout } from '../../state/layout'
 import { count } from '../../ui/words'
-import { oldestFirst } from './actions'
 
 const ENTRIES = [
   SEPARATOR,

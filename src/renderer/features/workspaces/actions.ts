@@ -1,3 +1,4 @@
+import { nodesIn, oldestFirst, workspaceIn, type WorkspaceInfo } from '../../../shared/layout'
 import { sessionsAmong } from '../../../shared/node-formats'
 import { workspaceSchema } from '../../../shared/workspace'
 import { releaseNodes } from '../../canvas/add-and-close'
@@ -7,23 +8,17 @@ import { tundra } from '../../state/bridge'
 import {
   activeWorkspace,
   addWorkspace,
-  forgetInHistory,
+  removeWorkspace,
   shownNodes,
   updateWorkspace,
   useLayout,
-  type WorkspaceInfo,
 } from '../../state/layout'
-import { applyPatch, removalOf } from '../../state/layout-patches'
-import { removeStoredWorkspace, storedWorkspace } from '../../state/persistence'
 import { selectedNodes } from '../../state/selection'
 import { describeLiveWork } from '../../state/session-actions'
 import { showNotice } from '../../ui/notices'
 import { pick } from '../../ui/pick'
 import { askText, confirm } from '../../ui/questions'
 import { count } from '../../ui/words'
-
-export const oldestFirst = (workspaces: Record<string, WorkspaceInfo>): WorkspaceInfo[] =>
-  Object.values(workspaces).sort((a, b) => a.createdAt - b.createdAt)
 
 export function otherWorkspaces(): WorkspaceInfo[] {
   const { workspaces, activeId } = useLayout.getState()
@@ -53,21 +48,16 @@ export async function renameWorkspace(): Promise<void> {
 
 export async function deleteWorkspace(): Promise<void> {
   const { id, name } = activeWorkspace()
-  const nodeIds = shownNodes().map((node) => node.id)
   const terminals = sessionsAmong(shownNodes())
   const items = await describeLiveWork(terminals, true)
   const running = items.length > 0 ? 'This ends what is still running:' : 'No program is running in it.'
   const detail = `Its ${count(terminals.length, 'terminal')} will be closed, and this cannot be undone. ${running}`
   if (!(await confirm({ title: `Delete “${name}”?`, detail, items, action: 'Delete workspace' }))) return
 
-  const ending = releaseNodes(shownNodes())
-  switchWorkspaceBy(-1)
-  forgetInHistory((nodeId, node) => nodeIds.includes(nodeId) || node?.workspace === id)
-  useLayout.setState(({ workspaces: { [id]: _deleted, ...workspaces }, nodes }) => ({
-    workspaces,
-    nodes: applyPatch(nodes, removalOf(nodeIds)),
-  }))
-  await Promise.all([ending, removeStoredWorkspace(id)])
+  const ending = releaseNodes(nodesIn(useLayout.getState().nodes, id))
+  if (activeWorkspace().id === id) switchWorkspaceBy(-1)
+  removeWorkspace(id)
+  await ending
 }
 
 export async function moveToWorkspace(): Promise<void> {
@@ -88,13 +78,16 @@ export async function moveToWorkspace(): Promise<void> {
 }
 
 export async function exportWorkspace(): Promise<void> {
-  const isSaved = await tundra.workspaces.exportToFile(storedWorkspace(activeWorkspace().id))
+  const isSaved = await tundra.workspaces.exportToFile(
+    workspaceIn(useLayout.getState(), activeWorkspace().id),
+  )
   if (isSaved) showNotice({ tone: 'info', title: 'The layout was exported' })
 }
 
 export async function importWorkspace(): Promise<void> {
   const workspace = await tundra.workspaces.importFromFile()
   if (!workspace) return
-  addWorkspace(workspace)
+  // The service has added it, but the news of that may come after this answer.
+  if (!useLayout.getState().workspaces[workspace.id]) addWorkspace(workspace)
   switchWorkspace(workspace.id)
 }

@@ -1,6 +1,7 @@
 import { Moon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { useShallow } from 'zustand/react/shallow'
+import { centerOf, overlaps, type Point } from '../../../shared/geometry'
 import { formatBytes } from '../../../shared/memory'
 import { isContainer, sessionsAmong } from '../../../shared/node-formats'
 import { addAndEdit, newBox } from '../../canvas/add-and-close'
@@ -13,7 +14,6 @@ import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import { worldInView } from '../../state/camera'
 import { toScreen } from '../../state/camera-math'
-import { centerOf, overlaps, type Point } from '../../state/geometry'
 import { edit, shownNodes, useLayout } from '../../state/layout'
 import { useMemory } from '../../state/memory'
 import { membersOf, selectedNodes, useSelection, withMembers } from '../../state/selection'
@@ -39,7 +39,7 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   )
   const rename = (text: string | null): void => {
     useSelection.setState({ editing: null })
-    if (text) edit({ [id]: { ...node, name: text } })
+    if (text) edit({ [id]: { name: text } })
   }
   return (
     <NodeFrame node={node} isDetailed>

@@ -1,13 +1,13 @@
 import { type ReactNode, useLayoutEffect } from 'react'
+import type { Point } from '../../../shared/geometry'
+import type { CanvasNode } from '../../../shared/layout'
 import { addAndEdit, newBox } from '../../canvas/add-and-close'
 import { startMove } from '../../canvas/gestures'
 import { ARRANGING_COMMANDS } from '../../canvas/menus'
 import { reveal } from '../../canvas/navigate'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
-import type { Point } from '../../state/geometry'
 import { beginGesture, edit, endGesture } from '../../state/layout'
-import type { CanvasNode } from '../../state/layout-patches'
 import { useSelection } from '../../state/selection'
 
 const NEW_NOTE = { width: 260, height: 180 }
@@ -40,7 +40,7 @@ function NoteNode({ node }: { node: CanvasNodeOf<'note'> }): ReactNode {
           onChange={({ target }) => {
             // Everything typed in one visit is one step of undo.
             beginGesture()
-            edit({ [id]: { ...node, text: target.value } })
+            edit({ [id]: { text: target.value } })
           }}
           onBlur={stopEditing}
           onKeyDown={({ key }) => key === 'Escape' && stopEditing()}

@@ -2,7 +2,7 @@ import { ARRANGING_COMMANDS, SESSION_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { nameOf, sessionOf, statusOf } from '../../state/sessions'
 import { fillOf } from '../../ui/theme'
-import { followSessionNodes, terminalClosing } from './lifecycle'
+import { reportView, terminalClosing } from './lifecycle'
 import { terminalPainter } from './map-painter'
 import { followSizes } from './sizes'
 import { TerminalNode } from './TerminalNode'
@@ -29,7 +29,7 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   closing: terminalClosing,
   start() {
     connectViewers()
-    followSessionNodes()
+    reportView()
     followSizes()
   },
 }

@@ -1,48 +1,38 @@
 import { flushSync } from 'react-dom'
 import type { NewSession } from '../../../shared/bridge/sessions'
+import type { Point, Size } from '../../../shared/geometry'
+import type { CanvasNode } from '../../../shared/layout'
 import { requireNodesFit } from '../../../shared/limits'
-import { isRecent } from '../../../shared/recency'
+import { boxFor, cellsIn } from '../../../shared/placing'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { newBox } from '../../canvas/add-and-close'
 import { goToNode, reveal } from '../../canvas/navigate'
 import type { Closing } from '../../canvas/node-kind'
 import { tundra } from '../../state/bridge'
-import type { Point } from '../../state/geometry'
-import {
-  activeWorkspace,
-  changeWithoutUndo,
-  edit,
-  forgetInHistory,
-  nodeOf,
-  shownNodes,
-  useLayout,
-} from '../../state/layout'
-import { type CanvasNode, removalOf } from '../../state/layout-patches'
-import { focusNode } from '../../state/selection'
+import { useCamera, worldInView } from '../../state/camera'
+import { activeWorkspace, changeWithoutUndo, edit, nodeOf, shownNodes, useLayout } from '../../state/layout'
+import { focusNode, useSelection } from '../../state/selection'
 import { describeLiveWork } from '../../state/session-actions'
-import { sessionOf, useSessions } from '../../state/sessions'
+import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
 import { confirm } from '../../ui/questions'
-import { boxFor, cellsIn } from './sizes'
+import { useFont } from './sizes'
 import { holdTyping } from './typing'
 
 const NEW_TERMINAL = { cols: 80, rows: 24 }
 
-function terminalNodeFor(
-  session: SessionView,
-  transient: boolean,
-  at?: Point,
-  size = boxFor(session),
-): CanvasNode {
-  return { ...newBox(size, at), kind: 'terminal', id: session.id, transient }
+const cell = (): Size => useFont.getState().cell
+
+function terminalNodeFor(session: SessionView, at?: Point, size = boxFor(session, cell())): CanvasNode {
+  return { ...newBox(size, at), kind: 'terminal', id: session.id, transient: false }
 }
 
 /** Creates a session and its terminal, and gives it the keyboard. */
 export async function newTerminal(
   request: NewSession = {},
   at?: Point,
-  box = boxFor(NEW_TERMINAL),
+  box = boxFor(NEW_TERMINAL, cell()),
 ): Promise<SessionId> {
   requireNodesFit([...shownNodes(), { kind: 'terminal' }])
   const workspace = activeWorkspace()
@@ -51,8 +41,14 @@ export async function newTerminal(
   // A remote host may ask for a password first, which must not be taken for typing ahead.
   const release = host === LOCAL_HOST ? holdTyping() : () => ''
   try {
-    const session = await tundra.sessions.create({ ...request, host, cwd, size: cellsIn(box), placed: true })
-    const node = terminalNodeFor(session, false, at, box)
+    const session = await tundra.sessions.create({
+      ...request,
+      host,
+      cwd,
+      size: cellsIn(box, cell()),
+      placed: true,
+    })
+    const node = terminalNodeFor(session, at, box)
     flushSync(() => {
       edit({ [node.id]: node })
       focusNode(node.id)
@@ -77,15 +73,9 @@ export async function duplicateTerminal(id: SessionId): Promise<void> {
 
 /** Goes to a session's terminal, first giving it one if no canvas shows it. */
 export function showSession(session: SessionView): void {
-  if (!nodeOf(session.id)) edit({ [session.id]: terminalNodeFor(session, false) })
+  if (!nodeOf(session.id)) edit({ [session.id]: terminalNodeFor(session) })
   goToNode(session.id)
 }
-
-/**
- * Sessions whose terminal the user closed. Until they have ended, they could be mistaken for new ones from a
- * script.
- */
-const closed = new Set<SessionId>()
 
 /**
  * Asks if closing would lose something. When one terminal is closed on purpose, only a running program is
@@ -100,12 +90,10 @@ async function mayClose(ids: SessionId[], isDeliberate: boolean): Promise<boolea
 
 async function endSessions(ids: SessionId[]): Promise<void> {
   const known = ids.filter((id) => sessionOf(id))
-  for (const id of known) closed.add(id)
   const end = (id: SessionId): Promise<void> => {
     const node = nodeOf(id)
     return tundra.sessions.close(id).catch((error: unknown) => {
       // The session could not be ended, so its terminal goes back on the canvas.
-      closed.delete(id)
       if (node) changeWithoutUndo({ [id]: { ...node, workspace: useLayout.getState().activeId } })
       throw error
     })
@@ -113,58 +101,24 @@ async function endSessions(ids: SessionId[]): Promise<void> {
   await Promise.all(known.map(end))
 }
 
-/** Sessions whose terminal an undo has brought back, but which the main process still reports as finished. */
-const reopening = new Set<SessionId>()
-
 async function reopenSessions(ids: SessionId[]): Promise<void> {
-  for (const id of ids) reopening.add(id)
-  await Promise.all(ids.map((id) => tundra.sessions.reopen(id).finally(() => reopening.delete(id))))
+  await Promise.all(ids.map((id) => tundra.sessions.reopen(id)))
 }
 
 /** Closing a terminal ends its session. One that an undo brings back is asleep. */
 export const terminalClosing: Closing = { confirm: mayClose, close: endSessions, reopen: reopenSessions }
 
-/** A script's command stays in sight for a moment after it ends, but only the last few do. */
-const LINGER_MS = 5000
-const MOST_LINGERING = 3
-
-const endedAt = ({ startedAt, runtimeMs }: SessionView): number => Date.parse(startedAt) + runtimeMs
-
-let timer: number | undefined
-
-function matchNodesToSessions(): void {
-  const { byId } = useSessions.getState()
-  const unplaced = Object.values(byId).filter(
-    ({ id, placed, shellWasLeft }) => !placed && !shellWasLeft && !closed.has(id),
-  )
-  const justEnded = unplaced.filter(
-    (session) => session.state === 'exited' && isRecent(endedAt(session), LINGER_MS),
-  )
-  const scriptSessions = [
-    ...unplaced.filter(({ state }) => state !== 'exited'),
-    ...justEnded.sort((a, b) => endedAt(a) - endedAt(b)).slice(-MOST_LINGERING),
-  ]
-
-  const isOver = (id: string, transient: boolean): boolean =>
-    transient
-      ? !scriptSessions.some((session) => session.id === id)
-      : Boolean(byId[id]?.shellWasLeft) && !reopening.has(id)
-  const over = Object.values(useLayout.getState().nodes).flatMap((node) =>
-    node.kind === 'terminal' && isOver(node.id, node.transient) ? node.id : [],
-  )
-  if (over.length > 0) {
-    changeWithoutUndo(removalOf(over))
-    forgetInHistory((id) => over.includes(id))
+/** Tells the service what the user is looking at, so that the terminals which scripts start appear there. */
+export function reportView(): void {
+  let last = ''
+  const report = (): void => {
+    if (useCamera.getState().isMoving) return
+    const { selected } = useSelection.getState()
+    const view = { workspace: useLayout.getState().activeId, view: worldInView(), selected, cell: cell() }
+    const summary = JSON.stringify(view)
+    if (summary !== last) tundra.workspaces.reportView(view)
+    last = summary
   }
-
-  for (const session of scriptSessions)
-    if (!nodeOf(session.id)) changeWithoutUndo({ [session.id]: terminalNodeFor(session, true) })
-  clearTimeout(timer)
-  if (justEnded.length > 0) timer = window.setTimeout(matchNodesToSessions, LINGER_MS / 5)
-}
-
-/** Keeps the canvas in step with sessions that start and end by themselves. Never moves the camera. */
-export function followSessionNodes(): void {
-  useSessions.subscribe(matchNodesToSessions)
-  matchNodesToSessions()
+  for (const store of [useCamera, useSelection, useFont]) store.subscribe(report)
+  report()
 }

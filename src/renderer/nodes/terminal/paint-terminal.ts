@@ -1,11 +1,12 @@
+import { clamp, type Size } from '../../../shared/geometry'
 import { formatBytes } from '../../../shared/memory'
 import type { Color } from '../../../shared/node-formats'
+import { FRAME } from '../../../shared/placing'
 import { cornerRadius } from '../../canvas/drawing'
-import { clamp, type Size } from '../../state/geometry'
 import { ICONS, type Status } from '../../state/sessions'
 import { fillOf, type Theme } from '../../ui/theme'
 import { type CellColor, colorRuns, isBadge } from './color-runs'
-import { type Font, FRAME } from './sizes'
+import type { Font } from './sizes'
 
 type Context = OffscreenCanvasRenderingContext2D
 

@@ -1,17 +1,17 @@
 import { create } from 'zustand'
-import type { SessionId, TerminalSize } from '../../../shared/session'
+import type { Size } from '../../../shared/geometry'
+import { nodeChanges } from '../../../shared/layout'
+import { sessionsAmong } from '../../../shared/node-formats'
+import { bundledFontCell, cellsIn } from '../../../shared/placing'
+import type { SessionId } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
-import { clamp, type Size } from '../../state/geometry'
-import { shownNodes, useLayout } from '../../state/layout'
+import { nodeOf, shownNodes, useLayout } from '../../state/layout'
 import { useSelection } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
 
-/** What surrounds the cells in a terminal's node. terminal.css has the same figures. */
-export const FRAME = { title: 30, left: 10, right: 14, top: 6, bottom: 6 }
-const AROUND = { width: FRAME.left + FRAME.right, height: FRAME.title + FRAME.top + FRAME.bottom }
 const BUNDLED = '"JetBrains Mono Variable"'
 
 export interface Font {
@@ -20,7 +20,7 @@ export interface Font {
   cell: Size
 }
 
-export const useFont = create<Font>(() => ({ family: BUNDLED, size: 13, cell: { width: 7.8, height: 17 } }))
+export const useFont = create<Font>(() => ({ family: BUNDLED, size: 13, cell: bundledFontCell(13) }))
 
 /** Measures as xterm does, so that a terminal's size is known before, and without, an xterm. */
 function measureFont(): void {
@@ -54,58 +54,84 @@ export async function followFont(): Promise<void> {
   })
 }
 
-export function cellsIn({ width, height }: Size): TerminalSize {
-  const { cell } = useFont.getState()
-  return {
-    cols: clamp(Math.floor((width - AROUND.width) / cell.width), 2, 1000),
-    rows: clamp(Math.floor((height - AROUND.height) / cell.height), 2, 500),
-  }
-}
-
-export function boxFor({ cols, rows }: TerminalSize): Size {
-  const { cell } = useFont.getState()
-  // The extra pixel keeps rounding from costing a column or a row.
-  return {
-    width: Math.ceil(cols * cell.width) + AROUND.width + 1,
-    height: Math.ceil(rows * cell.height) + AROUND.height + 1,
-  }
-}
-
 /**
  * Programs redraw everything on each resize, so a session is resized only when its node has been still for
  * this long.
  */
 const SETTLE_MS = 100
 
-/** Resizes each session to its node, once a drag is over. Zooming never does. */
+/** Gives a session the size of its node, or of the window while it is maximised. */
+async function fit(id: SessionId, isResizing: boolean): Promise<void> {
+  const [node, session] = [nodeOf(id), sessionOf(id)]
+  if (!node || !session) return
+  const box = useSelection.getState().maximized === id ? useCamera.getState().viewport : node
+  const size = cellsIn(box, useFont.getState().cell)
+  // While an earlier resize is under way, the size that the session reports is out of date.
+  if (isResizing || size.cols !== session.cols || size.rows !== session.rows)
+    await tundra.terminal.resize(id, size)
+}
+
+/**
+ * A terminal has one size for all clients, so this one sets it only when its own user does something to that
+ * terminal: resizes its node, maximises it, goes to it, types in it, or changes the font. Looking never does.
+ */
 export function followSizes(): void {
-  const requested = new Map<SessionId, string>()
+  const due = new Set<SessionId>()
+  const resizing = new Map<SessionId, Promise<void>>()
   let timer: number | undefined
 
-  const resizeAll = (): void => {
-    if (useLayout.getState().gesture) return
-    for (const node of shownNodes()) {
-      const session = node.kind === 'terminal' && sessionOf(node.id)
-      if (!session) continue
-      const size = cellsIn(
-        useSelection.getState().maximized === node.id ? useCamera.getState().viewport : node,
-      )
-      const wanted = `${size.cols}x${size.rows}`
-      const current = requested.get(node.id) ?? `${session.cols}x${session.rows}`
-      if (wanted === current) continue
-      requested.set(node.id, wanted)
-      attempt('The terminal could not be resized', () =>
-        tundra.terminal.resize(node.id, size).finally(() => requested.delete(node.id)),
-      )
-    }
+  const fitNow = (id: SessionId): void => {
+    due.delete(id)
+    const done = fit(id, resizing.has(id)).finally(() => resizing.get(id) === done && resizing.delete(id))
+    resizing.set(id, done)
+    attempt('The terminal could not be resized', () => done)
   }
-  const resizeSoon = (): void => {
+  // Another workspace may have another font, so its terminals wait until it is open.
+  const fitDue = (): void => {
+    if (!useLayout.getState().gesture)
+      for (const id of sessionsAmong(shownNodes())) if (due.has(id)) fitNow(id)
+  }
+  const fitSoon = (...ids: (SessionId | null)[]): void => {
+    for (const id of ids) if (id) due.add(id)
     clearTimeout(timer)
-    timer = window.setTimeout(resizeAll, SETTLE_MS)
+    if (due.size > 0) timer = window.setTimeout(fitDue, SETTLE_MS)
   }
-  useLayout.subscribe(resizeSoon)
-  useFont.subscribe(resizeSoon)
-  useSelection.subscribe((now, before) => now.maximized !== before.maximized && resizeSoon())
-  useCamera.subscribe((now, before) => now.viewport !== before.viewport && resizeSoon())
-  resizeSoon()
+  // The font may also have changed while the app was closed, or while another workspace was open.
+  const fitToFont = (): void =>
+    attempt('The terminals could not be resized', async () => {
+      const ids = sessionsAmong(shownNodes())
+      const isNew = await tundra.workspaces.storeCell(useLayout.getState().activeId, useFont.getState().cell)
+      if (isNew) fitSoon(...ids)
+    })
+
+  useLayout.subscribe((now, before) => {
+    if (now.activeId !== before.activeId) fitToFont()
+    const edited = now.received === before.received ? nodeChanges(before.nodes, now.nodes) : {}
+    const resized = Object.entries(edited).flatMap(([id, change]) =>
+      (change?.width ?? change?.height ?? change?.workspace) ? now.nodes[id]! : [],
+    )
+    fitSoon(...sessionsAmong(resized))
+  })
+  useFont.subscribe(fitToFont)
+  useSelection.subscribe((now, before) => {
+    if (now.maximized !== before.maximized) fitSoon(now.maximized, before.maximized)
+    // A terminal also gets the keyboard with no help from the user, as at a launch.
+    if (now.focused !== before.focused && navigator.userActivation.isActive) fitSoon(now.focused)
+  })
+  useCamera.subscribe(
+    (now, before) => now.viewport !== before.viewport && fitSoon(useSelection.getState().maximized),
+  )
+  const fitOnTyping = ({ target, key, ctrlKey, metaKey }: KeyboardEvent): void => {
+    const { focused } = useSelection.getState()
+    const isTyping = (key.length === 1 || key === 'Enter') && !ctrlKey && !metaKey
+    if (isTyping && focused && !due.has(focused) && (target as Element).closest('.xterm')) fitSoon(focused)
+  }
+  addEventListener('keydown', fitOnTyping, true)
+  addEventListener('beforeunload', () => {
+    const { maximized } = useSelection.getState()
+    useSelection.setState({ maximized: null })
+    if (maximized) fitNow(maximized)
+    fitDue()
+  })
+  fitToFont()
 }

@@ -1,0 +1,137 @@
+import {
+  boundsOf,
+  clamp,
+  contains,
+  containsPoint,
+  distance,
+  grow,
+  overlaps,
+  type Point,
+  type Rect,
+  type Size,
+} from './geometry'
+import { isContainer, type LayoutNode, MAX_COORDINATE } from './node-formats'
+import type { TerminalSize } from './session'
+
+// Where new nodes go, and how large a terminal's node is. The service and the renderer must agree on both.
+
+export const GAP = 24
+
+/** A place that makes the whole layout one window larger is ranked as if it were this many windows further away. */
+const SPRAWL_WINDOWS = 8
+
+/**
+ * The free place nearest to the wanted one; in view, if there is one. Unless it is wanted in a group, it is
+ * wholly inside or outside each.
+ */
+export function freePlace(wanted: Rect, taken: Rect[], view: Rect, groups: Rect[] = []): Point {
+  const { width, height } = wanted
+  const beside = [...taken, ...groups].flatMap((rect) => [
+    { x: rect.x + rect.width + GAP, y: rect.y },
+    { x: rect.x, y: rect.y + rect.height + GAP },
+    { x: rect.x - width - GAP, y: rect.y },
+    { x: rect.x, y: rect.y - height - GAP },
+  ])
+  const bounds = boundsOf([wanted, ...taken])
+  const windows = (rect: Rect): number => Math.max(rect.width / view.width, rect.height / view.height)
+  const sprawl = (place: Rect): number =>
+    contains(view, place) ? 0 : (windows(boundsOf([bounds, place])) - windows(bounds)) * SPRAWL_WINDOWS
+  // Going left or up is against reading order, so it counts as further.
+  const cost = (place: Rect): number =>
+    distance(place, wanted) *
+      (place.x < wanted.x || place.y < wanted.y ? 2 : 1) *
+      (contains(view, place) ? 1 : 3) +
+    sprawl(place) * view.width
+  const places = [wanted, ...beside].map(({ x, y }) => ({
+    x: Math.round(x),
+    y: Math.round(y),
+    width,
+    height,
+  }))
+  const ranked = places
+    .map((place, at) => ({ place, cost: at === 0 ? -1 : cost(place) }))
+    .sort((a, b) => a.cost - b.cost)
+  const straddles = (place: Rect, group: Rect): boolean =>
+    overlaps(place, group) && !contains(group, place) && !(place === places[0] && containsPoint(group, place))
+  const isFree = (place: Rect): boolean => {
+    const padded = grow(place, GAP / 2)
+    return !taken.some((rect) => overlaps(padded, rect)) && !groups.some((group) => straddles(place, group))
+  }
+  // The place to the right of the rightmost is always free.
+  const { x, y } = ranked.find(({ place }) => isFree(place))!.place
+  return { x, y }
+}
+
+/** Lays the rectangles out in reading order, in even rows that together have about the shape of the window. */
+export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
+  const origin = boundsOf(rects)
+  const area = rects.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0)
+  const length = rects.reduce((sum, { width }) => sum + width + GAP, 0)
+  const rows = Math.max(1, Math.round(length / Math.sqrt((area * window.width) / window.height)))
+  const rowEnd = origin.x + length / rows - 1
+  const shortest = Math.min(...rects.map(({ height }) => height))
+  const band = (rect: Rect): number => Math.round((rect.y - origin.y) / shortest)
+
+  let { x, y } = origin
+  let nextRow = y
+  return rects
+    .toSorted((a, b) => band(a) - band(b) || a.x - b.x)
+    .map((rect) => {
+      if (x >= rowEnd) [x, y] = [origin.x, nextRow]
+      const placed = { ...rect, x, y }
+      x += rect.width + GAP
+      nextRow = Math.max(nextRow, y + rect.height + GAP)
+      return placed
+    })
+}
+
+/** What a client has before it: the open workspace's nodes, the part of the world in view, and the selection. */
+export interface Scene {
+  nodes: LayoutNode[]
+  view: Rect
+  selected: string[]
+}
+
+/**
+ * A free place for a new node, as near to `at` as it can be. By default that is beside the selection if that
+ * is in view, and else at the view's top left.
+ */
+export function placeFor(size: Size, { nodes, view, selected }: Scene, at?: Point): Point {
+  const taken = nodes.filter((node) => !isContainer(node))
+  const isSelected = new Set(selected)
+  const beside = taken.find((node) => isSelected.has(node.id) && overlaps(node, view))
+  const { x, y } = at ?? beside ?? { x: view.x + GAP * 1.5, y: view.y + GAP * 1.5 }
+  const wanted = { x, y, width: size.width, height: size.height }
+  const place = freePlace(wanted, taken, view, nodes.filter(isContainer))
+  return {
+    x: clamp(place.x, -MAX_COORDINATE, MAX_COORDINATE),
+    y: clamp(place.y, -MAX_COORDINATE, MAX_COORDINATE),
+  }
+}
+
+/** What surrounds the cells in a terminal's node. terminal.css has the same figures. */
+export const FRAME = { title: 30, left: 10, right: 14, top: 6, bottom: 6 }
+const AROUND = { width: FRAME.left + FRAME.right, height: FRAME.title + FRAME.top + FRAME.bottom }
+
+/** The size of one character of the bundled font, from that font's own proportions. */
+export const bundledFontCell = (fontSize: number): Size => ({
+  width: fontSize * 0.6,
+  height: Math.round(fontSize * 1.02) + Math.round(fontSize * 0.3),
+})
+
+/** How many columns and rows fit in a terminal's node, when one character takes `cell`. */
+export function cellsIn({ width, height }: Size, cell: Size): TerminalSize {
+  return {
+    cols: clamp(Math.floor((width - AROUND.width) / cell.width), 2, 1000),
+    rows: clamp(Math.floor((height - AROUND.height) / cell.height), 2, 500),
+  }
+}
+
+/** The size of the node that holds exactly these columns and rows. */
+export function boxFor({ cols, rows }: TerminalSize, cell: Size): Size {
+  // The extra pixel keeps rounding from costing a column or a row.
+  return {
+    width: Math.ceil(cols * cell.width) + AROUND.width + 1,
+    height: Math.ceil(rows * cell.height) + AROUND.height + 1,
+  }
+}
