@@ -139,9 +139,13 @@ function changesBetween<T, Change extends object>(
   return changes
 }
 
+/** A change of some fields cannot take a field away, so a node that has lost one is replaced whole. */
+const nodeChange = (before: CanvasNode, after: CanvasNode): Partial<CanvasNode> =>
+  Object.keys(before).every((field) => field in after) ? changedFields(before, after) : after
+
 /** The patch that turns one set of nodes into the other. `ids` spares the search, if no others can differ. */
 export const nodeChanges = (before: Nodes, after: Nodes, ids?: string[]): NodesPatch =>
-  changesBetween(before, after, (old, now) => (old.kind === now.kind ? changedFields(old, now) : now), ids)
+  changesBetween(before, after, nodeChange, ids)
 
 function workspaceChange(before: WorkspaceInfo, after: WorkspaceInfo): WorkspaceChange {
   const { camera: _camera, settings: _settings, ...fields } = changedFields(before, after)
