@@ -1,4 +1,4 @@
-import { overlaps } from '../src/renderer/state/geometry'
+import { overlaps } from '../src/shared/geometry'
 import { expect, test } from './support/app'
 
 test('select, snap, tidy, colour, group and annotate, and undo each in one step', async ({ app }) => {
