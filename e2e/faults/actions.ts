@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { GAP } from '../../src/renderer/canvas/arrange'
+import { GAP } from '../../src/shared/placing'
 import type { SessionSummary } from '../../src/shared/session'
 import type { Chance } from './chance'
 import { eventually } from './eventually'
