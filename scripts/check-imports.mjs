@@ -1,18 +1,73 @@
-// Part of `npm run lint`. It fails if folders import each other, or if a layer imports one below it.
+// Part of `npm run lint`. It checks who may import whom in src, as CONTRIBUTING.md describes. Tests are exempt.
 import { existsSync, readFileSync } from 'node:fs'
 import { posix as path } from 'node:path'
 import { globSync } from 'tinyglobby'
 
 /**
- * The trees that are checked. Each lists its layers, which may import only those before them.
- * An empty list checks only that no folders import each other.
- * @type {Record<string, string[]>}
+ * The layers of a folder, lowest first. A folder may import those of its own layer and of the layers before it.
+ * @type {Record<string, string[][]>}
  */
-const TREES = {
-  'src/renderer': ['ui', 'state', 'canvas', 'nodes', 'features', 'app'],
+const LAYERS = {
+  src: [['shared'], ['core'], ['main', 'cli', 'preload', 'renderer']],
+  'src/core': [
+    // Machines. They know no session.
+    ['diagnostics', 'scheduling', 'storage', 'hosts', 'processes', 'tmux', 'installation'],
+    // These inspect what they are given, and neither load nor lock a session.
+    ['model', 'activity', 'output', 'agents', 'memory', 'on-demand'],
+    ['sessions', 'service'],
+  ],
+  'src/renderer': [['ui'], ['state'], ['canvas'], ['nodes'], ['features'], ['app']],
 }
 
-const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?['"](\.[^'"]*)['"]/g
+/** Nothing imports these, so they may import the folders beside them that import their neighbours. */
+const ENTRY_POINTS = ['src/main/index.ts', 'src/cli/index.ts']
+
+/**
+ * Imports that are refused. Each pattern is tried on a path without its extension, or on a package's name.
+ * @type {{ from: RegExp, to: RegExp, allowsTypes?: boolean, because: string }[]}
+ */
+const BANS = [
+  {
+    from: /^src\/(?!main\/index$|main\/desktop\/|preload\/)/,
+    to: /^electron($|\/)/,
+    because: 'only src/main/index.ts, src/main/desktop and the preload script may import Electron',
+  },
+  {
+    from: /^src\/(?!main\/index$|main\/desktop\/)/,
+    to: /^src\/main\/desktop\//,
+    because: 'the service must run without Electron',
+  },
+  {
+    from: /^src\/(?!core\/sessions\/)/,
+    to: /^src\/core\/sessions\/(?!sessions$)/,
+    allowsTypes: true,
+    because: 'sessions are reached through `Sessions`. Add a method or an export to sessions.ts',
+  },
+  {
+    from: /^src\/(renderer|preload)\//,
+    to: /^src\/(core|main|cli)\//,
+    because: 'a page reaches the service only through the bridge',
+  },
+  { from: /^src\/(main|cli)\//, to: /^src\/(renderer|preload)\//, because: 'that code runs in a page' },
+  { from: /^src\//, to: /^src\/(main|cli)\/index$/, because: 'that is an entry point' },
+]
+
+const IMPORT = /^(?:import|export)( type)?\s[^'"()=]*?\bfrom '([^']+)'|(?:^import |\bimport\()'([^']+)'/gm
+
+/** @typedef {{ file: string, target: string, isType: boolean, text: string }} Import */
+
+/** @returns {Import[]} */
+function readImports() {
+  const files = globSync('src/**/*.{ts,tsx}', { ignore: ['**/*.test.*', '**/testing/**'] }).sort()
+  return files.flatMap((file) =>
+    [...readFileSync(file, 'utf8').matchAll(IMPORT)].map(([, type, named, bare]) => {
+      const specifier = named ?? bare ?? ''
+      const joined = specifier.startsWith('.') ? path.join(path.dirname(file), specifier) : specifier
+      const target = existsSync(`${joined}/index.ts`) ? `${joined}/index` : joined
+      return { file, target, isType: Boolean(type), text: `${file} imports ${specifier}` }
+    }),
+  )
+}
 
 /**
  * The two folders where the paths part. A file that lies right there stands for the folder that holds it.
@@ -29,52 +84,79 @@ function partingFolders(file, target) {
 }
 
 /**
- * For each folder, the folders that it imports, each with one import as an example.
- * @param {string} root
- * @returns {Map<string, Map<string, string>>}
- */
-function folderImports(root) {
-  const graph = new Map()
-  for (const file of globSync(`${root}/**/*.{ts,tsx}`, { ignore: ['**/*.test.*', '**/testing/**'] }).sort()) {
-    for (const [, specifier = ''] of readFileSync(file, 'utf8').matchAll(RELATIVE_IMPORT)) {
-      const named = path.join(path.dirname(file), specifier)
-      const target = existsSync(`${named}/index.ts`) ? `${named}/index` : named
-      const [from, to] = partingFolders(file, target)
-      if (from === to || !target.startsWith(`${root}/`)) continue
-      graph.set(from, (graph.get(from) ?? new Map()).set(to, `${file} imports ${specifier}`))
-    }
-  }
-  return graph
-}
-
-/**
- * @param {Map<string, Map<string, string>>} graph
+ * @param {Map<string, Set<string>>} graph
  * @param {string} from
  * @param {string} goal
  * @returns {boolean}
  */
 function leadsTo(graph, from, goal) {
   const reached = new Set([from])
-  for (const folder of reached) for (const next of graph.get(folder)?.keys() ?? []) reached.add(next)
+  for (const folder of reached) for (const next of graph.get(folder) ?? []) reached.add(next)
   return reached.has(goal)
 }
 
-for (const [root, names] of Object.entries(TREES)) {
-  const graph = folderImports(root)
-  // The files at the top of a tree are its entry points, so they come last.
-  const layers = names.length > 0 ? [...names.map((name) => `${root}/${name}`), root] : []
-  const problems = globSync(`${root}/*`, { onlyDirectories: true, expandDirectories: false })
-    .filter((folder) => layers.length > 0 && !layers.includes(folder.replace(/\/$/, '')))
-    .map((folder) => `${folder} is not a layer. Put it inside one of: ${names.join(', ')}.`)
-  for (const [from, imports] of graph) {
-    for (const [to, example] of imports) {
-      const areLayers = layers.includes(from) && layers.includes(to)
-      if (areLayers && layers.indexOf(to) > layers.indexOf(from))
-        problems.push(`${example}, but a layer imports only those before it: ${names.join(', ')}.`)
-      else if (!areLayers && leadsTo(graph, to, from))
-        problems.push(`${example}, but the imports of ${to} lead back to ${from}.`)
-    }
-  }
-  for (const problem of problems) console.error(problem)
-  if (problems.length > 0) process.exitCode = 1
+/**
+ * Which layer of its parent a folder is in; -1 if none.
+ * @param {string} folder
+ * @returns {number}
+ */
+const layerOf = (folder) =>
+  LAYERS[path.dirname(folder)]?.findIndex((layer) => layer.includes(path.basename(folder))) ?? -1
+
+/** @returns {string[]} */
+function unlistedFolders() {
+  return globSync(
+    Object.keys(LAYERS).map((root) => `${root}/*`),
+    { onlyDirectories: true, expandDirectories: false },
+  )
+    .map((folder) => folder.replace(/\/$/, ''))
+    .filter((folder) => layerOf(folder) < 0 && path.basename(folder) !== 'testing')
+    .map((folder) => `${folder} is in no layer. Add its name to LAYERS in scripts/check-imports.mjs.`)
 }
+
+/**
+ * @param {Import[]} imports
+ * @returns {string[]}
+ */
+function bannedImports(imports) {
+  return imports.flatMap(({ file, target, isType, text }) =>
+    BANS.filter(({ from, to }) => from.test(file.replace(/\.tsx?$/, '')) && to.test(target))
+      .filter(({ allowsTypes }) => !(allowsTypes && isType))
+      .map(({ because }) => `${text}, but ${because}.`),
+  )
+}
+
+/**
+ * @param {Import[]} imports
+ * @returns {string[]}
+ */
+function cyclesAndUpwardImports(imports) {
+  const crossings = imports
+    .filter(({ file, target }) => target.startsWith('src/') && !ENTRY_POINTS.includes(file))
+    .map(({ file, target, text }) => ({ folders: partingFolders(file, target), text }))
+    .filter(({ folders: [from, to] }) => from !== to)
+  /** @type {Map<string, Set<string>>} */
+  const graph = new Map()
+  const problems = []
+  const downward = []
+  for (const {
+    folders: [from, to],
+    text,
+  } of crossings) {
+    // An import that goes up is the whole fault. Counted in a cycle, it would get the rightful ones blamed too.
+    if (layerOf(from) >= 0 && path.dirname(from) === path.dirname(to) && layerOf(to) > layerOf(from)) {
+      problems.push(`${text}, but ${to} is in a layer above ${from}.`)
+      continue
+    }
+    graph.set(from, (graph.get(from) ?? new Set()).add(to))
+    downward.push({ from, to, text })
+  }
+  for (const { from, to, text } of downward)
+    if (leadsTo(graph, to, from)) problems.push(`${text}, but the imports of ${to} lead back to ${from}.`)
+  return problems
+}
+
+const imports = readImports()
+const problems = [...unlistedFolders(), ...bannedImports(imports), ...cyclesAndUpwardImports(imports)]
+for (const problem of problems) console.error(problem)
+if (problems.length > 0) process.exitCode = 1

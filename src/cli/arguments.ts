@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import type { Cursors } from '../core/sessions/reading'
+import type { SessionReader } from '../core/sessions/reader'
 import type { Goal } from '../core/sessions/wait'
 import type { SessionId } from '../shared/session'
 
@@ -31,12 +31,12 @@ export interface GoalArguments {
 }
 
 /** A pattern is looked for in what came after `since`, else in what this client has not read. */
-export function goalOf(id: SessionId, cursors: Cursors, given: GoalArguments): Goal {
+export function goalOf(id: SessionId, reader: SessionReader, given: GoalArguments): Goal {
   const { pattern, since, quietMs } = given
   if (given.for === 'pattern') {
     if (pattern === undefined)
       throw new Error('Waiting for a pattern needs the pattern: a regular expression')
-    return { for: 'pattern', pattern, since: since ?? cursors.get(id) }
+    return { for: 'pattern', pattern, since: since ?? reader.cursorOf(id) }
   }
   if (pattern !== undefined) throw new Error(`A pattern has no use when waiting for ${given.for}`)
   return given.for === 'quiet' ? { for: 'quiet', quietMs } : { for: given.for }

@@ -8,6 +8,7 @@ import { expect } from 'vitest'
 import { createSession } from '../core/sessions/create'
 import { sendInput } from '../core/sessions/input'
 import { readRecord } from '../core/sessions/record'
+import { Sessions } from '../core/sessions/sessions'
 import { CLI, screenOf, test } from '../core/testing/fixtures'
 import { isAlive, type Sandbox } from '../core/testing/sandbox'
 import { addSleepingSessions } from '../core/testing/sleeping-sessions'
@@ -109,6 +110,12 @@ test('sleep refuses live work unless forced, and an old pid still names the sess
   await json('wait', id, '--for', 'pattern', '--pattern', '^started \\d')
   expect(await tundra('sleep', id)).toEqual(failure('stays awake'))
   expect((await json('sleep', id, '--force')).state).toBe('asleep')
+
+  // Both sleeps are in the ledger that the app shows, and the refusal is not.
+  const entries = await new Sessions(installation).ledger.entries()
+  const entry = { session: id, action: 'sleep', reason: 'you ran tundra sleep', failure: null }
+  expect(entries).toMatchObject([entry, entry])
+  for (const { freedBytes } of entries) expect(freedBytes).toBeGreaterThan(0)
 
   await json('pin', id)
   expect(readRecord(installation, id)?.pinned).toBe(true)

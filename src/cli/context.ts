@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from 'node:path'
 import type { Installation } from '../core/installation'
-import { type Reader, storedCursors } from '../core/sessions/reading'
 import type { Sessions } from '../core/sessions/sessions'
+import { messageOf } from '../shared/errors'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 
 export interface Context {
@@ -14,9 +14,13 @@ export interface Context {
   finish(): void
 }
 
-export function readerOf(context: Context): Reader {
-  const installation = context.installation()
-  return { installation, cursors: storedCursors(installation) }
+/** The session was started and reported, so a failure here is only a warning. */
+export async function tidyAfterStart(sessions: Sessions, host: HostId): Promise<void> {
+  await sessions
+    .tidy(host)
+    .catch((error: unknown) =>
+      console.error(`tundra: finished sessions could not be tidied: ${messageOf(error)}`),
+    )
 }
 
 /** Logs in to a host. ssh may ask its questions only where a person is there to answer them. */

@@ -1,7 +1,5 @@
 import type { Command } from 'commander'
-import type { Installation } from '../core/installation'
-import { summarize } from '../core/sessions/describe'
-import { loadSession } from '../core/sessions/load'
+import { Sessions } from '../core/sessions/sessions'
 import type { Page } from '../shared/output'
 import type { SessionId, SessionState, SessionSummary } from '../shared/session'
 
@@ -70,7 +68,7 @@ export function describeGaps(page: Page, since: string): string[] {
 }
 
 /** Prints a session as it is now, after a command has changed it. */
-export async function printState(command: Command, installation: Installation, id: SessionId): Promise<void> {
-  const summary = await summarize(await loadSession(installation, id))
+export async function printState(command: Command, sessions: Sessions, id: SessionId): Promise<void> {
+  const { summary } = await sessions.describe(id)
   print(command, summary, [describeState(summary)])
 }

@@ -1,7 +1,5 @@
 import type { Installation } from '../core/installation'
 import { Timers } from '../core/scheduling/timers'
-import { readRecords } from '../core/sessions/record'
-import { installCommand } from '../core/sessions/launch'
 import { Sessions } from '../core/sessions/sessions'
 import { NoTmuxError } from '../core/tmux/program'
 import { type Handlers, serviceContract } from '../shared/bridge'
@@ -111,7 +109,7 @@ export function createService(installation: Installation, options: ServiceOption
   const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })
   followHosts({ sessions, connections, viewers, timers })
   // The app may have moved since the running sessions were given their `tundra`.
-  timers.run(() => installCommand(installation))
+  timers.run(() => sessions.installCommand())
 
   workspaces.on('changed', broadcast.workspaces.onChanged)
   memory.on('sample', broadcast.sessionMemory.onSample)
@@ -133,10 +131,10 @@ export function createService(installation: Installation, options: ServiceOption
     try {
       if (!connection.isConnected) {
         await installation.server(LOCAL_HOST).catch(adoptLoginPath)
-        // Attaching is mostly waiting, and the records are cached for the refresh below.
-        await Promise.all([connection.connect(), readRecords(installation)])
+        // Attaching is mostly waiting, and the records are cached for the first poll.
+        await Promise.all([connection.connect(), sessions.records()])
       }
-      await monitor.refresh(LOCAL_HOST)
+      await monitor.current(LOCAL_HOST)
       await duties.takeUp()
       return { ok: true, home: (await installation.local.info()).home }
     } catch (error) {
@@ -161,7 +159,7 @@ export function createService(installation: Installation, options: ServiceOption
       sessions: sessionHandlers({ sessions, input, viewers, logins, requests, placement }, client),
       terminal: terminalHandlers({ monitor, clients, connections, viewers, input }, client),
       sessionMemory: memoryHandlers({ sessions, input, memory, requests }, client),
-      output: outputHandlers(monitor, client),
+      output: outputHandlers(sessions, client),
       workspaces: workspaceHandlers({ workspaces, placement, state }, client),
       agents: agentHandlers({ sessions, input, requests }),
       attention: { list: () => attention.items, clear: () => attention.clearNews() },

@@ -3,8 +3,7 @@ import type { Command } from 'commander'
 import type { Installation } from '../../core/installation'
 import { appPid, watcherPid } from '../../core/service/lock'
 import { askService, type Role } from '../../core/service/socket'
-import { listSessions } from '../../core/sessions/load'
-import { readRecords } from '../../core/sessions/record'
+import { Sessions } from '../../core/sessions/sessions'
 import { loadSettings, settingsPath } from '../../core/storage/settings-file'
 import { messageOf } from '../../shared/errors'
 import { LOCAL_HOST } from '../../shared/session'
@@ -15,18 +14,18 @@ import { print, table } from '../print'
 const WATCHERS: Record<Role, string> = { app: 'the app', serve: 'tundra serve', watcher: 'the watcher' }
 
 /** Each gives what it found, or throws what is wrong. */
-const CHECKS: Record<string, (installation: Installation) => Promise<string>> = {
-  async tmux(installation) {
+const CHECKS: Record<string, (installation: Installation, sessions: Sessions) => Promise<string>> = {
+  async tmux(installation, sessions) {
     const servers = await installation.servers(LOCAL_HOST)
     const choice = await servers.choice()
     if (choice?.settingProblem) throw new Error(choice.settingProblem)
-    await listSessions(installation, LOCAL_HOST)
+    await sessions.onHost(LOCAL_HOST)
     return `${choice?.version}`
   },
-  async 'tmux servers'(installation) {
+  async 'tmux servers'(installation, sessions) {
     const servers = await installation.servers(LOCAL_HOST)
     const running: string[] = []
-    for (const server of await servers.inUse(await readRecords(installation))) {
+    for (const server of await sessions.serversInUse(LOCAL_HOST)) {
       const match = await server.clients.search()
       if (match?.problem) throw new Error(match.problem)
       const role = servers.isCurrent(server)
@@ -81,7 +80,7 @@ export function addDoctor(program: Command, context: Context): void {
     const checks = await Promise.all(
       Object.entries(CHECKS).map(async ([name, check]) => {
         try {
-          return { name, ok: true, detail: await check(context.installation()) }
+          return { name, ok: true, detail: await check(context.installation(), context.sessions()) }
         } catch (error) {
           return { name, ok: false, detail: messageOf(error) }
         }

@@ -1,23 +1,12 @@
 import type { Command } from 'commander'
-import type { SessionRecord } from '../../core/model/session'
 import { GRACE_MS } from '../../core/processes/terminate'
 import { withoutWatcher } from '../../core/service/lock'
-import { endAllSessions, endSession } from '../../core/sessions/end'
-import { findSession } from '../../core/sessions/find'
-import { describeUnaccounted } from '../../core/sessions/memory'
-import { readRecords } from '../../core/sessions/record'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { print, printState } from '../print'
 
 /** On stderr also with `--json`, so that the answer is never a plain success. */
-async function warnOfUnaccounted(context: Context, oldestFirst: SessionRecord[]): Promise<void> {
-  for (const host of new Set(oldestFirst.map((record) => record.host))) {
-    const oldest = oldestFirst.find((record) => record.host === host)!
-    const warning = await describeUnaccounted(context.installation(), oldest)
-    if (warning) console.error(`[${warning}]`)
-  }
-}
+const warn = (warning: string): void => console.error(`[${warning}]`)
 
 async function killOne(
   context: Context,
@@ -25,25 +14,21 @@ async function killOne(
   reference: string,
   graceMs: number,
 ): Promise<void> {
-  const installation = context.installation()
-  const id = await findSession(installation, reference)
-  const record = await endSession(installation, id, graceMs)
-  await printState(command, installation, id)
-  await warnOfUnaccounted(context, [record])
+  const sessions = context.sessions()
+  const id = await sessions.find(reference)
+  const warning = await sessions.end(id, graceMs)
+  await printState(command, sessions, id)
+  if (warning) warn(warning)
 }
 
 async function killAll(context: Context, command: Command, graceMs: number): Promise<void> {
   // The terminal that this runs in may be among them, and the server is stopped after it.
   process.on('SIGHUP', () => {})
-  const ended = await withoutWatcher(context.installation(), () =>
-    endAllSessions(context.installation(), { graceMs, inside: process.env.TUNDRA_SESSION }),
+  const { ended, warnings } = await withoutWatcher(context.installation(), () =>
+    context.sessions().endAll({ graceMs, inside: process.env.TUNDRA_SESSION }),
   )
   print(command, { ended }, [`Ended ${ended.length} session${ended.length === 1 ? '' : 's'}`])
-  const records = await readRecords(context.installation())
-  await warnOfUnaccounted(
-    context,
-    records.filter(({ id }) => ended.includes(id)),
-  )
+  warnings.forEach(warn)
 }
 
 export function addKill(program: Command, context: Context): void {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { describeEveryHost, problemsOf } from '../../core/sessions/find'
+import { problemsOf } from '../../core/model/session'
 import { LOCAL_HOST, type SessionSummary } from '../../shared/session'
 import { reportingCommand } from '../arguments'
 import type { Context } from '../context'
@@ -32,7 +32,7 @@ export function addList(program: Command, context: Context): void {
   reportingCommand(program, 'ls', 'list sessions, oldest first')
     .option('-a, --all', 'add finished ones')
     .action(async ({ all }: { all?: boolean }, command: Command) => {
-      const described = await describeEveryHost(context.installation(), ({ ended }) => all || !ended)
+      const described = await context.sessions().list(({ ended }) => all || !ended)
       const summaries = described.map(({ summary }) => summary)
       if (summaries.length === 0) print(command, [], [], ['No sessions'])
       else print(command, summaries, tableOf(summaries), problemsOf(described))

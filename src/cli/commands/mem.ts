@@ -1,5 +1,4 @@
 import type { Command } from 'commander'
-import { measureMemory } from '../../core/sessions/memory'
 import { formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'
@@ -27,7 +26,7 @@ export function addMem(program: Command, context: Context): void {
     .option('--host <host>', 'measure that host instead of this machine', LOCAL_HOST)
     .action(async (options: { host: HostId }, command: Command) => {
       await logIn(context, options.host)
-      const report = await measureMemory(context.installation(), options.host, null)
+      const report = await context.sessions().measureMemory(options.host, { isApp: false })
       if (!report.ok) throw new Error(`Could not measure: ${report.reason}`)
       const { host, sessions, orphans } = report
       print(command, { host, sessions, orphans }, linesOf(report))

@@ -1,10 +1,8 @@
 import type { Command } from 'commander'
-import { findSession } from '../../core/sessions/find'
-import { recentSession } from '../../core/sessions/load'
-import { type OutputRequest, readOutput } from '../../core/sessions/reading'
+import type { OutputRequest } from '../../core/sessions/reading'
 import { DEFAULT_PAGE_LINES } from '../../shared/output'
 import { sessionCommand, wholeNumber } from '../arguments'
-import { type Context, readerOf } from '../context'
+import type { Context } from '../context'
 import { describeGaps, print } from '../print'
 
 export function addRead(program: Command, context: Context): void {
@@ -14,9 +12,8 @@ export function addRead(program: Command, context: Context): void {
     .option('--since <snapshot>', 'start after the snapshot of an earlier reply')
     .option('--screen', 'what the terminal shows now, for a full-screen program')
     .action(async (reference: string, request: OutputRequest, command: Command) => {
-      const reader = readerOf(context)
-      const id = await findSession(reader.installation, reference)
-      const page = await readOutput(reader, await recentSession(reader.installation, id), request)
+      const sessions = context.sessions()
+      const page = await sessions.reader('stored').read(await sessions.find(reference), request)
       print(command, page, page.lines, describeGaps(page, '--since '))
     })
 }

@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Environment } from '../../core/hosts/host'
-import { startAndWait } from '../../core/sessions/run'
 import { type HostId, LOCAL_HOST, sessionName } from '../../shared/session'
 import { reportingCommand, wholeNumber } from '../arguments'
-import { type Context, logIn, readerOf, startFolder } from '../context'
+import { type Context, logIn, startFolder, tidyAfterStart } from '../context'
 import { describeGaps, describeState, print, wantsJson } from '../print'
-import { tidyAfterStart } from '../tidy'
 
 const DEFAULT_WAIT_MS = 5000
 
@@ -40,7 +38,7 @@ export function addRun(program: Command, context: Context): void {
     .passThroughOptions()
     .addHelpText('after', '\nExample:\n  tundra run --name web -- npm run dev')
     .action(async (argv: string[], { name, cwd, env, host, wait }: Options, command: Command) => {
-      const reader = readerOf(context)
+      const sessions = context.sessions()
       await logIn(context, host)
       const request = {
         name,
@@ -49,9 +47,9 @@ export function addRun(program: Command, context: Context): void {
         cwd: startFolder(host, cwd),
         command: argv.length > 0 ? argv : undefined,
       }
-      const report = await startAndWait(reader, request, { timeoutMs: wait })
+      const report = await sessions.reader('stored').startAndWait(request, { timeoutMs: wait })
       print(command, report, report.lines, [...describeGaps(report, '--since '), describeState(report)])
       if (!wantsJson(command)) process.exitCode = report.exitCode ?? 0
-      await tidyAfterStart(reader.installation, host)
+      await tidyAfterStart(sessions, host)
     })
 }

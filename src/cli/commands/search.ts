@@ -1,6 +1,5 @@
 import type { Command } from 'commander'
 import { searchLogs } from '../../core/output/search'
-import { locateEverySession } from '../../core/sessions/find'
 import type { SearchHit } from '../../shared/output'
 import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
@@ -21,7 +20,7 @@ export function addSearch(program: Command, context: Context): void {
     .option('--match-case', 'tell upper case from lower')
     .option('--limit <hits>', 'stop after this many', wholeNumber(1), DEFAULT_LIMIT)
     .action(async (text: string, { regex = false, matchCase = false, limit }: Options, command: Command) => {
-      const { sessions, problems } = await locateEverySession(context.installation())
+      const { sessions, problems } = await context.sessions().locateLogs()
       for (const problem of problems) console.error(`tundra: a host was not searched: ${problem}`)
       const labels = new Map(
         sessions.map(({ id, record }) => [id, oneLine(record.name ? `${id} ${record.name}` : id)]),

@@ -1,7 +1,6 @@
 import type { Command } from 'commander'
-import { findSession } from '../../core/sessions/find'
-import { deliverInput, type Input, withEnter } from '../../core/sessions/input'
-import { summarize } from '../../core/sessions/describe'
+import type { Input } from '../../core/sessions/input'
+import { withEnter } from '../../core/sessions/sessions'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
 import { print } from '../print'
@@ -24,12 +23,8 @@ export function addSend(program: Command, context: Context): void {
     .option('--key <key>', 'press a key instead: C-c, C-d, Enter, Escape, Up and so on')
     .action(async (reference: string, text: string | undefined, options: Options, command: Command) => {
       const input = inputOf(text, options)
-      const installation = context.installation()
-      const { session, before } = await deliverInput(
-        installation,
-        await findSession(installation, reference),
-        input,
-      )
-      print(command, { ...(await summarize(session)), snapshot: before.snapshot }, [])
+      const sessions = context.sessions()
+      const { session, before } = await sessions.deliver(await sessions.find(reference), input)
+      print(command, { ...(await sessions.summarize(session)), snapshot: before.snapshot }, [])
     })
 }

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander'
-import { findSession } from '../../core/sessions/find'
-import { DEFAULT_QUIET_MS, waitFor } from '../../core/sessions/wait'
+import { DEFAULT_QUIET_MS } from '../../core/sessions/sessions'
 import { type GoalArguments, goalOf, GOALS, sessionCommand, wholeNumber } from '../arguments'
-import { type Context, readerOf } from '../context'
+import type { Context } from '../context'
 import { describeState, print } from '../print'
 
 /** As timeout(1) uses. */
@@ -16,10 +15,11 @@ export function addWait(program: Command, context: Context): void {
     .option('--quiet-ms <ms>', 'how long a silence counts as quiet', wholeNumber(1), DEFAULT_QUIET_MS)
     .option('--timeout <ms>', `give up after this long, with exit code ${TIMED_OUT}`, wholeNumber(0))
     .action(async (reference: string, options: GoalArguments & { timeout?: number }, command: Command) => {
-      const { installation, cursors } = readerOf(context)
-      const id = await findSession(installation, reference)
+      const sessions = context.sessions()
+      const reader = sessions.reader('stored')
+      const id = await sessions.find(reference)
       const timeoutMs = options.timeout ?? Infinity
-      const { outcome, match, summary } = await waitFor(installation, id, goalOf(id, cursors, options), {
+      const { outcome, match, summary } = await reader.waitFor(id, goalOf(id, reader, options), {
         timeoutMs,
       })
       const isReached = outcome === options.for

@@ -1,11 +1,10 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
-import type { Reader } from '../../core/sessions/reading'
 import type { SessionRequest } from '../../core/sessions/create'
-import { type Report, runToEnd } from '../../core/sessions/run'
+import type { Report, SessionReader } from '../../core/sessions/reader'
 import { type HostId, LOCAL_HOST, type SessionSummary } from '../../shared/session'
 import { describeGaps } from '../print'
 import { reply } from './reply'
-import { patience } from './schemas'
+import { waitLimit } from './schemas'
 
 /** Desktop Commander's name for a place to run whole scripts, each in a new Node process. */
 export const NODE_LOCAL = 'node:local'
@@ -54,7 +53,7 @@ export class NodeScripts {
   private lastPid = 0
 
   constructor(
-    private readonly reader: Reader,
+    private readonly reader: SessionReader,
     private readonly onStart: (host: HostId) => void,
   ) {}
 
@@ -89,15 +88,15 @@ export class NodeScripts {
     return { ...summaryOf(runner), state: 'exited', waitingForInput: false }
   }
 
-  /** Nobody could come back to a script, so one that is cancelled or has had its time is ended. */
+  /** Nobody could come back to a script, so one that is cancelled or runs out of time is ended. */
   async run(runner: Runner, script: string, timeoutMs: number, signal: AbortSignal): Promise<CallToolResult> {
     const asNode = process.versions.electron ? ['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1'] : []
     const command = [...asNode, process.execPath, '--input-type=module']
     const request = { ...runner.request, name: undefined, command, stdin: script }
-    const wait = patience(timeoutMs, signal)
-    const { report, isOverdue } = await runToEnd(this.reader, request, wait).finally(() =>
-      this.onStart(LOCAL_HOST),
-    )
+    const wait = waitLimit(timeoutMs, signal)
+    const { report, isOverdue } = await this.reader
+      .runToEnd(request, wait)
+      .finally(() => this.onStart(LOCAL_HOST))
     const gaps = describeGaps(report, `pid=${report.id} and since=`).map((note) => `[${note}]`)
     const output = [...(report.lines.length > 0 ? report.lines : ['[No output]']), ...gaps]
     if (report.exitCode === 0 && !isOverdue) return reply(report, output)

@@ -1,24 +1,18 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
-import { summarize } from '../../core/sessions/describe'
-import { findSession } from '../../core/sessions/find'
-import { recentSession } from '../../core/sessions/load'
-import { isLogged, type Reader } from '../../core/sessions/reading'
-import { report } from '../../core/sessions/run'
-import { DEFAULT_QUIET_MS, OUTCOMES, waitFor } from '../../core/sessions/wait'
+import { DEFAULT_QUIET_MS, OUTCOMES } from '../../core/sessions/sessions'
 import { DEFAULT_PAGE_LINES } from '../../shared/output'
 import { goalOf, GOALS } from '../arguments'
-import type { NodeScripts } from './node-scripts'
+import type { ToolParts } from './process-tools'
 import { describePage, reportReply, startTiming } from './reply'
-import { fields, patience, reportFields, target, timeout, verboseTiming } from './schemas'
+import { fields, reportFields, target, timeout, verboseTiming, waitLimit } from './schemas'
 
 /** Enough to show how a build ended or what a program asks. */
 const LINES_AFTER_WAIT = 20
 
 const annotations = { readOnlyHint: true }
 
-function addRead(server: McpServer, reader: Reader, scripts: NodeScripts): void {
-  const { installation, cursors } = reader
+function addRead(server: McpServer, { sessions, reader, scripts }: ToolParts): void {
   const inputSchema = {
     pid: target,
     offset: z
@@ -43,22 +37,13 @@ function addRead(server: McpServer, reader: Reader, scripts: NodeScripts): void 
   server.registerTool('read_process_output', config, async (args, { signal }) => {
     const timing = startTiming(args.verbose_timing)
     scripts.refuseToRead(args.pid)
-    const id = await findSession(installation, String(args.pid))
-    const session = await recentSession(installation, id)
-    const goal = { for: 'output', since: args.since ?? cursors.get(id) } as const
-    const wantsNews = args.offset === 0 && !args.screen && (await isLogged(installation, session))
-    const state = wantsNews
-      ? await waitFor(installation, id, goal, patience(args.timeout_ms, signal))
-      : { session, summary: await summarize(session) }
-    // Nobody would see the reply, so the cursor must stay.
-    signal.throwIfAborted()
-    const page = await report(reader, state, args)
+    const id = await sessions.find(String(args.pid))
+    const page = await reader.readWhenNew(id, args, waitLimit(args.timeout_ms, signal))
     return reportReply(page, [describePage(page, args.offset), ...timing()])
   })
 }
 
-function addWait(server: McpServer, reader: Reader, scripts: NodeScripts): void {
-  const { installation, cursors } = reader
+function addWait(server: McpServer, { sessions, reader, scripts }: ToolParts): void {
   const inputSchema = {
     pid: target,
     for: z.enum(GOALS).describe('What to wait for'),
@@ -86,16 +71,11 @@ function addWait(server: McpServer, reader: Reader, scripts: NodeScripts): void 
     { description, inputSchema: fields(inputSchema), outputSchema: fields(outputSchema), annotations },
     async (args, { signal }) => {
       scripts.refuseToRead(args.pid)
-      const id = await findSession(installation, String(args.pid))
-      const goal = goalOf(id, cursors, { ...args, quietMs: args.quiet_ms })
-      const { outcome, match, ...state } = await waitFor(
-        installation,
-        id,
-        goal,
-        patience(args.timeout_ms, signal),
-      )
+      const id = await sessions.find(String(args.pid))
+      const goal = goalOf(id, reader, { ...args, quietMs: args.quiet_ms })
+      const { outcome, match, ...state } = await reader.waitFor(id, goal, waitLimit(args.timeout_ms, signal))
       const result = {
-        ...(await report(reader, state, { offset: -LINES_AFTER_WAIT })),
+        ...(await reader.report(state, { offset: -LINES_AFTER_WAIT })),
         outcome,
         match: match && { line: match.line, text: match.text },
       }
@@ -106,7 +86,7 @@ function addWait(server: McpServer, reader: Reader, scripts: NodeScripts): void 
   )
 }
 
-export function addOutputTools(server: McpServer, reader: Reader, scripts: NodeScripts): void {
-  addRead(server, reader, scripts)
-  addWait(server, reader, scripts)
+export function addOutputTools(server: McpServer, parts: ToolParts): void {
+  addRead(server, parts)
+  addWait(server, parts)
 }

@@ -1,14 +1,9 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { z } from 'zod'
-import { summarize } from '../../core/sessions/describe'
-import { endSession } from '../../core/sessions/end'
-import { describeEveryHost, findSession, problemsOf } from '../../core/sessions/find'
-import { type Input, withEnter } from '../../core/sessions/input'
-import { shellOf } from '../../core/sessions/launch'
-import { loadSession } from '../../core/sessions/load'
-import { describeUnaccounted } from '../../core/sessions/memory'
-import type { Reader } from '../../core/sessions/reading'
-import { sendAndWait, startAndWait } from '../../core/sessions/run'
+import { problemsOf } from '../../core/model/session'
+import type { Input } from '../../core/sessions/input'
+import type { SessionReader } from '../../core/sessions/reader'
+import { Sessions, withEnter } from '../../core/sessions/sessions'
 import { type HostId, LOCAL_HOST, sessionName } from '../../shared/session'
 import { startFolder } from '../context'
 import { describeState, oneLine } from '../print'
@@ -17,12 +12,12 @@ import { reply, reportReply, startTiming, withShortCommand } from './reply'
 import {
   duration,
   fields,
-  patience,
   reportFields,
   sessionFields,
   target,
   timeout,
   verboseTiming,
+  waitLimit,
 } from './schemas'
 
 /** On a terminal, git and others would stop at a pager, which only gets in a client's way. */
@@ -30,13 +25,16 @@ const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat' }
 
 const INTERACT_MS = 8000
 
-function addStart(
-  server: McpServer,
-  reader: Reader,
-  scripts: NodeScripts,
-  onStart: (host: HostId) => void,
-): void {
-  const { installation } = reader
+/** What the tools of one server share. */
+export interface ToolParts {
+  sessions: Sessions
+  reader: SessionReader
+  scripts: NodeScripts
+  /** Called once a session has been started on that host. */
+  onStart: (host: HostId) => void
+}
+
+function addStart(server: McpServer, { sessions, reader, scripts, onStart }: ToolParts): void {
   const inputSchema = {
     command: z
       .string()
@@ -72,8 +70,7 @@ function addStart(
           throw new Error(`${NODE_LOCAL} takes neither host nor stdin`)
         return scripts.open({ name, cwd: startFolder(host, cwd), env }, args.timeout_ms)
       }
-      await installation.connect(host)
-      const shell = args.shell ?? shellOf(await installation.server(host), installation.settings())
+      const shell = args.shell ?? (await sessions.shellOn(host))
       const request = {
         name,
         stdin,
@@ -82,9 +79,9 @@ function addStart(
         cwd: startFolder(host, cwd),
         env,
       }
-      const report = await startAndWait(reader, request, patience(args.timeout_ms, signal)).finally(() =>
-        onStart(host),
-      )
+      const report = await reader
+        .startAndWait(request, waitLimit(args.timeout_ms, signal))
+        .finally(() => onStart(host))
       return reportReply(report, timing(), [`Process started with PID ${report.pid}`])
     },
   )
@@ -96,7 +93,7 @@ function inputOf({ input, key, newline }: { input?: string; key?: string; newlin
   throw new Error('Give either input or key')
 }
 
-function addInteract(server: McpServer, reader: Reader, scripts: NodeScripts): void {
+function addInteract(server: McpServer, { sessions, reader, scripts }: ToolParts): void {
   const inputSchema = {
     pid: target,
     input: z
@@ -126,14 +123,14 @@ function addInteract(server: McpServer, reader: Reader, scripts: NodeScripts): v
         if (args.input === undefined) throw new Error(`${NODE_LOCAL} takes a script as its input`)
         return scripts.run(runner, args.input, args.timeout_ms ?? runner.timeoutMs, signal)
       }
-      const id = await findSession(reader.installation, String(args.pid))
+      const id = await sessions.find(String(args.pid))
       const waitMs = args.wait_for_prompt ? (args.timeout_ms ?? INTERACT_MS) : 0
-      return reportReply(await sendAndWait(reader, id, inputOf(args), patience(waitMs, signal)), timing())
+      return reportReply(await reader.sendAndWait(id, inputOf(args), waitLimit(waitMs, signal)), timing())
     },
   )
 }
 
-function addTerminate(server: McpServer, { installation }: Reader, scripts: NodeScripts): void {
+function addTerminate(server: McpServer, { sessions, scripts }: ToolParts): void {
   const description =
     'End a process and everything it started: SIGINT, then SIGKILL after a second. Succeeds only once they ' +
     'are all gone. Its output can still be read.'
@@ -141,16 +138,16 @@ function addTerminate(server: McpServer, { installation }: Reader, scripts: Node
   server.registerTool('force_terminate', config, async ({ pid }) => {
     const runner = scripts.find(pid)
     if (runner) return reply(scripts.close(runner), [`Closed ${NODE_LOCAL} (PID ${runner.pid})`])
-    const id = await findSession(installation, String(pid))
-    const unaccounted = await describeUnaccounted(installation, await endSession(installation, id))
-    const summary = await summarize(await loadSession(installation, id))
+    const id = await sessions.find(String(pid))
+    const unaccounted = await sessions.end(id)
+    const { summary } = await sessions.describe(id)
     return reply(withShortCommand(summary), [
       `${describeState(summary)}. ${unaccounted ?? 'All its processes are terminated.'}`,
     ])
   })
 }
 
-function addList(server: McpServer, { installation }: Reader, scripts: NodeScripts): void {
+function addList(server: McpServer, { sessions, scripts }: ToolParts): void {
   const config = {
     description: "List the terminal sessions and what each is doing, the user's own included.",
     inputSchema: fields({ all: z.boolean().default(false).describe('Add finished ones') }),
@@ -158,25 +155,20 @@ function addList(server: McpServer, { installation }: Reader, scripts: NodeScrip
     annotations: { readOnlyHint: true },
   }
   server.registerTool('list_sessions', config, async ({ all }) => {
-    const described = await describeEveryHost(installation, ({ ended }) => all || !ended)
-    const sessions = [...described.map(({ summary }) => withShortCommand(summary)), ...scripts.list()]
-    const lines = sessions.map((session) =>
+    const described = await sessions.list(({ ended }) => all || !ended)
+    const listed = [...described.map(({ summary }) => withShortCommand(summary)), ...scripts.list()]
+    const lines = listed.map((session) =>
       oneLine(
         `${describeState(session)}: ${session.name}${session.host === LOCAL_HOST ? '' : ` on ${session.host}`}: ${session.command}`,
       ),
     )
-    return reply({ sessions }, lines.length > 0 ? [...lines, ...problemsOf(described)] : ['No sessions'])
+    return reply(
+      { sessions: listed },
+      lines.length > 0 ? [...lines, ...problemsOf(described)] : ['No sessions'],
+    )
   })
 }
 
-export function addProcessTools(
-  server: McpServer,
-  reader: Reader,
-  scripts: NodeScripts,
-  onStart: (host: HostId) => void,
-): void {
-  addStart(server, reader, scripts, onStart)
-  addInteract(server, reader, scripts)
-  addTerminate(server, reader, scripts)
-  addList(server, reader, scripts)
+export function addProcessTools(server: McpServer, parts: ToolParts): void {
+  for (const add of [addStart, addInteract, addTerminate, addList]) add(server, parts)
 }

@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
-import type { Report } from '../../core/sessions/run'
+import type { Report } from '../../core/sessions/reader'
 import type { SessionSummary } from '../../shared/session'
 import { describeGaps, describeState } from '../print'
 

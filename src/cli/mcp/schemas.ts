@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { WaitLimit } from '../../core/sessions/wait'
 
 /** Clients commonly give up on a call after 60 s. */
 const LONGEST_WAIT_MS = 50_000
@@ -20,7 +21,7 @@ export const duration = (purpose: string): z.ZodNumber =>
 export const timeout = (defaultMs: number, purpose: string): z.ZodDefault<z.ZodNumber> =>
   duration(purpose).default(defaultMs)
 
-export const patience = (ms: number, signal: AbortSignal): { timeoutMs: number; signal: AbortSignal } => ({
+export const waitLimit = (ms: number, signal: AbortSignal): WaitLimit => ({
   timeoutMs: Math.min(ms, LONGEST_WAIT_MS),
   signal,
 })

@@ -1,12 +1,11 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { version } from '../../../package.json'
-import type { Installation } from '../../core/installation'
-import { privateCursors } from '../../core/sessions/reading'
 import { MAX_PAGE_BYTES } from '../../core/output/read'
+import { Sessions } from '../../core/sessions/sessions'
 import { MAX_MCP_MESSAGE_BYTES } from '../../shared/limits'
 import type { HostId } from '../../shared/session'
-import { tidyAfterStart } from '../tidy'
+import { tidyAfterStart } from '../context'
 import { addChildTools } from './child-tools'
 import { NodeScripts } from './node-scripts'
 import { addOutputTools } from './output-tools'
@@ -20,26 +19,26 @@ const INSTRUCTIONS =
   'Runs commands in real terminals that outlive this server and that the user can watch in Tundra. ' +
   'A timeout never ends a process. Refer to one by its pid, its session id or its name.'
 
-export async function serve(installation: Installation): Promise<void> {
+export async function serve(sessions: Sessions): Promise<void> {
   const server = new McpServer({ name: 'tundra', version }, { instructions: INSTRUCTIONS })
   // A reply carries its lines twice, as text and as structured content.
-  const reader = { installation, cursors: privateCursors(installation), maxBytes: MAX_PAGE_BYTES / 2 }
+  const reader = sessions.reader('private', MAX_PAGE_BYTES / 2)
 
   let timer: NodeJS.Timeout | undefined
   let starts: HostId[] = []
   function tidy(): void {
     clearTimeout(timer)
-    for (const host of new Set(starts)) void tidyAfterStart(installation, host)
+    for (const host of new Set(starts)) void tidyAfterStart(sessions, host)
     starts = []
   }
   function onStart(host: HostId): void {
     clearTimeout(timer)
     timer = setTimeout(tidy, starts.push(host) < MOST_UNTIDIED_STARTS ? TIDY_DELAY_MS : 0)
   }
-  const scripts = new NodeScripts(reader, onStart)
-  addProcessTools(server, reader, scripts, onStart)
-  addOutputTools(server, reader, scripts)
-  addChildTools(server, installation)
+  const parts = { sessions, reader, scripts: new NodeScripts(reader, onStart), onStart }
+  addProcessTools(server, parts)
+  addOutputTools(server, parts)
+  addChildTools(server, sessions)
 
   server.server.onerror = ({ message }) => console.error(`tundra: ${message}`)
   // Closing cancels the waits, and then nothing keeps the process alive.

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import type { Session } from '../sessions/session'
+import type { Session } from '../model/session'
 import { damagedText } from '../testing/damage'
 import { readShellStatuses } from './shell-integration'
 

@@ -4,7 +4,9 @@ import fc from 'fast-check'
 import { quote } from 'shlex'
 import { describe, expect } from 'vitest'
 import { type Installation, openInstallation } from '../installation'
-import { type LiveSession, loadSession } from '../sessions/session'
+import type { LiveSession } from '../model/session'
+import { readLiveWork } from '../sessions/live-work'
+import { loadSession } from '../sessions/load'
 import { openTerminal } from '../testing/agents/agent-terminal'
 import { installScriptedAgent } from '../testing/agents/install-scripted'
 import { CLI, screenOf, test } from '../testing/fixtures'
@@ -19,7 +21,6 @@ import {
   writeHomeFile,
   ZSH,
 } from '../testing/shells'
-import { readLiveWork } from '../sessions/live-work'
 import { parseChanges } from './shell-changes'
 import { readShellStates } from './shell-integration'
 

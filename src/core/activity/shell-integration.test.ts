@@ -4,7 +4,8 @@ import { setTimeout } from 'node:timers/promises'
 import fc from 'fast-check'
 import { describe, expect } from 'vitest'
 import type { Installation } from '../installation'
-import { isLive, type LiveSession, loadSession, type Session, withSession } from '../sessions/session'
+import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
+import { loadSession, withSession } from '../sessions/load'
 import { putToSleep, wake } from '../sessions/sleep'
 import { screenOf, test } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
@@ -111,7 +112,9 @@ describe.each([BASH, OLD_BASH, ZSH, FISH])('$name', (shell) => {
       await enter(session, 'cd /usr')
       await enter(session, 'echo remembered >>~/runs')
       if (how === 'sleep')
-        await withSession(installation, session.id, () => putToSleep(installation, session))
+        await withSession(installation, session.id, (fresh) =>
+          putToSleep(installation, fresh as Locked<LiveSession>),
+        )
       else await installation.local.signal([session.pane.pid, ...session.record.pids], 'SIGKILL')
       await expect.poll(async () => isLive(await loadSession(installation, session.id))).toBe(false)
       const asleep = await loadSession(installation, session.id)

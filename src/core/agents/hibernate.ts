@@ -1,6 +1,6 @@
 import { type Program, readSessionPrograms } from '../activity/programs'
 import type { Host } from '../hosts/host'
-import type { LiveSession } from '../model/session'
+import type { LiveSession, Locked } from '../model/session'
 import { treesOf } from '../processes/ownership'
 import { type ProcessInfo, readVariable } from '../processes/process-table'
 import { survivors } from '../processes/terminate'
@@ -125,9 +125,9 @@ async function endHelpers({ server: { host } }: LiveSession, helpers: ProcessInf
 
 /**
  * Quits the session's agent CLI, and leaves its last screen. The caller decides whether work would be lost.
- * A CLI that does not quit is left running. Call it inside `withSession`.
+ * A CLI that does not quit is left running.
  */
-export async function hibernate(session: LiveSession, quitMs = QUIT_MS): Promise<void> {
+export async function hibernate(session: Locked<LiveSession>, quitMs = QUIT_MS): Promise<void> {
   const { host } = session.server
   const agent = await readAgent(session)
   if (!agent) throw new Error('It has no agent that was started by name at its prompt')

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises'
 import { join as shellJoin, quote } from 'shlex'
 import { readShellStatuses } from '../activity/shell-integration'
 import type { Host } from '../hosts/host'
-import { isLive, type LiveSession, type Session } from '../model/session'
+import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
 import { poll } from '../scheduling/poll'
 import { sendText } from '../tmux/input'
 import { listPanes } from '../tmux/panes'
@@ -152,9 +152,13 @@ async function startCli(session: LiveSession, agent: Agent): Promise<void> {
 /**
  * Resolves once the CLI takes keys, and rejects if it does not, quoting the text that is `waiting` to be typed.
  * When that is `null` nothing is to be typed, so a CLI that opens a dialog has resumed well enough.
- * `agent` was read before the session was woken, if it was asleep. Call it inside `withSession`.
+ * `agent` was read before the session was woken, if it was asleep.
  */
-export async function resume(session: LiveSession, agent: Agent, waiting: string | null = ''): Promise<void> {
+export async function resume(
+  session: Locked<LiveSession>,
+  agent: Agent,
+  waiting: string | null = '',
+): Promise<void> {
   const { host } = session.server
   try {
     // Two terminals may rest on one conversation, and the second must see that the first has resumed it.

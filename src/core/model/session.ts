@@ -1,6 +1,13 @@
 // What a session is. Nothing here loads or changes one, so the folders that only inspect sessions may import it.
 import { z } from 'zod'
-import { hostId, type Outage, type SessionId, sessionId, terminalSize } from '../../shared/session'
+import {
+  type HostId,
+  hostId,
+  type Outage,
+  type SessionId,
+  sessionId,
+  terminalSize,
+} from '../../shared/session'
 import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 
@@ -59,6 +66,14 @@ export interface Session {
 
 export type LiveSession = Session & { pane: Pane; ended: null }
 
+declare const holdsLock: unique symbol
+
+/** The id of a session whose lock is held. Only `lockSession` makes one. */
+export type LockedId = SessionId & { readonly [holdsLock]: true }
+
+/** A session that was read under its lock. Whatever starts or ends its processes takes no other. */
+export type Locked<S extends Session> = S & { id: LockedId }
+
 export function isLive(session: Session): session is LiveSession {
   return session.ended === null && session.pane !== null && !session.pane.dead
 }
@@ -72,3 +87,29 @@ export const pidOf = (session: Session): number | null =>
 
 export const runtimeOf = ({ record, ended }: Session, now = Date.now()): number =>
   Math.max(0, (ended?.at ?? now) - record.startedAt)
+
+export const hostsOf = (records: SessionRecord[]): HostId[] => [...new Set(records.map(({ host }) => host))]
+
+/** Why each of these sessions' hosts could not be asked. */
+export const problemsOf = (sessions: Session[]): string[] => [
+  ...new Set(sessions.flatMap(({ outage }) => outage?.problem ?? [])),
+]
+
+/**
+ * Calls `read` once for each host, with that host's sessions and the tmux server of the first of them. `read` gives
+ * one answer for each session, and the answers come back in the order of `sessions`. So a reader can ask a host
+ * about many sessions in one call, and its callers may pass sessions of any hosts.
+ */
+export async function mapByHost<S extends Pick<Session, 'server'>, Answer>(
+  sessions: S[],
+  read: (server: TmuxServer, sessions: S[]) => Promise<Answer[]>,
+): Promise<Answer[]> {
+  const hosts = [...new Set(sessions.map(({ server }) => server.host))]
+  const answers = await Promise.all(
+    hosts.map(async (host) => {
+      const own = sessions.filter(({ server }) => server.host === host)
+      return (await read(own[0]!.server, own)).values()
+    }),
+  )
+  return sessions.map(({ server }) => answers[hosts.indexOf(server.host)]!.next().value as Answer)
+}

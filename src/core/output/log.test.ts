@@ -2,31 +2,27 @@ import { readdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
 import { type Installation, openInstallation } from '../installation'
+import type { Session } from '../model/session'
 import { createSession } from '../sessions/create'
-import { sendInput } from '../sessions/input'
-import { startAndWait } from '../sessions/run'
-import { lastScreen } from '../sessions/saved-screen'
-import { loadSession, type Session } from '../sessions/session'
 import { summarize } from '../sessions/describe'
+import { sendInput } from '../sessions/input'
+import { loadSession } from '../sessions/load'
+import { lastScreen } from '../sessions/saved-screen'
+import { Sessions } from '../sessions/sessions'
 import { tidySessions } from '../sessions/tidy'
 import { waitFor } from '../sessions/wait'
 import { CLI, screenOf, test, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
-import { privateCursors } from '../sessions/reading'
 import { hasLog } from './log'
 import { logDir, MOST_LOG_BYTES, publishLogBudget } from './log-writer'
 import { readLines, readPage } from './read'
 import { logOf, numbered, startWriter } from './testing/log-rig'
 
 const MIB = 2 ** 20
-const patience = { timeoutMs: 50_000 }
+const limit = { timeoutMs: 50_000 }
 
 const run = (installation: Installation, script: string) =>
-  startAndWait(
-    { installation, cursors: privateCursors(installation) },
-    { command: ['sh', '-c', script] },
-    patience,
-  )
+  new Sessions(installation).reader('private').startAndWait({ command: ['sh', '-c', script] }, limit)
 
 const bytesOnDisk = ({ dir }: Session) =>
   readdirSync(logDir(dir)).reduce((sum, name) => sum + statSync(join(logDir(dir), name)).size, 0)
@@ -57,7 +53,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     sandbox,
   }) => {
     const { id, record } = await createSession(installation, {})
-    const prompted = () => waitFor(installation, id, { for: 'input' }, patience)
+    const prompted = () => waitFor(installation, id, { for: 'input' }, limit)
     const read = async () => readLines(await loadSession(installation, id), 0, 1000)
     await prompted()
     await sendInput(installation, id, "mkdir in; cd in; seq 100; printf '\\e[31mred\\e[0m\\tend\\n'\r")

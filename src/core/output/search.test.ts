@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
 import type { SearchQuery } from '../../shared/output'
-import type { Session } from '../sessions/session'
+import type { Session } from '../model/session'
 import { test } from '../testing/fixtures'
 import { readLines } from './read'
 import { searchLogs } from './search'

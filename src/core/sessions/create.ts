@@ -14,12 +14,12 @@ import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
 import type { LiveSession, SessionRecord } from '../model/session'
 import { sessionDir } from '../storage/data-dir'
-import type { Pane } from '../tmux/panes'
+import { type Pane, resizeCommand } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { inheritFromCaller } from './inheritance'
-import { launchPane, resizeCommand, shellOf } from './launch'
+import { launchPane, shellOf } from './launch'
 import { listSessions } from './load'
-import { addRecord, readRecords, writeRecord } from './record'
+import { addRecord, lockSession, readRecords, writeRecord } from './record'
 import { pidFile } from './starting'
 
 export interface SessionRequest {
@@ -95,9 +95,9 @@ export async function createSession(
   const shell = shellOf(server, installation.settings())
   const record = { ...newRecord(id, server, { ...request, cwd }), shell }
   const starting = { cwd, runsShell: record.runsShell, launchedAt: record.launchedAt }
-  return installation.local.withLock(id, async () => {
+  return lockSession(installation, id, async (locked) => {
     await addRecord(installation, { ...record, starting }, () => requireRoomForSessions(installation, 1))
-    const launch = { id, command, shell, cwd, size, inheritance, stdin }
+    const launch = { id: locked, command, shell, cwd, size, inheritance, stdin }
     const launched = await launchPane(installation, server, launch)
     return { id, server, dir: sessionDir(server.info.dataDir, id), ...launched, ended: null }
   })
@@ -125,8 +125,38 @@ export async function adoptOrphan(installation: Installation, pane: Pane): Promi
   return id
 }
 
+/** What an exported layout keeps of a terminal. */
+export type SleepingRequest = Pick<SessionRecord, 'name' | 'cwd' | 'command' | 'size'>
+
+/** Adds sessions on this machine that start out asleep. Their commands are recorded, and not run. */
+export async function createSleeping(
+  installation: Installation,
+  requests: SleepingRequest[],
+): Promise<SessionId[]> {
+  await requireRoomForSessions(installation, requests.length)
+  const now = Date.now()
+  const records = requests.map(({ name, cwd, command, size }): SessionRecord => ({
+    id: newSessionId(),
+    host: LOCAL_HOST,
+    name,
+    cwd,
+    command,
+    size,
+    runsShell: command === null,
+    startedAt: now,
+    launchedAt: now,
+    pids: [],
+    hasCustomEnvironment: false,
+    pinned: false,
+    placed: true,
+    ended: null,
+  }))
+  for (const record of records) await writeRecord(installation, record)
+  return records.map(({ id }) => id)
+}
+
 /** Rejects if that many more sessions would pass the limit. Far from it, this reads one folder. */
-export async function requireRoomForSessions(installation: Installation, added: number): Promise<void> {
+async function requireRoomForSessions(installation: Installation, added: number): Promise<void> {
   if (readdirSync(join(installation.dataDir, 'sessions')).length + added <= MAX_TERMINALS) return
   // A record learns late that its command has ended. Other hosts are not waited for.
   const { sessions } = await listSessions(installation, LOCAL_HOST)

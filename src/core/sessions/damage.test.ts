@@ -10,6 +10,7 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { isAsleep, type LiveSession, type Locked } from '../model/session'
 import { logDir } from '../output/log-writer'
 import { readLines } from '../output/read'
 import { logOf, numbered, startWriter } from '../output/testing/log-rig'
@@ -18,9 +19,9 @@ import type { Sandbox } from '../testing/sandbox'
 import { listPanes } from '../tmux/panes'
 import { createSession } from './create'
 import { sendInput } from './input'
-import { readRecord } from './record'
 import { installRuntime } from './launch'
-import { isAsleep, type LiveSession, loadSession, withSession } from './session'
+import { loadSession, withSession } from './load'
+import { readRecord } from './record'
 import { putToSleep } from './sleep'
 import { tidySessions } from './tidy'
 
@@ -80,7 +81,7 @@ test('an exit code is kept when no new file can be written for it', async ({ ins
 
 test('a wake that cannot be recorded leaves the session asleep', async ({ installation }) => {
   const { id, dir, server } = await createSession(installation, {})
-  await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+  await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
   rmSync(join(dir, 'record.json.last-good'))
   mkdirSync(join(dir, 'record.json.last-good'))
 

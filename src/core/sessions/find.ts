@@ -2,7 +2,7 @@ import pTimeout from 'p-timeout'
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import type { Session, SessionRecord } from '../model/session'
+import { hostsOf, type Session } from '../model/session'
 import { sessionDir } from '../storage/data-dir'
 import { type DescribedSession, describeSessions, describeUnreachable } from './describe'
 import { listSessions } from './load'
@@ -11,9 +11,7 @@ import { readRecord, readRecords } from './record'
 /** A listing does not wait longer than this for a host to let us in. */
 const CONNECT_MS = 5000
 
-type Wanted = (session: Pick<Session, 'record' | 'ended'>) => boolean
-
-export const hostsOf = (records: SessionRecord[]): HostId[] => [...new Set(records.map(({ host }) => host))]
+export type Wanted = (session: Pick<Session, 'record' | 'ended'>) => boolean
 
 const reach = (installation: Installation, host: HostId): Promise<void> =>
   pTimeout(installation.connect(host), { milliseconds: CONNECT_MS, message: `${host} did not answer` })
@@ -71,11 +69,6 @@ export async function locateEverySession(
   })
   return { sessions: (await Promise.all(lists)).flat(), problems }
 }
-
-/** Why each of these sessions' hosts could not be asked. */
-export const problemsOf = (sessions: Session[]): string[] => [
-  ...new Set(sessions.flatMap(({ outage }) => outage?.problem ?? [])),
-]
 
 /** A name that was given comes before a default title, and for those this machine comes before other hosts. */
 async function sessionsNamed(

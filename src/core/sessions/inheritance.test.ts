@@ -2,12 +2,13 @@ import { execFileSync } from 'node:child_process'
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
+import type { LiveSession, Locked } from '../model/session'
 import { cliJson } from '../testing/cli'
 import { screenOf, test as onAnyTmux, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { isAlive, type Sandbox } from '../testing/sandbox'
 import { startShell, writeHomeFile, ZSH } from '../testing/shells'
 import { createSession } from './create'
-import { type LiveSession, withSession } from './session'
+import { withSession } from './load'
 import { putToSleep, wake } from './sleep'
 
 /** What a line prints in the session, when that caller sends it. */
@@ -118,7 +119,7 @@ onAnyTmux(
 onAnyTmux("going to sleep runs none of the user's code", async ({ installation, sandbox }) => {
   writeHomeFile(sandbox, '.zlogout', 'touch ~/ran\n')
   const { id, record } = await startShell(installation, sandbox, ZSH, 'zshexit() { touch ~/ran }')
-  await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+  await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
   expect([isAlive(record.pids[0]!), existsSync(join(sandbox.home, 'ran'))]).toEqual([false, false])
 })
 
@@ -129,7 +130,7 @@ onAnyTmux(
     const command = ['/bin/sh', '-c', 'echo "$PATH $dir $kind $folder $modes"; read line']
     const { id } = await createSession(installation, { command, env })
     await expect.poll(() => screenOf(sandbox, id)).toBe('/nowhere a b c d')
-    await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+    await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
     await withSession(installation, id, (session) => wake(installation, session, command))
     await expect.poll(() => screenOf(sandbox, id)).toMatch(/^\/nowhere a b c d\n(\^C\n)?\/nowhere a b c d$/)
   },

@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
 import { MAX_INPUT_BYTES } from '../../shared/limits'
+import type { LiveSession, Locked } from '../model/session'
 import { readLines } from '../output/read'
 import { screenOf, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { createSession } from './create'
 import { deliverInput, sendInput } from './input'
-import { type LiveSession, loadSession, withSession } from './session'
+import { loadSession, withSession } from './load'
 import { putToSleep } from './sleep'
 import { waitFor } from './wait'
 
@@ -30,7 +31,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
   test('keys sent to a sleeping shell wake it and arrive once', async ({ installation, sandbox }) => {
     const { id } = await createSession(installation, {})
     await expect.poll(() => screenOf(sandbox, id)).toBe('$')
-    await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+    await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
 
     await Promise.all(['echo $((6', '*7))\r'].map((text) => sendInput(installation, id, text)))
     const session = await loadSession(installation, id)

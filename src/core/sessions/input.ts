@@ -5,12 +5,12 @@ import { isResting, readAgent } from '../agents/agent'
 import { resume } from '../agents/resume'
 import { pauseBeforeEnter } from '../agents/signals/input-box'
 import type { Installation } from '../installation'
-import { isLive, type LiveSession, type Session } from '../model/session'
+import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
 import { type LogEnd, readLogEnd } from '../output/log'
 import { poll } from '../scheduling/poll'
 import type { Command } from '../tmux/command'
 import { recentSession } from './load'
-import { markTyped, requireRecord } from './record'
+import { lockSession, markTyped, requireRecord } from './record'
 import { restartKilledWriters } from './restart-writer'
 import { wake } from './sleep'
 import { typeText } from './typing'
@@ -66,13 +66,13 @@ async function typeInto(installation: Installation, session: LiveSession, text: 
 
 /**
  * Wakes a sleeping session and resumes its agent, or else gives its prompt a moment to appear. Rejects if the
- * agent does not resume, or cannot take the text that is `waiting` to be typed. Call it inside `withSession`.
+ * agent does not resume, or cannot take the text that is `waiting` to be typed.
  */
 export async function makeLive(
   installation: Installation,
-  session: Session,
+  session: Locked<Session>,
   waiting: string | null = null,
-): Promise<LiveSession> {
+): Promise<Locked<LiveSession>> {
   const agent = await readAgent(session)
   if (agent && isResting(agent)) {
     const awake = isLive(session) ? session : await wake(installation, session)
@@ -99,11 +99,11 @@ export async function deliverInput(
   if ('key' in input) tmuxKey(input.key)
   else requireInputFits(input.text)
   requireRecord(installation, id)
-  // The lock of `withSession`, with a cheaper look at the session.
-  return installation.local.withLock(id, async () => {
+  // Not `withSession`, which would ask tmux about the session for every input.
+  return lockSession(installation, id, async (locked) => {
     const session = await makeLive(
       installation,
-      await recentSession(installation, id),
+      await recentSession(installation, locked),
       'text' in input ? input.text : '',
     )
     await restartKilledWriters(installation, [session])

@@ -1,18 +1,18 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { join as shellJoin, quote } from 'shlex'
-import { LOCAL_HOST, type SessionId, type TerminalSize } from '../../shared/session'
+import { LOCAL_HOST, type TerminalSize } from '../../shared/session'
 import type { CustomAgent, Settings } from '../../shared/settings'
 import { shellLaunch, shellScripts } from '../activity/shell-integration'
 import { agentScripts } from '../agents/adapters'
 import { containSession, sessionMark } from '../hosts/containment'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
-import type { SessionRecord } from '../model/session'
+import type { LockedId, SessionRecord } from '../model/session'
 import { logDir, logScripts, publishLogBudget, startLogCommands } from '../output/log-writer'
 import { sessionDir } from '../storage/data-dir'
 import { type Command, commandLine } from '../tmux/command'
-import { type Pane, paneFormat, parsePanes } from '../tmux/panes'
+import { type Pane, paneFormat, parsePanes, resizeCommand } from '../tmux/panes'
 import { colorsCommand, THEME_COLORS, type TmuxServer } from '../tmux/server'
 import { holdCommand, type Inheritance, saveOutline } from './inheritance'
 import { awaitPid, completeStart, undoStart } from './starting'
@@ -53,7 +53,7 @@ export async function installCommand({ local, dataDir, cli }: Installation): Pro
 }
 
 export interface Launch {
-  id: SessionId
+  id: LockedId
   /** `null` for `shell`. */
   command: string[] | null
   shell: string
@@ -89,10 +89,6 @@ function withEnvironment(env: Environment, argv: string[]): string[] {
   const restored = ['PATH', 'SHELL', 'TERM', 'TERM_PROGRAM'].map((name) => `${name}=${env[name] ?? ''}`)
   const variables = Object.entries(env).flatMap(([name, value]) => ['-e', `${name}=${value}`])
   return [...variables, '--', '/usr/bin/env', ...unset, ...restored, ...argv]
-}
-
-export const resizeCommand = (window: string, { cols, rows }: TerminalSize): Command => {
-  return ['resize-window', '-t', window, '-x', String(cols), '-y', String(rows)]
 }
 
 /** The shell for a new session. The `shell` setting is a path on this machine. */
@@ -169,8 +165,8 @@ async function whyNotStarted({ server, id, session }: Pane): Promise<string> {
 }
 
 /**
- * Starts a session's pane, its log and its command. The caller holds the session's lock, and has marked its
- * record as `starting`. If anything fails, the session is left as it was before that.
+ * Starts a session's pane, its log and its command. The caller has marked its record as `starting`.
+ * If anything fails, the session is left as it was before that.
  */
 export async function launchPane(
   installation: Installation,

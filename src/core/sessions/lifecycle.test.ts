@@ -2,16 +2,17 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
+import { isAsleep, isLive, type LiveSession, type Locked } from '../model/session'
 import { screenOf, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
 import { untilIdle } from '../testing/shells'
 import { pasteText, sendText } from '../tmux/input'
 import { adoptOrphan, createSession } from './create'
-import { endSession } from './end'
-import { lastScreen } from './saved-screen'
-import { isAsleep, isLive, listSessions, type LiveSession, loadSession, withSession } from './session'
-import { putToSleep, wake } from './sleep'
 import { describeSessions } from './describe'
+import { endSession } from './end'
+import { listSessions, loadSession, withSession } from './load'
+import { lastScreen } from './saved-screen'
+import { putToSleep, wake } from './sleep'
 import { tidySessions } from './tidy'
 
 const type = (session: LiveSession, text: string) => session.server.run(sendText(session.pane.id, text))
@@ -107,7 +108,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     await type(session, 'mkdir -p a/b; cd a/b; seq 1 100\n')
     await expect.poll(() => screenOf(sandbox, id)).toMatch(/100\n\$$/)
 
-    await withSession(installation, id, (fresh) => putToSleep(installation, fresh as LiveSession))
+    await withSession(installation, id, (fresh) => putToSleep(installation, fresh as Locked<LiveSession>))
     expect(isAsleep(await loadSession(installation, id))).toBe(true)
     expect(isAlive(record.pids[0]!)).toBe(false)
 
@@ -163,7 +164,9 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
   test('a command that slept or was ended keeps its folder', async ({ installation, sandbox }) => {
     const start = () => createSession(installation, { command: ['sleep', '600'] })
     const [slept, ended] = [await start(), await start()]
-    await withSession(installation, slept.id, (fresh) => putToSleep(installation, fresh as LiveSession))
+    await withSession(installation, slept.id, (fresh) =>
+      putToSleep(installation, fresh as Locked<LiveSession>),
+    )
     await endSession(installation, ended.id)
 
     const { sessions } = await listSessions(installation, 'local')
@@ -203,7 +206,9 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     await untilIdle(session)
     await type(session, 'mkdir other; cd other; cat\r')
     await expect.poll(async () => (await loadSession(installation, session.id)).pane?.program).toBe('cat')
-    await withSession(installation, session.id, (live) => putToSleep(installation, live as LiveSession))
+    await withSession(installation, session.id, (live) =>
+      putToSleep(installation, live as Locked<LiveSession>),
+    )
 
     const [asleep] = await describeSessions([await loadSession(installation, session.id)])
     const woken = await withSession(installation, session.id, (each) => wake(installation, each))

@@ -1,14 +1,14 @@
 import { type HostId, LOCAL_HOST, type Outage, type SessionId } from '../../shared/session'
 import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
-import type { Ending, Session, SessionRecord } from '../model/session'
+import type { Ending, Locked, Session, SessionRecord } from '../model/session'
 import { readProcesses } from '../processes/process-table'
 import { sessionDir } from '../storage/data-dir'
 import { NoClientError } from '../tmux/errors'
 import { listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import type { TmuxServers } from '../tmux/servers'
-import { readRecord, readRecords, requireRecord } from './record'
+import { lockSession, readRecord, readRecords, requireRecord } from './record'
 import { exitFile, isBeingCreated, settleStart, withKnownStarts } from './starting'
 
 export async function readEndings(server: { host: Host }, dirs: string[]): Promise<(Ending | null)[]> {
@@ -88,23 +88,26 @@ export async function listSessions(installation: Installation, host: HostId): Pr
   }
 }
 
-export async function loadSession(installation: Installation, id: SessionId): Promise<Session> {
+export async function loadSession<Id extends SessionId>(
+  installation: Installation,
+  id: Id,
+): Promise<Session & { id: Id }> {
   const record = requireRecord(installation, id)
   const servers = await installation.servers(record.host)
   const [session] = await joinRecords(servers, [record], await listPanes(servers.named(record.server), id))
-  return session!
+  return { ...session!, id }
 }
 
-/** Send, sleep, wake and end each act on a fresh view under this lock, so that a key cannot race the reaper. */
+/** Takes the session's lock, and gives `work` the session as it is then. */
 export async function withSession<T>(
   installation: Installation,
   id: SessionId,
-  work: (session: Session) => Promise<T>,
+  work: (session: Locked<Session>) => Promise<T>,
 ): Promise<T> {
   requireRecord(installation, id)
-  return installation.local.withLock(id, async () => {
-    await settleStart(installation, id)
-    return work(await loadSession(installation, id))
+  return lockSession(installation, id, async (locked) => {
+    await settleStart(installation, locked)
+    return work(await loadSession(installation, locked))
   })
 }
 
@@ -134,9 +137,12 @@ async function confirmedPane({ dir, record, server }: Session): Promise<Pane | n
  * `loadSession` without starting a tmux client, wherever the kernel confirms that the pane seen earlier still
  * runs the command. That pane's size, title and times can be old, and a finished session comes without one.
  */
-export async function recentSession(installation: Installation, id: SessionId): Promise<Session> {
+export async function recentSession<Id extends SessionId>(
+  installation: Installation,
+  id: Id,
+): Promise<Session & { id: Id }> {
   const record = requireRecord(installation, id)
-  const session = (await joinRecords(await installation.servers(record.host), [record], []))[0]!
+  const session = { ...(await joinRecords(await installation.servers(record.host), [record], []))[0]!, id }
   if (session.ended) return session
   const pane = await confirmedPane(session)
   return pane ? { ...session, pane } : remember(await loadSession(installation, id))

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events'
 import { type HostId, LOCAL_HOST, type Outage, type SessionId, type SessionState } from '../../shared/session'
 import type { SessionChanges, SessionView } from '../../shared/session-view'
 import type { Installation } from '../installation'
-import type { SessionRecord } from '../model/session'
+import { hostsOf, type SessionRecord } from '../model/session'
 import { coalesce } from '../scheduling/queues'
 import { Timers } from '../scheduling/timers'
 import { isHostAway } from '../tmux/errors'
@@ -110,7 +110,11 @@ export interface Links {
   connectedHosts(): HostId[]
   /** Why there is no connection to a host. */
   outageOf(host: HostId): Outage
+  on(event: 'changed', listener: (host: HostId, change: LinkChange) => void): unknown
 }
+
+/** What can happen to a connection. `sessionsChanged` is tmux's notice that it has made or ended a session. */
+export type LinkChange = 'connected' | 'lost' | 'failed' | 'sessionsChanged'
 
 /** What is done for a host, each at most once at a time. */
 interface HostWork {
@@ -121,8 +125,11 @@ interface HostWork {
 
 const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, runtimeMs: 0 })
 
+/** What the rest of the app gets of the monitor. Only `Sessions` tells it when to poll again. */
+export type SessionMonitor = Omit<Monitor, 'refresh' | 'refreshSoon'>
+
 /** The sessions of every host, from the last poll. It says what changed. Until `start`, it holds and does nothing. */
-export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
+export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
   private readonly known = new Map<SessionId, { session: DescribedSession; fingerprint: string }>()
   private readonly hosts = new Map<HostId, HostWork>()
   private readonly hinted = new Set<string>()
@@ -142,6 +149,12 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
   start(links: Links): void {
     this.links = links
     this.timers.every(POLL_MS, () => links.connectedHosts().forEach((host) => this.refreshInBackground(host)))
+    links.on('changed', (host, change) => {
+      if (change === 'sessionsChanged') return this.refreshSoon(host)
+      this.refreshInBackground(host)
+      // Terminals may have been closed while the host was away.
+      if (change === 'connected' && host !== LOCAL_HOST) this.tidy(host)
+    })
   }
 
   async dispose(): Promise<void> {
@@ -178,13 +191,15 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     return this.workFor(LOCAL_HOST).poll.earlierServers
   }
 
-  /** Resolves once the picture is at least as new as this call. */
-  async refresh(host: HostId): Promise<void> {
-    if (this.links) await this.workFor(host).read()
+  /** A host's sessions from a poll that begins after this call, for a decision that cannot use the last one. */
+  async current(host: HostId): Promise<DescribedSession[]> {
+    await this.refresh(host)
+    return this.all().filter(({ record }) => record.host === host)
   }
 
-  refreshInBackground(host: HostId): void {
-    this.timers.run(() => this.refresh(host))
+  /** Resolves once a poll that began after this call has been announced. */
+  async refresh(host: HostId): Promise<void> {
+    if (this.links) await this.workFor(host).read()
   }
 
   /** For a change that is about to happen, such as a command that has just been entered. */
@@ -204,6 +219,10 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
   /** Collects dead panes and applies the limits, in the background. */
   tidy(host: HostId): void {
     if (this.links) this.timers.run(this.workFor(host).tidy)
+  }
+
+  private refreshInBackground(host: HostId): void {
+    this.timers.run(() => this.refresh(host))
   }
 
   private workFor(host: HostId): HostWork {
@@ -233,6 +252,10 @@ export class SessionMonitor extends EventEmitter<{ changed: [SessionChanges]; re
     const sessions = await this.describe(host, this.links)
     this.take(host, sessions)
     if (sessions.some(({ pane }) => pane?.dead)) this.tidy(host)
+    if (host !== LOCAL_HOST) return
+    // A host that is not connected is not polled, but its sessions must be listed all the same.
+    const unseen = this.records().filter((record) => record.host !== host && !this.known.has(record.id))
+    for (const other of hostsOf(unseen)) this.refreshInBackground(other)
   }
 
   private take(host: HostId, sessions: DescribedSession[]): void {

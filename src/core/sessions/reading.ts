@@ -97,8 +97,8 @@ export async function readScreenPage(installation: Installation, session: Sessio
   }
 }
 
-/** One client of the sessions: the CLI, or an MCP server. */
-export interface Reader {
+/** What one reader, the CLI or an MCP server, keeps between its reads. */
+export interface ReadingState {
   installation: Installation
   cursors: Cursors
   /** The most that the lines of one reply may take. */
@@ -117,7 +117,11 @@ export async function isLogged(installation: Installation, session: Session): Pr
 }
 
 /** Reads as the CLI and the MCP server do. With logging off, the screen is all there is. */
-export async function readOutput(reader: Reader, session: Session, request: OutputRequest): Promise<Page> {
+export async function readOutput(
+  reader: ReadingState,
+  session: Session,
+  request: OutputRequest,
+): Promise<Page> {
   const { installation, cursors, maxBytes } = reader
   const { offset = 0, length, since, screen = false } = request
   if ([offset !== 0, since !== undefined, screen].filter(Boolean).length > 1) {

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type SessionId, sessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import { recordSchema, type SessionRecord } from '../model/session'
+import { type LockedId, recordSchema, type SessionRecord } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import { parseJsonQuickly } from '../storage/files'
@@ -72,6 +72,15 @@ export async function addRecord(
 
 export function writeRecord({ dataDir, files }: Installation, record: SessionRecord): Promise<void> {
   return files.save(recordPath(dataDir, record.id), record, formatOf(record))
+}
+
+/** Whoever starts, types into or ends a session holds this lock, so that a key cannot race a sleep. */
+export function lockSession<T>(
+  { local }: Installation,
+  id: SessionId,
+  work: (id: LockedId) => Promise<T>,
+): Promise<T> {
+  return local.withLock(id, () => work(id as LockedId))
 }
 
 /** Has a lock of its own, so that a rename never waits for a session to end or wake. */

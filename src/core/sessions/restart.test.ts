@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import type { Installation } from '../installation'
+import { test } from '../testing/fixtures'
 import { createSession } from './create'
 import { endSession } from './end'
-import { loadSession } from './session'
-import { test } from '../testing/fixtures'
+import { loadSession } from './load'
 import { startAgain } from './restart'
 
 const untilEnded = (installation: Installation, id: string) =>

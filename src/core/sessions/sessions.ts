@@ -7,6 +7,7 @@ import {
   type HostId,
   LOCAL_HOST,
   type SessionId,
+  type SessionSummary,
   type Snapshot,
   type TerminalSize,
 } from '../../shared/session'
@@ -14,26 +15,45 @@ import { readShellStates, readShellStatuses, type ShellState } from '../activity
 import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
-import { isLive, type LiveSession, type Session, type SessionRecord } from '../model/session'
+import { hostsOf, isLive, type LiveSession, type Session, type SessionRecord } from '../model/session'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
+import { typeExactly } from '../tmux/input'
 import type { TmuxServer } from '../tmux/server'
-import { adoptOrphan, createSession, type SessionRequest } from './create'
-import { type DescribedSession, describeSessions } from './describe'
+import {
+  adoptOrphan,
+  createSession,
+  createSleeping,
+  type SessionRequest,
+  type SleepingRequest,
+} from './create'
+import { type DescribedSession, describeSessions, summarize } from './describe'
 import { endAllSessions, endLater, endOrphan, endSession } from './end'
-import { findSession, hostsOf } from './find'
-import { sendInput } from './input'
+import { describeEveryHost, findSession, locateEverySession, type Wanted } from './find'
+import { deliverInput, type Delivery, type Input, makeLive, sendInput } from './input'
+import { installCommand, shellOf } from './launch'
 import { Ledger } from './ledger'
 import { type LiveWork, type LiveWorkFacts, readLiveWork } from './live-work'
-import { type HostSessions, listSessions, loadSession, withSession } from './load'
+import { type HostSessions, listSessions, loadSession, remember, withSession } from './load'
 import { describeUnaccounted, endUserTmuxSession, measureMemory, measureSessions } from './memory'
-import { SessionMonitor } from './monitor'
-import { lastMarkedTyped, readRecords, requireRecord, updateRecord } from './record'
+import { Monitor, type SessionMonitor } from './monitor'
+import { endProcess, readSessionProcesses, type SessionProcess } from './processes'
+import { SessionReader } from './reader'
+import { lastCommands, privateCursors, storedCursors } from './reading'
+import { lastMarkedTyped, readRecord, readRecords, requireRecord, updateRecord } from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
 import { lastScreen, saveGlimpse } from './saved-screen'
 import { dismissAgent, putToSleep } from './sleep'
+import { tidySessions } from './tidy'
 import { requireLinesFit } from './typing'
 
+export { viewOf } from './describe'
+export { withEnter } from './input'
+export { hasLongLine } from './typing'
+export { DEFAULT_QUIET_MS, OUTCOMES } from './wait'
+
+/** Enter, Ctrl-C, Ctrl-D and Ctrl-Z start and stop programs. */
+const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/
 const FIRST_PROMPT_MS = 5000
 /** A host that has stopped answering must not hold up the reclaiming of this machine's memory. */
 const SLOW_HOST_MS = 3000
@@ -55,9 +75,11 @@ export interface Reclaiming {
 export class Sessions {
   readonly monitor: SessionMonitor
   readonly ledger: Ledger
+  /** The same object as `monitor`, with the calls that make it poll. */
+  private readonly poller: Monitor
 
   constructor(private readonly installation: Installation) {
-    this.monitor = new SessionMonitor(installation)
+    this.monitor = this.poller = new Monitor(installation)
     this.ledger = new Ledger(installation)
   }
 
@@ -69,6 +91,33 @@ export class Sessions {
   /** The session as it is now, read afresh. */
   async describe(id: SessionId): Promise<DescribedSession> {
     return (await describeSessions([await loadSession(this.installation, id)]))[0]!
+  }
+
+  /** The public fields of a session that another call has just given. */
+  summarize(session: Session): Promise<SessionSummary> {
+    return summarize(session)
+  }
+
+  /** The wanted sessions of every host, oldest first. Those of a host that does not answer are `unknown`. */
+  list(wanted: Wanted): Promise<DescribedSession[]> {
+    return describeEveryHost(this.installation, wanted)
+  }
+
+  /** Where the log of every session is. tmux is not asked. */
+  locateLogs(): ReturnType<typeof locateEverySession> {
+    return locateEverySession(this.installation)
+  }
+
+  /** A reader that keeps its place in each session on disk, where every run of the CLI shares it, or in memory. */
+  reader(cursors: 'stored' | 'private', maxBytes?: number): SessionReader {
+    const { installation } = this
+    const open = cursors === 'stored' ? storedCursors : privateCursors
+    return new SessionReader(this, { installation, cursors: open(installation), maxBytes })
+  }
+
+  /** `null` if no session has this id. */
+  record(id: SessionId): SessionRecord | null {
+    return readRecord(this.installation, id)
   }
 
   /** The stored record of every session, oldest first. No host is asked. */
@@ -87,12 +136,33 @@ export class Sessions {
   }
 
   async create(request: SessionRequest): Promise<LiveSession> {
-    const session = await createSession(this.installation, request)
+    const session = remember(await createSession(this.installation, request))
     const { host } = session.record
-    this.monitor.tidy(host)
-    this.monitor.refreshSoon(host)
-    await this.monitor.refresh(host)
+    this.poller.tidy(host)
+    this.poller.refreshSoon(host)
+    await this.poller.refresh(host)
     return session
+  }
+
+  /** Adds sessions that start out asleep, as for an imported layout. */
+  createSleeping(requests: SleepingRequest[]): Promise<SessionId[]> {
+    return createSleeping(this.installation, requests).finally(() => this.poller.refresh(LOCAL_HOST))
+  }
+
+  /** The shell that a new session on this host would run. It logs in to the host if need be. */
+  async shellOn(host: HostId): Promise<string> {
+    await this.installation.connect(host)
+    return shellOf(await this.installation.server(host), this.installation.settings())
+  }
+
+  /** Points the `tundra` on every local terminal's PATH at this release. */
+  installCommand(): Promise<void> {
+    return installCommand(this.installation)
+  }
+
+  /** Collects dead panes and applies the limits on finished sessions and logs. A running monitor does so itself. */
+  tidy(host: HostId): Promise<void> {
+    return tidySessions(this.installation, host)
   }
 
   /** Gives a record to the tmux session of that name. */
@@ -100,7 +170,7 @@ export class Sessions {
     const { orphans } = await listSessions(this.installation, host)
     const pane = orphans.find(({ session }) => session === name)
     if (!pane) throw new Error(`No tmux session is named ${name}`)
-    return adoptOrphan(this.installation, pane).finally(() => this.monitor.refresh(host))
+    return adoptOrphan(this.installation, pane).finally(() => this.poller.refresh(host))
   }
 
   async update(
@@ -120,6 +190,25 @@ export class Sessions {
     return this.changing(id, () => sendInput(this.installation, id, text))
   }
 
+  /** Types text or presses a key, waking the session first. Says where its log ended just before. */
+  deliver(id: SessionId, input: Input): Promise<Delivery> {
+    return this.changing(id, () => deliverInput(this.installation, id, input))
+  }
+
+  /** Passes on a user's keys as they are. It takes no lock and wakes nothing, so that typing stays quick. */
+  async typeKeys({ server, pane, record }: LiveSession, keys: string): Promise<void> {
+    await typeExactly(server, pane.id, keys)
+    if (CHANGES_PROGRAM.test(keys)) this.poller.refreshSoon(record.host)
+  }
+
+  /** Starts its shell if it is asleep, and resumes its agent if that is waiting to be. */
+  wake(id: SessionId): Promise<LiveSession> {
+    const { installation } = this
+    return this.changing(id, () =>
+      withSession(installation, id, (session) => makeLive(installation, session)),
+    )
+  }
+
   /** Refuses a paste that holds a line which the terminal would cut short. */
   requireLinesFit(session: LiveSession, text: string): Promise<void> {
     return requireLinesFit(this.installation, session, text)
@@ -127,10 +216,7 @@ export class Sessions {
 
   /** Types a line into a new shell, once that has reached its first prompt. */
   async enterAtPrompt(id: SessionId, line: string): Promise<void> {
-    await poll(
-      async () => (await readShellStatuses([this.monitor.require(id)]))[0]?.atPrompt,
-      FIRST_PROMPT_MS,
-    )
+    await poll(async () => (await readShellStatuses([this.poller.require(id)]))[0]?.atPrompt, FIRST_PROMPT_MS)
     await this.send(id, `${line}\r`)
   }
 
@@ -190,7 +276,7 @@ export class Sessions {
     const ended = await endAllSessions(this.installation, options)
     const records = (await this.records()).filter(({ id }) => ended.includes(id))
     const warnings = hostsOf(records).map(async (host) => {
-      await this.monitor.refresh(host)
+      await this.poller.refresh(host)
       return describeUnaccounted(
         this.installation,
         records.find((record) => record.host === host)!,
@@ -219,6 +305,16 @@ export class Sessions {
     if (!(await endOrphan(name, orphans))) throw new Error(`No session has the id ${name}`)
   }
 
+  /** Every process that a session has started, on one host or on all. */
+  processes(host?: HostId): ReturnType<typeof readSessionProcesses> {
+    return readSessionProcesses(this.installation, host)
+  }
+
+  /** Ends one process that `processes` gave, and leaves its session running. */
+  endProcess(found: SessionProcess): Promise<void> {
+    return this.changing(found.session.id, () => endProcess(found))
+  }
+
   /** Turns a finished session into a sleeping one. */
   reopen(id: SessionId): Promise<void> {
     return this.changing(id, () => reopen(this.installation, id))
@@ -244,9 +340,9 @@ export class Sessions {
     return saveGlimpse(this.installation, session)
   }
 
-  /** Who uses a host's memory. */
-  measureMemory(host: HostId): Promise<MemoryReport> {
-    return measureMemory(this.installation, host, host === LOCAL_HOST ? process.pid : null)
+  /** Who uses a host's memory. If `isApp`, this process and its children are counted as Tundra's own. */
+  measureMemory(host: HostId, { isApp = true } = {}): Promise<MemoryReport> {
+    return measureMemory(this.installation, host, isApp && host === LOCAL_HOST ? process.pid : null)
   }
 
   /** The bytes of each of these sessions, which must be on one host; `null` if they cannot be measured. */
@@ -264,6 +360,11 @@ export class Sessions {
 
   async shellState(session: Session): Promise<ShellState | null> {
     return (await readShellStates([session]))[0] ?? null
+  }
+
+  /** The last command line of each shell among these, by session id. */
+  lastCommands(sessions: Session[]): Promise<Record<SessionId, string>> {
+    return lastCommands(sessions)
   }
 
   /** When any process last sent it input through this class. */
@@ -291,6 +392,6 @@ export class Sessions {
 
   private async changing<T>(id: SessionId, work: () => Promise<T>): Promise<T> {
     const { host } = requireRecord(this.installation, id)
-    return work().finally(() => this.monitor.refresh(host))
+    return work().finally(() => this.poller.refresh(host))
   }
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path'
 import { isResting, readAgent } from '../agents/agent'
 import { agentFile } from '../agents/signals/records'
 import type { Installation } from '../installation'
-import { isLive, type LiveSession, pidOf, type Session } from '../model/session'
+import { isLive, type LiveSession, type Locked, pidOf, type Session } from '../model/session'
 import { readProcesses } from '../processes/process-table'
 import { terminateProcesses } from '../processes/terminate'
 import { poll } from '../scheduling/poll'
@@ -20,8 +20,8 @@ import { exitFile, pidFile, settleStart } from './starting'
 
 const LAUNCHER_EXIT_MS = 20_000
 
-/** Saves the screen and folder, and only then ends the processes. Call it inside `withSession`. */
-export async function putToSleep(installation: Installation, session: LiveSession): Promise<void> {
+/** Saves the screen and folder, and only then ends the processes. */
+export async function putToSleep(installation: Installation, session: Locked<LiveSession>): Promise<void> {
   const { id, server, pane, record } = session
   await restartKilledWriters(installation, [session])
   await saveScreen(installation, session, pane)
@@ -77,13 +77,13 @@ const dimmed = (note = ''): string => note && `\x1b[2m${note.replace(/\p{Cc}/gu,
 
 /**
  * Starts the session's shell in its last folder, under its old scrollback. With `command`, runs that instead.
- * Call it under the session's lock, on a session that is not live.
+ * The session must not be live.
  */
 export async function wake(
   installation: Installation,
-  session: Session,
+  session: Locked<Session>,
   command: string[] | null = null,
-): Promise<LiveSession> {
+): Promise<Locked<LiveSession>> {
   const { id, record, dir } = session
   if (requireRecord(installation, id).starting) {
     await settleStart(installation, id)
@@ -113,8 +113,8 @@ export async function wake(
   return { id, dir, server, ...woken, ended: null }
 }
 
-/** Gives up a resting agent, so that the session is a plain shell again. Call it inside `withSession`. */
-export async function dismissAgent(session: Session): Promise<void> {
+/** Gives up an agent that awaits its resume, so that the session is a plain shell again. */
+export async function dismissAgent(session: Locked<Session>): Promise<void> {
   const agent = await readAgent(session)
   if (!agent || !isResting(agent)) return
   const { host } = session.server

@@ -5,6 +5,7 @@ import { expect } from 'vitest'
 import { MAX_TERMINALS } from '../../shared/limits'
 import type { Host } from '../hosts/host'
 import { type Installation, openInstallation } from '../installation'
+import { isLive, type LiveSession, type Locked } from '../model/session'
 import { cliJson, runCli, spawnCli } from '../testing/cli'
 import { CLI, screenOf, test } from '../testing/fixtures'
 import type { Sandbox } from '../testing/sandbox'
@@ -12,7 +13,7 @@ import { enter, untilIdle } from '../testing/shells'
 import { addSleepingSessions } from '../testing/sleeping-sessions'
 import { createSession } from './create'
 import { makeLive, sendInput } from './input'
-import { isLive, listSessions, type LiveSession, withSession } from './session'
+import { listSessions, withSession } from './load'
 import { putToSleep } from './sleep'
 import { tidySessions } from './tidy'
 
@@ -56,7 +57,7 @@ const logOf = ({ dataDir }: Sandbox, id: string) => {
 }
 
 const sleep = (installation: Installation, id: string) =>
-  withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+  withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
 
 test('a wake that is killed at any step leaves a session that takes the next line, and logs it', async ({
   installation,

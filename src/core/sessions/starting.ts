@@ -1,13 +1,20 @@
 import { join } from 'node:path'
 import type { HostId, SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import type { SessionRecord } from '../model/session'
+import type { LockedId, SessionRecord } from '../model/session'
 import { poll } from '../scheduling/poll'
 import { sessionDir } from '../storage/data-dir'
 import { killWindows, listPanes } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import type { TmuxServers } from '../tmux/servers'
-import { deleteSessionFiles, readRecord, readRecords, requireRecord, updateRecord } from './record'
+import {
+  deleteSessionFiles,
+  lockSession,
+  readRecord,
+  readRecords,
+  requireRecord,
+  updateRecord,
+} from './record'
 
 // Whoever starts or wakes a session can be killed at any step. So it first notes the start in the record, then
 // gives tmux one command line, after which the pane's wrapper does the rest by itself. Readers see through a
@@ -79,7 +86,7 @@ export async function awaitPid(
 
 export async function completeStart(
   installation: Installation,
-  id: SessionId,
+  id: LockedId,
   pid: number,
 ): Promise<SessionRecord> {
   const record = await updateRecord(installation, id, (current) => started(current, pid))
@@ -88,11 +95,7 @@ export async function completeStart(
 }
 
 /** Ends the pane, so that nothing runs that no record tells of, and leaves the session as it was before. */
-export async function undoStart(
-  installation: Installation,
-  server: TmuxServer,
-  id: SessionId,
-): Promise<void> {
+export async function undoStart(installation: Installation, server: TmuxServer, id: LockedId): Promise<void> {
   const dir = sessionDir(server.info.dataDir, id)
   await killWindows(await listPanes(server, id))
   // An exit code of this attempt would make a sleeping session a finished one.
@@ -102,8 +105,8 @@ export async function undoStart(
   else await updateRecord(installation, id, { starting: undefined })
 }
 
-/** Completes or undoes a start whose process was killed. The caller holds the session's lock. */
-export async function settleStart(installation: Installation, id: SessionId): Promise<void> {
+/** Completes or undoes a start whose process was killed. */
+export async function settleStart(installation: Installation, id: LockedId): Promise<void> {
   const record = requireRecord(installation, id)
   if (!record.starting) return
   const server = await installation.serverOf(record)
@@ -116,9 +119,10 @@ export async function settleStart(installation: Installation, id: SessionId): Pr
 export async function settleStarts(installation: Installation, host: HostId): Promise<void> {
   for (const { id, ...record } of await readRecords(installation)) {
     if (!record.starting || record.host !== host) continue
-    await installation.local.withLock(
+    await lockSession(
+      installation,
       id,
-      async () => readRecord(installation, id) && settleStart(installation, id),
+      async (locked) => readRecord(installation, id) && settleStart(installation, locked),
     )
   }
 }

@@ -5,8 +5,8 @@ import { test } from '../testing/fixtures'
 import { isAlive } from '../testing/sandbox'
 import { createSession, newSessionId } from './create'
 import { endSession } from './end'
+import { loadSession } from './load'
 import { readRecords, writeRecord } from './record'
-import { loadSession } from './session'
 import { KEPT_FINISHED_SESSIONS, tidySessions } from './tidy'
 
 test('the newest 100 finished sessions stay, and any that is placed or has children', async ({

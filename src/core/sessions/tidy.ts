@@ -11,7 +11,7 @@ import { endSession, lastPlace, ownerOf } from './end'
 import { forgetCommand, handOverCommands } from './inheritance'
 import { installRuntime } from './launch'
 import { askEach, listSessions, withSession } from './load'
-import { deleteSessionFiles, newSessionsDir, readRecord, updateRecord } from './record'
+import { deleteSessionFiles, lockSession, newSessionsDir, readRecord, updateRecord } from './record'
 import { saveScreen } from './saved-screen'
 import { settleStarts } from './starting'
 
@@ -42,7 +42,7 @@ async function findExpired(server: TmuxServer, sessions: Session[]): Promise<Ses
 }
 
 function deleteIfStillExpired(installation: Installation, { id }: Session): Promise<boolean> {
-  return installation.local.withLock(id, async () => {
+  return lockSession(installation, id, async () => {
     const record = readRecord(installation, id)
     if (!record?.ended || record.placed) return false
     await deleteSessionFiles(installation, record)

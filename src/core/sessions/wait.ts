@@ -124,6 +124,12 @@ export type Goal =
   | { for: 'output'; since: string | null }
   | { for: 'pattern'; pattern: string; since: string | null }
 
+/** How long a wait may take, and what cancels it. */
+export interface WaitLimit {
+  timeoutMs: number
+  signal?: AbortSignal
+}
+
 export const OUTCOMES = ['exit', 'input', 'quiet', 'output', 'pattern', 'asleep', 'timeout'] as const
 export type Outcome = (typeof OUTCOMES)[number]
 
@@ -173,7 +179,7 @@ export async function waitFor(
   installation: Installation,
   id: SessionId,
   goal: Goal,
-  { timeoutMs, signal }: { timeoutMs: number; signal?: AbortSignal },
+  { timeoutMs, signal }: WaitLimit,
 ): Promise<Waited> {
   const over = new AbortController()
   const stop = signal ? AbortSignal.any([signal, over.signal]) : over.signal

@@ -1,7 +1,7 @@
 import type { SessionId, TerminalSize } from '../../shared/session'
 import { turnAfter } from '../scheduling/slices'
+import { type Command, rowFormat } from './command'
 import { NoServerError } from './errors'
-import { rowFormat } from './command'
 import { HUB, type TmuxServer } from './server'
 
 export interface Pane extends TerminalSize {
@@ -126,4 +126,8 @@ export async function killWindows(panes: Pane[]): Promise<void> {
         if (!error.message.includes("can't find")) throw error
       })
   }
+}
+
+export const resizeCommand = (window: string, { cols, rows }: TerminalSize): Command => {
+  return ['resize-window', '-t', window, '-x', String(cols), '-y', String(rows)]
 }

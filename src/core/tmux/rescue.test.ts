@@ -1,9 +1,10 @@
 import { rmSync } from 'node:fs'
 import { describe, expect, onTestFinished } from 'vitest'
 import { type Installation, openInstallation } from '../installation'
+import { isLive } from '../model/session'
 import { readProcesses } from '../processes/process-table'
 import { createSession } from '../sessions/create'
-import { isLive, loadSession } from '../sessions/session'
+import { loadSession } from '../sessions/load'
 import { CLI, testOn, TMUX_VERSIONS } from '../testing/fixtures'
 import { createSandbox, type Sandbox } from '../testing/sandbox'
 

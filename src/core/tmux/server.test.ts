@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { describe, expect } from 'vitest'
+import { isLive } from '../model/session'
 import { createSession } from '../sessions/create'
-import { isLive, listSessions, loadSession } from '../sessions/session'
+import { listSessions, loadSession } from '../sessions/load'
 import { testOn, TMUX_VERSIONS } from '../testing/fixtures'
 
 describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {

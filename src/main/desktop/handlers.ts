@@ -5,7 +5,6 @@ import type { Installation } from '../../core/installation'
 import { plainLog } from '../../core/output/read'
 import { writeAtomically } from '../../core/storage/files'
 import { settingsPath } from '../../core/storage/settings-file'
-import { LOCAL_HOST } from '../../shared/session'
 import type { AppState } from '../layout/app-state'
 import { exportLayout, importLayout } from '../layout/transfer'
 import type { Service } from '../service'
@@ -83,9 +82,8 @@ export function desktopHandlers({
       async importFromFile() {
         const [path] = (await dialog.showOpenDialog(window, { filters, properties: ['openFile'] })).filePaths
         if (!path) return null
-        const workspace = await importLayout(installation, path)
+        const workspace = await importLayout(service.sessions, path)
         workspaces.save(workspace)
-        await monitor.refresh(LOCAL_HOST)
         return workspace
       },
     },

@@ -16,9 +16,9 @@ interface Parts {
 /** Once a connection is back, or is given up, says whether the server was lost with it. */
 export function reportLostConnections({ connections, monitor, log, notify }: Parts): void {
   async function reportLostServer(host: HostId, wereLive: SessionId[]): Promise<void> {
-    await monitor.refresh(host)
+    const sessions = await monitor.current(host)
     // `tundra kill --all` ends the sessions before the server.
-    if (wereLive.every((id) => monitor.get(id)?.ended !== null)) return
+    if (sessions.every(({ id, ended }) => ended || !wereLive.includes(id))) return
     notify({
       key: `server ${host}`,
       tone: 'error',

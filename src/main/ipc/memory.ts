@@ -17,13 +17,11 @@ export function memoryHandlers(
   { sessions, input, memory, requests }: Parts,
   client: Client,
 ): Handlers['sessionMemory'] {
-  const { monitor } = sessions
   return {
     measure: ({ host }) => memory.measure(host),
     sizes: async () => Object.fromEntries(await memory.measureSessions()),
     async kill(id, host) {
-      if (!monitor.get(id)) await monitor.refresh(host)
-      if (monitor.get(id)) warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.end(id)))
+      if (sessions.record(id)) warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.end(id)))
       else await sessions.endOrphan(host, id)
     },
     killUserTmux: (name, host) => sessions.endUserTmuxSession(host, name),

@@ -1,6 +1,5 @@
 import type { LiveWork } from '../../core/sessions/live-work'
-import type { Sessions } from '../../core/sessions/sessions'
-import { viewOf } from '../../core/sessions/describe'
+import { type Sessions, viewOf } from '../../core/sessions/sessions'
 import type { Handlers } from '../../shared/bridge'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Client } from '../clients/client'

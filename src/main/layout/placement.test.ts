@@ -68,7 +68,7 @@ test('with several clients a terminal is placed once, where the user is looking'
   const node = nodesOf(service)[0]!
   expect(contains(view, node)).toBe(true)
   expect(cellsIn(node, cell)).toEqual({ cols: 100, rows: 30 })
-  await service.sessions.monitor.refresh('local')
+  await service.sessions.monitor.current('local')
   for (const changes of heard) expect(changes.filter(({ patch }) => patch.nodes?.[id])).toHaveLength(1)
 
   // This client had not heard of it yet, and chose the same place.

@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { statSync } from 'node:fs'
 import { z } from 'zod'
-import type { Installation } from '../../core/installation'
-import { newSessionId, requireRoomForSessions } from '../../core/sessions/create'
 import type { DescribedSession } from '../../core/sessions/describe'
-import { writeRecord } from '../../core/sessions/record'
+import { Sessions } from '../../core/sessions/sessions'
 import { parseJson, readText } from '../../core/storage/files'
 import { decodeStored, encodeStored, type Format } from '../../core/storage/stored-file'
 import { messageOf } from '../../shared/errors'
@@ -17,7 +15,7 @@ import {
   noteNode,
   terminalNode,
 } from '../../shared/node-formats'
-import { LOCAL_HOST, sessionName, terminalSize } from '../../shared/session'
+import { sessionName, terminalSize } from '../../shared/session'
 import { type Workspace, workspaceSchema } from '../../shared/workspace'
 
 const exportedTerminal = terminalNode.omit({ id: true, transient: true }).extend({
@@ -73,34 +71,14 @@ function readLayout(path: string): Layout {
 }
 
 /** Each terminal gets a new session, asleep. Its command is only recorded, to be offered. */
-export async function importLayout(installation: Installation, path: string): Promise<Workspace> {
+export async function importLayout(sessions: Sessions, path: string): Promise<Workspace> {
   const layout = readLayout(path)
   requireNodesFit(layout.nodes)
-  await requireRoomForSessions(installation, layout.nodes.filter(({ kind }) => kind === 'terminal').length)
-  const now = Date.now()
-  const nodes: LayoutNode[] = []
-  for (const node of layout.nodes) {
-    if (node.kind !== 'terminal') {
-      nodes.push({ ...node, id: randomUUID() })
-      continue
-    }
-    const { name, cwd, command, size, ...box } = node
-    const id = newSessionId()
-    const flags = { hasCustomEnvironment: false, pinned: false, placed: true, runsShell: command === null }
-    await writeRecord(installation, {
-      id,
-      host: LOCAL_HOST,
-      name,
-      cwd,
-      command,
-      size,
-      startedAt: now,
-      launchedAt: now,
-      pids: [],
-      ended: null,
-      ...flags,
-    })
-    nodes.push({ ...box, id, transient: false })
-  }
-  return workspaceSchema.parse({ ...layout, id: randomUUID(), createdAt: now, nodes })
+  const ids = await sessions.createSleeping(layout.nodes.filter((node) => node.kind === 'terminal'))
+  const nodes = layout.nodes.map((node): LayoutNode => {
+    if (node.kind !== 'terminal') return { ...node, id: randomUUID() }
+    const { name: _name, cwd: _cwd, command: _command, size: _size, ...box } = node
+    return { ...box, id: ids.shift()!, transient: false }
+  })
+  return workspaceSchema.parse({ ...layout, id: randomUUID(), createdAt: Date.now(), nodes })
 }

@@ -72,7 +72,7 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
   async function idleShell() {
     const session = await sessions.create({})
     await untilIdle(session)
-    await sessions.monitor.refresh('local')
+    await sessions.monitor.current('local')
     return session.id
   }
   const factsOf = async (id: string) => (await facts.gather(() => true)).find((each) => each.id === id)!

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events'
 import type { Installation } from '../../core/installation'
-import type { Links, SessionMonitor } from '../../core/sessions/monitor'
+import type { LinkChange, Links, SessionMonitor } from '../../core/sessions/monitor'
 import type { Command } from '../../core/tmux/command'
 import { colorsCommand, type TmuxServer } from '../../core/tmux/server'
 import { type HostId, LOCAL_HOST, type Outage } from '../../shared/session'
@@ -8,7 +8,10 @@ import { Connection } from './connection'
 
 /** One connection for each host in use, and one for each earlier server that still has terminals. */
 export class Connections
-  extends EventEmitter<{ added: [host: HostId, connection: Connection] }>
+  extends EventEmitter<{
+    added: [host: HostId, connection: Connection]
+    changed: [host: HostId, change: LinkChange]
+  }>
   implements Links
 {
   private readonly byHost = new Map<HostId, Connection>()
@@ -74,12 +77,10 @@ export class Connections
   }
 
   private announce(host: HostId, connection: Connection): Connection {
-    const { monitor } = this
     if (this.isClosed) void connection.close()
-    connection.on('sessionsChanged', () => monitor.refreshSoon(host))
     connection.on('connected', () => this.applyColors(connection))
-    for (const event of ['connected', 'lost', 'failed'] as const)
-      connection.on(event, () => monitor.refreshInBackground(host))
+    for (const event of ['connected', 'lost', 'failed', 'sessionsChanged'] as const)
+      connection.on(event, () => this.emit('changed', host, event))
     this.emit('added', host, connection)
     return connection
   }

@@ -2,14 +2,15 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { type Installation, openInstallation } from '../../core/installation'
+import type { LiveSession, Locked } from '../../core/model/session'
 import { createSession } from '../../core/sessions/create'
-import { type LiveSession, withSession } from '../../core/sessions/session'
+import { withSession } from '../../core/sessions/load'
+import { Sessions } from '../../core/sessions/sessions'
 import { putToSleep } from '../../core/sessions/sleep'
 import { openTerminal } from '../../core/testing/agents/agent-terminal'
 import { installScriptedAgent } from '../../core/testing/agents/install-scripted'
 import { CLI, screenOf, test } from '../../core/testing/fixtures'
 import { isAlive } from '../../core/testing/sandbox'
-import { Sessions } from '../../core/sessions/sessions'
 import { Connections } from './connections'
 import { InputRouter } from './input-router'
 
@@ -17,7 +18,7 @@ async function routerOf(installation: Installation) {
   const sessions = new Sessions(installation)
   sessions.monitor.start(new Connections(installation, sessions.monitor))
   onTestFinished(() => sessions.monitor.dispose())
-  await sessions.monitor.refresh('local')
+  await sessions.monitor.current('local')
   return new InputRouter(sessions)
 }
 
@@ -43,7 +44,7 @@ test('keys wake a session whose server has died unnoticed', async ({ installatio
 test('keys wake a session that another process has put to sleep', async ({ installation, sandbox }) => {
   const { id } = await createSession(installation, {})
   const router = await routerOf(installation)
-  await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+  await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
 
   await Promise.all(['a', 'b', 'c'].map((key) => router.write(id, key)))
   await expect.poll(() => screenOf(sandbox, id)).toMatch(/\$ abc$/)
@@ -78,7 +79,7 @@ test('keys that an agent meets with a dialog are handed back, and later ones ans
 
 test('keys that fail one after another are handed back together', async ({ installation, sandbox }) => {
   const { id } = await createSession(installation, {})
-  await withSession(installation, id, (session) => putToSleep(installation, session as LiveSession))
+  await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
   const router = await routerOf(installation)
   // The wake cannot write the session's scrollback where a folder is in the way.
   mkdirSync(join(sandbox.dataDir, 'sessions', id, 'replay/in-the-way'), { recursive: true })

@@ -5,16 +5,12 @@ import { pauseBeforeEnter } from '../../core/agents/signals/input-box'
 import { isLive, type LiveSession, type Session } from '../../core/model/session'
 import { KeyedQueue } from '../../core/scheduling/queues'
 import type { SessionMonitor } from '../../core/sessions/monitor'
-import type { Sessions } from '../../core/sessions/sessions'
-import { hasLongLine } from '../../core/sessions/typing'
+import { hasLongLine, type Sessions } from '../../core/sessions/sessions'
 import { isHostAway } from '../../core/tmux/errors'
-import { needsOwnClient, pasteText, sendBytes, typeExactly } from '../../core/tmux/input'
+import { needsOwnClient, pasteText, sendBytes } from '../../core/tmux/input'
 import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
-
-/** Enter, Ctrl-C, Ctrl-D and Ctrl-Z start and stop programs. */
-const CHANGES_PROGRAM = /[\r\n\x03\x04\x1a]/
 
 /** A user who has not looked up yet would answer a dialog with the rest of their sentence. */
 const TYPING_PAUSE_MS = 1000
@@ -65,8 +61,7 @@ export class InputRouter {
 
   async write(id: SessionId, text: string): Promise<void> {
     if (isTerminalReport(text)) return this.report(id, Buffer.from(text))
-    await this.type(id, ({ server, pane }) => typeExactly(server, pane.id, text), text, needsOwnClient(text))
-    if (CHANGES_PROGRAM.test(text)) this.monitor.refreshSoon(this.monitor.require(id).record.host)
+    await this.type(id, (session) => this.sessions.typeKeys(session, text), text, needsOwnClient(text))
   }
 
   /** Rejects if the program reads whole lines, and the terminal would cut one of these short. */
@@ -131,8 +126,9 @@ export class InputRouter {
   /** The pane may have gone unnoticed: another process has put it to sleep, or its server has died. */
   private async deliverAgain(aimedAt: Session, delivery: Delivery, error: unknown): Promise<void> {
     const { id, record } = aimedAt
-    await this.monitor.refresh(record.host)
-    const { pane, outage, ended } = this.monitor.require(id)
+    const session = (await this.monitor.current(record.host)).find((each) => each.id === id)
+    if (!session) throw error
+    const { pane, outage, ended } = session
     // A pane that may still be there may also have had the keys.
     if (outage || pane?.pid === aimedAt.pane?.pid) throw error
     if (ended) return

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import type { SessionRecord } from '../../core/sessions/record'
+import type { SessionRecord } from '../../core/model/session'
 import { hostsInUse } from './follow-hosts'
 
 test('a host is pursued for its open sessions, and for a day for those closed while it was away', () => {

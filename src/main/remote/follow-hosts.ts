@@ -1,7 +1,6 @@
-import { isLive, type LiveSession, type SessionRecord } from '../../core/model/session'
+import { hostsOf, isLive, type LiveSession, type SessionRecord } from '../../core/model/session'
 import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
-import { hostsOf } from '../../core/sessions/find'
 import type { Sessions } from '../../core/sessions/sessions'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Connections } from '../pty-manager/connections'
@@ -32,13 +31,14 @@ export function hostsInUse(records: SessionRecord[], now: number): HostId[] {
 const liveOn = ({ monitor }: Sessions, host: HostId): LiveSession[] =>
   monitor.all().flatMap((session) => (session.record.host === host && isLive(session) ? session : []))
 
-/** Does on the host what the user did while it was away. */
+/** Gives each pane the size that the user chose while its host was away. */
 async function catchUp({ sessions, viewers }: Parts, host: HostId): Promise<void> {
-  await sessions.monitor.refresh(host)
-  for (const { id, record, pane } of liveOn(sessions, host))
+  for (const session of await sessions.monitor.current(host)) {
+    if (!isLive(session)) continue
+    const { id, record, pane } = session
     if (pane.cols !== record.size.cols || pane.rows !== record.size.rows)
       await viewers.resize(id, record.size)
-  sessions.monitor.tidy(host)
+  }
 }
 
 /** Keeps a recent copy of each of a host's screens on this machine, to show while the host is away. */
@@ -67,7 +67,6 @@ export function followHosts(parts: Parts): void {
     remoteHosts.add(host)
     connection.on('connected', () => timers.run(() => catchUp(parts, host)))
     cacheScreens(parts, host)
-    monitor.refreshInBackground(host)
   })
 
   // The first refresh comes once the user's own PATH, and so their ssh, is known.
@@ -77,7 +76,5 @@ export function followHosts(parts: Parts): void {
     const inUse = hostsInUse(records, Date.now())
     for (const host of hostsOf(records)) connections.get(host)
     for (const host of remoteHosts) connections.get(host).keepConnected(inUse.includes(host))
-    const unseen = records.filter(({ id, host }) => host !== LOCAL_HOST && !monitor.get(id))
-    for (const host of hostsOf(unseen)) monitor.refreshInBackground(host)
   })
 }

@@ -105,7 +105,7 @@ export async function handOverToWatcher(installation: Installation, held: HeldSe
     return true
   }
   // A script may have started a session since the last poll.
-  await pTimeout(sessions.monitor.refresh(LOCAL_HOST), { milliseconds: LAST_LOOK_MS }).catch(log.warn)
+  await pTimeout(sessions.monitor.current(LOCAL_HOST), { milliseconds: LAST_LOOK_MS }).catch(log.warn)
   // It loads while this service finishes, so that nothing goes unwatched for long.
   const isStarted = await startIfNeeded()
   await held.letGo()

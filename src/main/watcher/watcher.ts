@@ -2,11 +2,10 @@
 // load when an upgrade replaces the app's folder.
 import { type FSWatcher, watch } from 'node:fs'
 import { setTimeout as delay } from 'node:timers/promises'
-// Loaded now for the same reason, also by a `tundra serve` that has to wait.
-import 'node-pty'
 import pTimeout from 'p-timeout'
 import { logUncaught } from '../../core/diagnostics/log'
 import { type Installation, openInstallation } from '../../core/installation'
+import type { Log } from '../../core/diagnostics/log'
 import { poll } from '../../core/scheduling/poll'
 import {
   appPid,
@@ -23,6 +22,8 @@ import { LOCAL_HOST } from '../../shared/session'
 import { AWAKE_SESSIONS } from '../duties/duties'
 import type { Service } from '../service'
 import { holdService } from './hold-service'
+// Loaded now for the same reason, also by a `tundra serve` that has to wait.
+import 'node-pty'
 
 /** How often `tundra serve` looks whether the app has quit. */
 const WAIT_MS = 500
@@ -35,6 +36,7 @@ type Ending = 'handed over' | 'stopped'
 function leaveWhenDone(
   { duties, clients, settings, sessions }: Service,
   options: WatcherOptions,
+  log: Log,
   leave: () => void,
 ): void {
   const isAskedFor = options.after === undefined
@@ -49,7 +51,7 @@ function leaveWhenDone(
   function stopAwaiting(): void {
     awaitsClient = false
     // The client may have stored something new to look after.
-    sessions.monitor.refreshInBackground(LOCAL_HOST)
+    sessions.monitor.current(LOCAL_HOST).then(check, log.warn)
   }
   if (isAskedFor) setTimeout(stopAwaiting, FIRST_CLIENT_MS)
   clients.on('closed', stopAwaiting)
@@ -105,7 +107,7 @@ async function serveOnce(
     const readiness = await held.service.start()
     if (!readiness.ok) throw new Error(readiness.problem)
     report('serving')
-    if (role === 'watcher') leaveWhenDone(held.service, options, stop)
+    if (role === 'watcher') leaveWhenDone(held.service, options, installation.log, stop)
     return await ended
   } finally {
     launches?.close()

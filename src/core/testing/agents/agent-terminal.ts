@@ -1,14 +1,15 @@
 import { expect } from 'vitest'
-import { readLiveWork } from '../../sessions/live-work'
+import { hibernate } from '../../agents/hibernate'
 import type { Installation } from '../../installation'
+import type { LiveSession, Locked } from '../../model/session'
 import { createSession, type SessionRequest } from '../../sessions/create'
-import { deliverInput, sendInput } from '../../sessions/input'
-import { type LiveSession, loadSession, withSession } from '../../sessions/session'
-import { putToSleep } from '../../sessions/sleep'
 import { summarize } from '../../sessions/describe'
+import { deliverInput, sendInput } from '../../sessions/input'
+import { readLiveWork } from '../../sessions/live-work'
+import { loadSession, withSession } from '../../sessions/load'
+import { putToSleep } from '../../sessions/sleep'
 import { screenOf } from '../fixtures'
 import type { Sandbox } from '../sandbox'
-import { hibernate } from '../../agents/hibernate'
 
 export type AgentTerminal = Awaited<ReturnType<typeof openTerminal>>
 
@@ -22,8 +23,8 @@ export async function openTerminal(
   const load = async () => (await loadSession(installation, id)) as LiveSession
   const summary = async () => summarize(await load())
   const work = async () => (await readLiveWork([await load()]))[0]
-  const locked = (act: (session: LiveSession) => Promise<unknown>) =>
-    withSession(installation, id, (session) => act(session as LiveSession))
+  const locked = (act: (session: Locked<LiveSession>) => Promise<unknown>) =>
+    withSession(installation, id, (session) => act(session as Locked<LiveSession>))
   await expect.poll(async () => (await summary()).state).toBe('idle')
   return {
     id,
