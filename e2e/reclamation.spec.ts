@@ -76,7 +76,7 @@ test('a terminal is parked, detached, released and put to sleep, and wakes where
   await app.shortcut('C')
   await expect.poll(() => app.clipboard()).toBe('released2')
   expect((await terminal.scrollback()).slice(1, 3)).toEqual(['1', '2'])
-  await expect(terminal.node.locator('.resting-bar')).toHaveText('Type to wakeWake')
+  await expect(terminal.node.locator('.wake-bar')).toHaveText('Type to wakeWake')
   await app.zoomTo(0.25)
   await app.zoomTo(1)
   await terminal.expectState('asleep')

@@ -50,8 +50,8 @@ test('a remote terminal survives a cut link and a restart with every line once',
   await expect.poll(async () => printed(await remote.scrollback())).toEqual(numbered)
   expect(printed((await app.cli('read', remote.id)).lines)).toEqual(numbered)
 
-  const glimpse = join(app.sandbox.dataDir, 'sessions', remote.id, 'glimpse.json')
-  await expect(() => expect(readFileSync(glimpse, 'utf8')).toContain('line-300')).toPass()
+  const cachedScreen = join(app.sandbox.dataDir, 'sessions', remote.id, 'glimpse.json')
+  await expect(() => expect(readFileSync(cachedScreen, 'utf8')).toContain('line-300')).toPass()
   const { pid } = await remote.session()
   await app.kill()
   await expect.poll(() => sshd.tmux('list-clients')).toBe('')

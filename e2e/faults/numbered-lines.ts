@@ -17,7 +17,9 @@ const ANY_CUT = /\[Tundra: .* its file was cut short/
 /** Whatever keeps these lines from holding each number once, in order, or owning up to a gap. */
 export function problemsIn(lines: string[], { pid, printed, excused, wasCut }: Run): string[] {
   const pattern = new RegExp(`<${pid}:(\\d+)>`, 'g')
-  const lastApology = lines.findLastIndex((line) => GAP_EARLIER.test(line) || (wasCut && ANY_CUT.test(line)))
+  const lastGapNotice = lines.findLastIndex(
+    (line) => GAP_EARLIER.test(line) || (wasCut && ANY_CUT.test(line)),
+  )
   const problems: string[] = []
   let [last, isMarked] = [0, false]
 
@@ -26,7 +28,8 @@ export function problemsIn(lines: string[], { pid, printed, excused, wasCut }: R
     const gap = `${missing[0]} to ${missing.at(-1)} of ${pid} are missing`
     if (!missing.every((lost) => excused.some(({ from, to }) => from <= lost && lost <= to)))
       problems.push(gap)
-    else if (missing.length > 0 && !isMarked && lastApology < at) problems.push(`${gap}, and nothing says so`)
+    else if (missing.length > 0 && !isMarked && lastGapNotice < at)
+      problems.push(`${gap}, and nothing says so`)
     last = Math.max(last, number)
     isMarked = false
   }

@@ -34,6 +34,7 @@ function readCurrentFolder(): string | null {
   try {
     return process.cwd()
   } catch {
+    // The folder is gone. `absolutePath` tells the user so, if a command needs it.
     return null
   }
 }

@@ -1,71 +1,73 @@
 import { isDeepStrictEqual } from 'node:util'
+import type QuickLRU from 'quick-lru'
+import { MAX_TERMINALS } from '../../shared/limits'
 import type { Host } from '../hosts/host'
-import { type LiveSession, pidOf } from '../model/session'
+import { type LiveSession, mapByHost, pidOf } from '../model/session'
 import { readListeningPorts } from '../processes/open-files'
 import { readProcesses } from '../processes/process-table'
+import { cacheKind } from '../storage/caches'
 import type { TmuxServer } from '../tmux/server'
 import { type Activity, decideActivity, findCue, IDLE, RUNNING, type WaitingFacts } from './decide-waiting'
 import { readForegrounds } from './foreground'
 import { readWaitNames } from './kernel-waits'
 import { isShell } from './programs'
 import { readShellStatuses } from './shell-integration'
-import { readPaneTexts, readTerminalModes, TERMINAL_MODES } from './terminal-state'
+import { readPaneTexts, readTerminalModes, TERMINAL_MODES, type TerminalMode } from './terminal-state'
 
-/** Bounds the error when something changes without showing in the situation. */
+/** An answer is reused for at most this long, in case something has changed that the cheap facts do not show. */
 const REMEMBER_MS = 15_000
 
-export interface Query {
+/** A question about one terminal, whose answer costs a process. */
+interface Query {
   tty: string
-  /** Everything cheap that is known about the terminal. */
+  /** The processes in its foreground. */
+  pids: number[]
+  /** Everything cheap that is known about the terminal. While this stays the same, the last answer is reused. */
   situation: string
 }
 
-export type CachedReader<Q, Answer> = (host: Host, queries: Q[]) => Promise<Map<string, Answer>>
-
-/** For answers that cost a process: each terminal's is reused for as long as its situation stays the same. */
-export function cacheBySituation<Q extends Query, Answer>(
-  read: (host: Host, queries: Q[]) => Promise<(Answer | null)[]>,
-): CachedReader<Q, Answer> {
-  const caches = new WeakMap<Host, Map<string, { situation: string; answer: Answer; at: number }>>()
-  return async (host, queries) => {
-    const cache = caches.get(host) ?? caches.set(host, new Map()).get(host)!
-    const now = performance.now()
-    const answers = new Map<string, Answer>()
-    for (const { tty, situation } of queries) {
-      const last = cache.get(tty)
-      if (last?.situation === situation && now - last.at < REMEMBER_MS) answers.set(tty, last.answer)
-    }
-    const open = queries.filter(({ tty }) => !answers.has(tty))
-    const fresh = open.length > 0 ? await read(host, open) : []
-    for (const [at, { tty, situation }] of open.entries()) {
-      const answer = fresh[at] ?? null
-      if (answer === null) continue
-      answers.set(tty, answer)
-      cache.set(tty, { situation, answer, at: now })
-    }
-    return answers
-  }
+interface Remembered<Answer> {
+  situation: string
+  answer: Answer
+  at: number
 }
 
-type GroupQuery = Query & { pids: number[] }
+const cachedModes = cacheKind<Remembered<TerminalMode>>(MAX_TERMINALS)
+const cachedServing = cacheKind<Remembered<boolean>>(MAX_TERMINALS)
 
-const readModes = cacheBySituation((host, queries: Query[]) =>
-  readTerminalModes(
-    host,
-    queries.map(({ tty }) => tty),
-  ),
-)
+/** Gives the answers by terminal, and calls `read` only for those that have no usable earlier answer. */
+async function answerWithCache<Answer>(
+  cache: QuickLRU<string, Remembered<Answer>>,
+  queries: Query[],
+  read: (queries: Query[]) => Promise<(Answer | null)[]>,
+): Promise<Map<string, Answer>> {
+  const now = performance.now()
+  const answers = new Map<string, Answer>()
+  for (const { tty, situation } of queries) {
+    const last = cache.get(tty)
+    if (last?.situation === situation && now - last.at < REMEMBER_MS) answers.set(tty, last.answer)
+  }
+  const open = queries.filter(({ tty }) => !answers.has(tty))
+  const fresh = open.length > 0 ? await read(open) : []
+  for (const [at, { tty, situation }] of open.entries()) {
+    const answer = fresh[at] ?? null
+    if (answer === null) continue
+    answers.set(tty, answer)
+    cache.set(tty, { situation, answer, at: now })
+  }
+  return answers
+}
 
-const readServing = cacheBySituation(async (host, queries: GroupQuery[]) => {
+async function readServing(host: Host, queries: Query[]): Promise<boolean[]> {
   const ports = await readListeningPorts(
     host,
     queries.flatMap(({ pids }) => pids),
   )
   return queries.map(({ pids }) => pids.some((pid) => ports.has(pid)))
-})
+}
 
 /** Asks about the terminals whose activity one of these changes would alter. */
-function queriesFor(all: WaitingFacts[], changes: Partial<WaitingFacts>[]): GroupQuery[] {
+function queriesFor(all: WaitingFacts[], changes: Partial<WaitingFacts>[]): Query[] {
   const matters = (facts: WaitingFacts): boolean =>
     changes.some(
       (change) => !isDeepStrictEqual(decideActivity(facts), decideActivity({ ...facts, ...change })),
@@ -77,15 +79,24 @@ function queriesFor(all: WaitingFacts[], changes: Partial<WaitingFacts>[]): Grou
 }
 
 /** Fills in the terminal's mode and whether a port is listened on, each only where it decides something. */
-export async function addCostlyFacts(host: Host, all: WaitingFacts[]): Promise<WaitingFacts[]> {
+async function addCostlyFacts({ host, caches }: TmuxServer, all: WaitingFacts[]): Promise<WaitingFacts[]> {
   const anyMode = TERMINAL_MODES.map((mode) => ({ mode }))
-  const modes = await readModes(host, queriesFor(all, anyMode))
+  const modes = await answerWithCache(caches.of(cachedModes), queriesFor(all, anyMode), (open) =>
+    readTerminalModes(
+      host,
+      open.map(({ tty }) => tty),
+    ),
+  )
   const withModes = all.map((facts) => ({ ...facts, mode: modes.get(facts.foreground.tty) ?? facts.mode }))
-  const serving = await readServing(host, queriesFor(withModes, [{ listensOnPort: true }]))
+  const serving = await answerWithCache(
+    caches.of(cachedServing),
+    queriesFor(withModes, [{ listensOnPort: true }]),
+    (open) => readServing(host, open),
+  )
   return withModes.map((facts) => ({ ...facts, listensOnPort: serving.get(facts.foreground.tty) ?? false }))
 }
 
-/** tmux counts in whole seconds, so this is between one and two. */
+/** tmux counts in whole seconds, so a program counts as quiet after between one and two. */
 const QUIET_SECONDS = 2
 
 /** A shell sleeps in these while it runs its hooks, on either side of writing its records. */
@@ -96,7 +107,7 @@ interface Undecided {
   ownShell: WaitingFacts['ownShell']
 }
 
-/** Settles the shells that their records account for, from four small files each. */
+/** Decides for each shell that is at its prompt, from four small files. The rest need a look at their programs. */
 async function readShells({ host }: TmuxServer, sessions: LiveSession[]): Promise<(Activity | Undecided)[]> {
   const pids = sessions.filter(({ record }) => record.runsShell).flatMap((session) => pidOf(session) ?? [])
   const table = await readProcesses(host, pids)
@@ -114,8 +125,8 @@ async function readShells({ host }: TmuxServer, sessions: LiveSession[]): Promis
     inFront.map(({ session, shell }, at): [LiveSession, Activity | Undecided] => {
       const status = statuses[at]
       if (!status?.atPrompt) return [session, { session, ownShell: status ? 'busy' : 'unrecorded' }]
-      const isResting = /[SI]/.test(shell.state) && !WAITING_FOR_CHILD.test(waitNames[at] ?? '')
-      return [session, isResting ? IDLE : RUNNING]
+      const isWaitingForKeys = /[SI]/.test(shell.state) && !WAITING_FOR_CHILD.test(waitNames[at] ?? '')
+      return [session, isWaitingForKeys ? IDLE : RUNNING]
     }),
   )
   return sessions.map((session) => settled.get(session) ?? { session, ownShell: null })
@@ -130,7 +141,7 @@ async function readPrograms(server: TmuxServer, undecided: Undecided[]): Promise
   const texts = await readPaneTexts(listeners.map(({ session }) => session.pane))
   const shown = listeners.flatMap((listener, at) => (texts[at] ? { ...listener, text: texts[at] } : []))
   const facts = await addCostlyFacts(
-    server.host,
+    server,
     shown.map(({ foreground, ownShell, text }) => ({
       foreground,
       ownShell,
@@ -154,10 +165,11 @@ async function dropEnded({ host }: TmuxServer, activities: Map<LiveSession, Acti
   for (const session of waiting) if (!living.has(pidOf(session) ?? 0)) activities.delete(session)
 }
 
-/** What each session is doing now. All must be on one host. */
-export async function readActivities(sessions: LiveSession[]): Promise<Activity[]> {
-  const server = sessions[0]?.server
-  if (!server) return []
+/** What each session is doing now. */
+export const readActivities = (sessions: LiveSession[]): Promise<Activity[]> =>
+  mapByHost(sessions, readOnHost)
+
+async function readOnHost(server: TmuxServer, sessions: LiveSession[]): Promise<Activity[]> {
   const shells = await readShells(server, sessions)
   const programs = await readPrograms(
     server,

@@ -49,7 +49,7 @@ export function showsBarePrompt({ rows, lines, cursorX, cursorY, cols }: PaneTex
 
 /**
  * Whether each shell, being at its prompt, holds input that was not sent. When in doubt it does;
- * `null` if its pane could not be read. All must be on one host.
+ * `null` if its pane could not be read.
  */
 export async function readDrafts(sessions: LiveSession[]): Promise<(boolean | null)[]> {
   const inputs = await readShellInputs(sessions)

@@ -1,6 +1,8 @@
-import { type LiveSession, pidOf } from '../model/session'
+import { type LiveSession, mapByHost, pidOf } from '../model/session'
 import { socketsIn } from '../processes/open-files'
 import type { ProcessInfo } from '../processes/process-table'
+import { cacheKind } from '../storage/caches'
+import { logUnlessAway } from '../tmux/errors'
 import { HUB, type TmuxServer } from '../tmux/server'
 import { readWaits, type WaitingProcess } from './kernel-waits'
 import { isMonitor, isRelay, isShell } from './programs'
@@ -86,7 +88,8 @@ export function describeForeground(
 /** A hub that was only just started has no reader yet, so a failed check is repeated. */
 const RECHECK_MS = 10_000
 
-const checks = new WeakMap<TmuxServer, { works: boolean; at: number }>()
+/** The last check of the probe on each server, by its socket. */
+const probeChecks = cacheKind<{ works: boolean; at: number }>(100)
 
 /** Whether a process is blocked reading each terminal; `null` where the host cannot tell. */
 export function probeTtys({ host }: TmuxServer, ttys: string[]): Promise<(boolean | null)[]> {
@@ -96,12 +99,14 @@ export function probeTtys({ host }: TmuxServer, ttys: string[]): Promise<(boolea
 
 /** The probe is undocumented. The hub's `cat` always reads its terminal, so it shows whether a "no" is true. */
 export async function probeWorks(server: TmuxServer): Promise<boolean> {
-  const last = checks.get(server)
+  const checks = server.caches.of(probeChecks)
+  const last = checks.get(server.socket)
   if (last && (last.works || performance.now() - last.at < RECHECK_MS)) return last.works
   const list = ['list-panes', '-s', '-t', `=${HUB}`, '-f', '#{!=:#{window_linked},1}', '-F', '#{pane_tty}']
-  const [ttys = ''] = await server.run([list]).catch(() => [])
+  const [ttys = ''] =
+    (await server.run([list]).catch(logUnlessAway(server.log, 'The hub could not be listed'))) ?? []
   const works = (await probeTtys(server, ttys.split('\n').filter(Boolean))).includes(true)
-  checks.set(server, { works, at: performance.now() })
+  checks.set(server.socket, { works, at: performance.now() })
   return works
 }
 
@@ -173,10 +178,11 @@ async function describeTerminals(
   return outer.map((foreground, at) => (nested[at] && inner.shift()) || foreground)
 }
 
-/** What the kernel says about each session's foreground. All must be on one host. */
-export async function readForegrounds(sessions: LiveSession[]): Promise<Foreground[]> {
-  const server = sessions[0]?.server
-  if (!server) return []
+/** What the kernel says about each session's foreground. */
+export const readForegrounds = (sessions: LiveSession[]): Promise<Foreground[]> =>
+  mapByHost(sessions, readOnHost)
+
+async function readOnHost(server: TmuxServer, sessions: LiveSession[]): Promise<Foreground[]> {
   const families = await server.processes.onTerminals(sessions.map(({ pane }) => pane))
   const terminals = sessions.map((session, at): Terminal => {
     const { pid: wrapper, tty, alternateScreen } = session.pane

@@ -1,11 +1,12 @@
 import { basename } from 'node:path'
 import type { Host } from '../hosts/host'
-import { type LiveSession, pidOf } from '../model/session'
+import { type LiveSession, mapByHost, pidOf } from '../model/session'
 import { readListeningPorts } from '../processes/open-files'
 import { type ProcessInfo, readArguments } from '../processes/process-table'
 import { mapInSlices } from '../scheduling/slices'
+import { TmuxServer } from '../tmux/server'
 
-/** Kinds of program that nothing but the name gives away. Names are the kernel's, cut to 15 characters. */
+// Some kinds of program can be told only by their names. These are the kernel's, which are cut to 15 characters.
 
 export const isShell = (name: string): boolean =>
   /^-?(sh|ash|dash|bash|zsh|fish|[mo]?ksh|t?csh|yash|nu|elvish|xonsh|pwsh)-?[\d.]*$/.test(name)
@@ -86,10 +87,14 @@ async function readDetails(host: Host, pids: number[]): Promise<Details> {
   }
 }
 
-/** What runs in each session, orphaned and detached children included. All must be on one host. */
-export async function readSessionPrograms(sessions: LiveSession[]): Promise<SessionPrograms[]> {
-  if (!sessions[0]) return []
-  const { host, processes } = sessions[0].server
+/** What runs in each session, orphaned and detached children included. */
+export const readSessionPrograms = (sessions: LiveSession[]): Promise<SessionPrograms[]> =>
+  mapByHost(sessions, readOnHost)
+
+async function readOnHost(
+  { host, processes }: TmuxServer,
+  sessions: LiveSession[],
+): Promise<SessionPrograms[]> {
   const owners = sessions.map(({ id, pane }) => ({ id, roots: [pane.pid] }))
   const owned = await processes.ownedBy(owners)
   const found = await mapInSlices(sessions, (session) => {

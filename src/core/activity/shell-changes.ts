@@ -1,6 +1,6 @@
 import type { Host } from '../hosts/host'
 import type { LiveSession } from '../model/session'
-import { readRecords, type ShellStatus } from './shell-integration'
+import { readShellRecords, type ShellStatus } from './shell-integration'
 
 /** Something that a shell holds and a new one would not have, as changes.awk names it. */
 export interface ShellChange {
@@ -113,12 +113,12 @@ async function inspectOlderShell(session: LiveSession, status: ShellStatus): Pro
   return describeChanges(host, status.shellPid, changes)
 }
 
-/** Why each shell could not be replaced by a new one; `null` if it could. All must be on one host. */
+/** Why each shell could not be replaced by a new one; `null` if it could. */
 export async function readShellChanges(
   sessions: LiveSession[],
   statuses: (ShellStatus | null)[],
 ): Promise<(string | null)[]> {
-  const records = await readRecords(sessions, ['changes'])
+  const records = await readShellRecords(sessions, ['changes'])
   return Promise.all(
     sessions.map(async (session, at) => {
       const [status, line] = [statuses[at], records[at]?.[0]?.[0]]

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import type { Environment } from '../hosts/host'
-import { isLive, type Session } from '../model/session'
+import { isLive, mapByHost, type Session } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import changes from './shells/changes.awk?raw'
 import bash from './shells/init.bash?raw'
@@ -106,21 +106,22 @@ export function parseRecord(text: string | null, name: RecordName, shellPid: num
 
 const shellPidOf = ({ record }: Session): number => (record.runsShell && record.pids.at(-1)) || 0
 
-export async function readRecords(sessions: Session[], names: RecordName[]): Promise<(string[] | null)[][]> {
-  const host = sessions[0]?.server.host
-  if (!host) return []
-  const paths = sessions.flatMap((session) => names.map((name) => pathOf(session, name)))
-  let texts = await host.readFiles(paths)
-  // fish can only truncate and then write.
-  if (texts.includes('')) texts = await setTimeout(REREAD_AFTER_MS).then(() => host.readFiles(paths))
-  return mapInSlices(sessions, (session, row) =>
-    names.map((name, at) => parseRecord(texts[row * names.length + at] ?? null, name, shellPidOf(session))),
-  )
+/** For each session, the fields of each of the named records. */
+export function readShellRecords(sessions: Session[], names: RecordName[]): Promise<(string[] | null)[][]> {
+  return mapByHost(sessions, async ({ host }, own) => {
+    const paths = own.flatMap((session) => names.map((name) => pathOf(session, name)))
+    let texts = await host.readFiles(paths)
+    // fish can only truncate a file and then write it, so an empty one is read again.
+    if (texts.includes('')) texts = await setTimeout(REREAD_AFTER_MS).then(() => host.readFiles(paths))
+    return mapInSlices(own, (session, row) =>
+      names.map((name, at) => parseRecord(texts[row * names.length + at] ?? null, name, shellPidOf(session))),
+    )
+  })
 }
 
 /** `readShellStates` without the times, at half the cost. */
 export async function readShellStatuses(sessions: Session[]): Promise<(ShellStatus | null)[]> {
-  const records = await readRecords(sessions, ['prompt', 'command'])
+  const records = await readShellRecords(sessions, ['prompt', 'command'])
   return sessions.map((session, at) => {
     const [prompt, command] = records[at] ?? []
     const [finished, exitCode, changed, cwd] = prompt ?? []
@@ -142,26 +143,29 @@ export async function readShellStatuses(sessions: Session[]): Promise<(ShellStat
 
 /**
  * What each session's latest shell recorded, also when it is asleep or finished. `null` for a command,
- * a shell without integration, and one that has yet to reach its first prompt. All must be on one host.
+ * a shell without integration, and one that has yet to reach its first prompt.
  */
 export async function readShellStates(sessions: Session[]): Promise<(ShellState | null)[]> {
   const statuses = await readShellStatuses(sessions)
-  const paths = sessions.flatMap((session) => [pathOf(session, 'command'), pathOf(session, 'prompt')])
-  const files = (await sessions[0]?.server.host.stat(paths)) ?? []
-  const timeOf = (at: number): number | null => (files[at] ? Math.round(files[at].modifiedAt) : null)
+  const timesOf = (name: RecordName): Promise<(number | null)[]> =>
+    mapByHost(sessions, async ({ host }, own) => {
+      const files = await host.stat(own.map((session) => pathOf(session, name)))
+      return files.map((file) => file && Math.round(file.modifiedAt))
+    })
+  const [startedAt, endedAt] = await Promise.all([timesOf('command'), timesOf('prompt')])
   return statuses.map((status, at) => {
     if (!status) return null
     return {
       ...status,
-      commandStartedAt: status.commandCount > 0 ? timeOf(2 * at) : null,
-      commandEndedAt: status.exitCode === null ? null : timeOf(2 * at + 1),
+      commandStartedAt: status.commandCount > 0 ? (startedAt[at] ?? null) : null,
+      commandEndedAt: status.exitCode === null ? null : (endedAt[at] ?? null),
     }
   })
 }
 
 /** What each shell says about the line at its prompt. */
 export async function readShellInputs(sessions: Session[]): Promise<ShellInput[]> {
-  return (await readRecords(sessions, ['input'])).map(([fields]) => ({
+  return (await readShellRecords(sessions, ['input'])).map(([fields]) => ({
     kind: INPUT_KINDS.find((kind) => kind === fields?.[0]) ?? 'unknown',
     text: fields?.[1] ?? '',
   }))

@@ -1,8 +1,11 @@
 import { basename } from 'node:path'
+import { MAX_TERMINALS } from '../../shared/limits'
 import type { AgentSummary } from '../../shared/session'
-import { isLive, type Session } from '../model/session'
+import { isLive, mapByHost, type Session } from '../model/session'
 import { readTail, withLog } from '../output/log'
 import { readProcesses } from '../processes/process-table'
+import { cacheKind } from '../storage/caches'
+import { TmuxServer } from '../tmux/server'
 import { adapterFor, adapterNamed } from './adapters'
 import type { Adapter, AgentStatus } from './adapters/adapter'
 import {
@@ -14,15 +17,12 @@ import {
   type RunRecord,
 } from './signals/records'
 
-const MOST_REMEMBERED = 2000
+/** For each session, what the events that have been read so far add up to. */
+const foldedEvents = cacheKind<{ launcherPid: number; bytes: number; state: EventState }>(MAX_TERMINALS)
 
-const folded = new Map<string, { launcherPid: number; bytes: number; state: EventState }>()
-
-/** What each run's events add up to. Only lines that are new since the last call are read. All on one host. */
-export async function readEvents(runs: { session: Session; run: RunRecord }[]): Promise<EventState[]> {
-  const host = runs[0]?.session.server.host
-  if (!host) return []
-  if (folded.size > MOST_REMEMBERED) folded.clear()
+/** What each run's events add up to. Only lines that are new since the last call are read. */
+async function readEvents({ host, caches }: TmuxServer, runs: Found[]): Promise<EventState[]> {
+  const folded = caches.of(foldedEvents)
   const paths = runs.map(({ session }) => agentFile(session, 'events-v1'))
   const files = await host.stat(paths)
   const states = runs.map(async ({ session, run: { launcherPid } }, at) => {
@@ -39,13 +39,13 @@ export async function readEvents(runs: { session: Session; run: RunRecord }[]): 
   return Promise.all(states)
 }
 
-const changes = new Map<string, { signs: unknown[]; at: number }>()
+const lastChanges = cacheKind<{ signs: unknown[]; at: number }>(MAX_TERMINALS)
 
 /** When this process saw one of the signs change. What came before its first look is dated by the last output. */
-export function lastChange({ id, pane }: Session, signs: unknown[]): number {
+function lastChange({ id, pane, server }: Session, signs: unknown[]): number {
+  const changes = server.caches.of(lastChanges)
   const last = changes.get(id)
   if (last?.signs.every((sign, at) => sign === signs[at])) return last.at
-  if (changes.size > MOST_REMEMBERED) changes.clear()
   const at = last || !pane ? Date.now() : pane.lastOutputAt
   changes.set(id, { signs, at })
   return at
@@ -80,14 +80,14 @@ interface Found {
   run: RunRecord
 }
 
-/** Those whose launcher holds the terminal, and those that are asleep. */
-async function findRuns(sessions: Session[]): Promise<Found[]> {
+/** The agent runs whose launcher holds the terminal, and those of sessions that are asleep. */
+async function findRuns({ host }: TmuxServer, sessions: Session[]): Promise<Found[]> {
   const shells = sessions.filter(({ record, ended }) => record.runsShell && !ended)
   const records = await readRunRecords(shells)
   const found = shells.flatMap((session, at) => (records[at] ? { session, run: records[at] } : []))
   const pids = found.flatMap(({ session, run }) => (isLive(session) ? [run.launcherPid, run.shellPid] : []))
   if (pids.length === 0) return found
-  const table = await readProcesses(found[0]!.session.server.host, pids)
+  const table = await readProcesses(host, pids)
   return found.filter(({ session, run }) => {
     const [launcher, shell] = [table.get(run.launcherPid), table.get(run.shellPid)]
     return !isLive(session) || (launcher && shell && launcher.group === shell.foregroundGroup)
@@ -112,28 +112,38 @@ async function describeRun(
   return { ...agent, phase: 'running', status, changedAt: lastChange(session, [status, events]) }
 }
 
-/** The agents of those sessions that have one. Any other costs one missing file. All must be on one host. */
-export async function readAgents(sessions: Session[]): Promise<Map<string, Agent>> {
-  const found = await findRuns(sessions)
-  if (found.length === 0) return new Map()
-  const events = await readEvents(found)
+async function readOnHost(server: TmuxServer, sessions: Session[]): Promise<(Agent | null)[]> {
+  const found = await findRuns(server, sessions)
+  if (found.length === 0) return sessions.map(() => null)
+  const events = await readEvents(server, found)
   const paths = found.map(({ session, run }, at) => {
     const pid = isLive(session) && run.phase === 'running' && events[at]!.pid
     return pid ? adapterFor(run.program).statusFile?.(run, pid) : undefined
   })
-  const texts = await found[0]!.session.server.host.readFiles(paths.filter((path) => path !== undefined))
+  const texts = await server.host.readFiles(paths.filter((path) => path !== undefined))
   const agents = await Promise.all(
     found.map((entry, at) => describeRun(entry, events[at]!, paths[at] ? (texts.shift() ?? null) : null)),
   )
-  const entries = agents.map((agent, at) => [found[at]!.session.id, agent] as const)
-  return new Map(entries.filter(([, { phase, conversationId }]) => phase !== 'asleep' || conversationId))
+  const agentOf = new Map(found.map(({ session }, at) => [session, agents[at]!]))
+  return sessions.map((session) => {
+    const agent = agentOf.get(session)
+    // A sleeping agent with no conversation has nothing to resume.
+    return agent && (agent.phase !== 'asleep' || agent.conversationId) ? agent : null
+  })
+}
+
+/** The agents of those sessions that have one, by session id. Any other session costs one missing file. */
+export async function readAgents(sessions: Session[]): Promise<Map<string, Agent>> {
+  const agents = await mapByHost(sessions, readOnHost)
+  return new Map(agents.flatMap((agent, at) => (agent ? [[sessions[at]!.id, agent] as const] : [])))
 }
 
 export async function readAgent(session: Session): Promise<Agent | null> {
   return (await readAgents([session])).get(session.id) ?? null
 }
 
-export const isResting = (agent: Agent | null): boolean => agent !== null && agent.phase !== 'running'
+/** Its CLI is not running: it has hibernated, is asleep with its session, or failed to resume. */
+export const awaitsResume = (agent: Agent | null): boolean => agent !== null && agent.phase !== 'running'
 
 /** A known CLI that did not come through the launcher, such as one started by its path or by `tundra run`. */
 export function unlaunchedAdapter(session: Session): Adapter | undefined {

@@ -305,7 +305,7 @@ test.for([
   },
 )
 
-test('of two terminals that rest on one conversation, only one resumes', async ({ rig }) => {
+test('of two terminals that are hibernated on one conversation, only one resumes', async ({ rig }) => {
   rig.sandbox.writeSettings(MYBOT)
   const first = await rig.start('mybot')
   await first.hibernate()

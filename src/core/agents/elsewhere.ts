@@ -49,7 +49,7 @@ function programIn([first = '', ...rest]: string[]): string {
   return basename(script || first).replace(/\.([cm]?js|py)$/, '')
 }
 
-/** A process on the session's host that has the resting agent's conversation open, whoever started it. */
+/** A process on the session's host that has this agent's conversation open, whoever started it. */
 export async function findHolder(session: Session, agent: Agent): Promise<Holder | null> {
   const { adapter, run, conversationId: id } = agent
   if (!id) return null

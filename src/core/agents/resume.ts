@@ -5,10 +5,12 @@ import { readShellStatuses } from '../activity/shell-integration'
 import type { Host } from '../hosts/host'
 import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
 import { poll } from '../scheduling/poll'
+import { cacheKind } from '../storage/caches'
 import { sendText } from '../tmux/input'
 import { listPanes } from '../tmux/panes'
+import { TmuxServer } from '../tmux/server'
 import { flagAmong, repeatedFlags } from './adapters/adapter'
-import { type Agent, isResting, readAgent } from './agent'
+import { type Agent, awaitsResume, readAgent } from './agent'
 import { findHolder, type Holder } from './elsewhere'
 import { dialogRows, readInputScreen } from './signals/input-box'
 import { agentFile } from './signals/records'
@@ -24,7 +26,15 @@ const DIALOG_LOOKS = 10
 const MOST_QUOTED = 500
 const PROMPT_MS = 20_000
 
-let turn = randomInt(MOST_AT_ONCE)
+const lastSlots = cacheKind<number>(1)
+
+/** Which of the host's locks for resuming to wait for. Each process takes them in turn, from a random first one. */
+function nextSlot({ caches }: TmuxServer): number {
+  const slots = caches.of(lastSlots)
+  const slot = ((slots.get('resume') ?? randomInt(MOST_AT_ONCE)) + 1) % MOST_AT_ONCE
+  slots.set('resume', slot)
+  return slot
+}
 
 function resumeArguments({ adapter, run, conversationId }: Agent): string[] {
   return adapter.resumeArguments(conversationId ?? '', repeatedFlags(run.args, adapter.flags), run)
@@ -36,8 +46,8 @@ function resumeCommand(agent: Agent): string {
   return agent.worktree ? `cd ${quote(agent.worktree)} && ${command}` : command
 }
 
-/** With `rests`, a launcher that a woken shell starts holds the terminal as if the CLI had just hibernated. */
-export function writeResumePlan(session: Session, agent: Agent, rests = false): Promise<void> {
+/** With `staysHibernated`, a launcher that a woken shell starts holds the terminal as if the CLI had just hibernated. */
+export function writeResumePlan(session: Session, agent: Agent, staysHibernated = false): Promise<void> {
   const { program, cwd, template, args } = agent.run
   const variables = {
     program,
@@ -48,7 +58,7 @@ export function writeResumePlan(session: Session, agent: Agent, rests = false): 
     original: shellJoin(args),
     arguments: shellJoin(resumeArguments(agent)),
     hint: resumeCommand(agent).replace(/\p{Cc}/gu, ' '),
-    rests: rests ? '1' : '',
+    rests: staysHibernated ? '1' : '',
   }
   const lines = Object.entries(variables).map(([name, value]) => `t_${name}=${quote(value)}\n`)
   return session.server.host.writeFile(agentFile(session, 'resume'), lines.join(''))
@@ -129,7 +139,7 @@ async function startCli(session: LiveSession, agent: Agent): Promise<void> {
   const isAtPrompt = async (): Promise<boolean | undefined> =>
     (await readShellStatuses([session]))[0]?.atPrompt
   // The wait for a turn may have been long.
-  if (!wasAsleep && !isResting(await readAgent(session)))
+  if (!wasAsleep && !awaitsResume(await readAgent(session)))
     throw notResumed(agent, 'its terminal is being used for something else')
   if (wasAsleep && !(await poll(isAtPrompt, PROMPT_MS)))
     throw notResumed(agent, 'the shell did not reach its prompt')
@@ -142,7 +152,7 @@ async function startCli(session: LiveSession, agent: Agent): Promise<void> {
   if (wasAsleep) await server.run(sendText(pane.id, ' tundra_resume\r'))
   else if (!isRefused) await server.run(sendText(pane.id, '\r'))
   if (isRefused) {
-    await poll(async () => isResting(await readAgent(session)), PROMPT_MS)
+    await poll(async () => awaitsResume(await readAgent(session)), PROMPT_MS)
     throw plan
   }
   await untilReady(session, plan, oldRows)
@@ -161,9 +171,9 @@ export async function resume(
 ): Promise<void> {
   const { host } = session.server
   try {
-    // Two terminals may rest on one conversation, and the second must see that the first has resumed it.
+    // Two terminals may be hibernated on one conversation, and the second must see that the first has resumed it.
     await host.withLock(`conversation-${agent.conversationId}`, () =>
-      host.withLock(`resume-${turn++ % MOST_AT_ONCE}`, () => startCli(session, agent)),
+      host.withLock(`resume-${nextSlot(session.server)}`, () => startCli(session, agent)),
     )
   } catch (error) {
     if (error instanceof AgentAsksError && waiting === null) return

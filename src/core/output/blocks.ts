@@ -78,8 +78,8 @@ export function readBlocks(
     const used = spare.pop()
     const room = used && used.length >= length ? used : Buffer.allocUnsafe(length)
     const reading = log.host.readBytes(segment.path, skipped, length, room)
-    // It is read ahead, and never awaited if the caller stops first.
-    reading.catch(() => {})
+    // A failure reaches the caller where this is awaited. If it stops first, it never wanted these bytes.
+    void Promise.allSettled([reading])
     return { room, reading }
   }
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Host } from '../hosts/host'
+import { Caches } from '../storage/caches'
 import { damaged, longRuns, splitAt } from '../testing/damage'
 import { readBlocks } from './blocks'
 import { BEGINNING, countNewlines, type Log } from './log'
@@ -46,7 +47,7 @@ function logOf(pieces: Buffer[]): Log {
   const readBytes: Host['readBytes'] = async (path, _start, _length, room) =>
     room!.subarray(0, pieces[Number(path)]!.copy(room!))
   const host = { readBytes } as Host
-  return { host, segments, start: BEGINNING, endByte: byte, writtenAt: 0 }
+  return { host, caches: new Caches(), segments, start: BEGINNING, endByte: byte, writtenAt: 0 }
 }
 
 test('a log gives the same lines under the same numbers wherever its segments end', async () => {

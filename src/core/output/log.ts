@@ -3,6 +3,7 @@ import type { SessionId } from '../../shared/session'
 import type { Host } from '../hosts/host'
 import type { Session } from '../model/session'
 import { poll } from '../scheduling/poll'
+import { cacheKind, Caches } from '../storage/caches'
 import { logDir } from './log-writer'
 import { plainLine, wholePart } from './plain-text'
 
@@ -24,6 +25,7 @@ export interface Segment extends Position {
 /** A session's log at one moment. Its bytes never change, but the oldest can be evicted at any time. */
 export interface Log {
   host: Host
+  caches: Caches
   /** Oldest first. A segment can begin in the middle of a line. */
   segments: Segment[]
   /** The oldest byte kept, which makes it the count of what was evicted too. */
@@ -43,7 +45,7 @@ const CUT_SHORT = Buffer.from('\x18\r\n[Tundra: output is missing here, because 
 class EvictedError extends Error {}
 
 /** Reads no output, so it is cheap enough to poll. */
-export async function openLog({ server: { host }, dir }: LogSource): Promise<Log> {
+export async function openLog({ server: { host, caches }, dir }: LogSource): Promise<Log> {
   const folder = logDir(dir)
   const [names = []] = await host.listFolders([folder])
   const starts = names.toSorted().flatMap((name) => {
@@ -57,7 +59,7 @@ export async function openLog({ server: { host }, dir }: LogSource): Promise<Log
     ...start,
     size: (starts[at + 1]?.byte ?? endByte) - start.byte,
   }))
-  return { host, segments, start: starts[0] ?? BEGINNING, endByte, writtenAt: file?.modifiedAt ?? 0 }
+  return { host, caches, segments, start: starts[0] ?? BEGINNING, endByte, writtenAt: file?.modifiedAt ?? 0 }
 }
 
 /** Runs `read` on the log as it is now, and again if a segment is evicted under it. */
@@ -120,7 +122,7 @@ interface Index {
 }
 
 /** Segments only grow, and a name is never used twice, so what was counted stays true. */
-const indexes = new Map<string, Index>()
+const segmentIndexes = cacheKind<Index>(MOST_INDEXED_SEGMENTS)
 
 /** Gives the offset after each newline. A string's indexOf is several times cheaper than a Buffer's. */
 export function lineEnds(bytes: Buffer, most = Infinity): number[] {
@@ -141,6 +143,7 @@ export function countNewlines(bytes: Buffer): number {
 }
 
 async function indexOf(log: Log, { path, byte, size }: Segment): Promise<Index> {
+  const indexes = log.caches.of(segmentIndexes)
   const cached = indexes.get(path)
   const known = cached && cached.scannedBytes <= size ? cached : { scannedBytes: 0, newlines: 0, marks: [0] }
   if (known.scannedBytes === size) return known
@@ -150,7 +153,6 @@ async function indexOf(log: Log, { path, byte, size }: Segment): Promise<Index> 
     marks.push(known.scannedBytes + ends[at - 1]!)
   }
   const index = { scannedBytes: size, newlines: known.newlines + ends.length, marks }
-  if (indexes.size >= MOST_INDEXED_SEGMENTS) indexes.clear()
   indexes.set(path, index)
   return index
 }

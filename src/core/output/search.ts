@@ -39,8 +39,8 @@ async function* findHits(
     const blocks = await (ahead ?? openBlocks(session, spare))
     const next = newestFirst[at + 1]
     ahead = next && openBlocks(next, spare)
-    // It is never awaited if the search stops first.
-    ahead?.catch(() => {})
+    // A failure is thrown where this is awaited. If the search stops first, it never wanted that log.
+    void Promise.allSettled([ahead])
     // A huge line comes in several blocks.
     let lastLine = -1
     for await (const block of blocks) {

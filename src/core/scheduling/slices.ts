@@ -2,9 +2,9 @@ import { setImmediate as afterInput } from 'node:timers/promises'
 
 const SLICE_MS = 3
 
-/** Shared, so that jobs which run at once or one after another do not each take a slice of the same turn. */
+// These two describe the event loop, of which a process has one, so they belong to no installation. They are
+// shared so that jobs which run at once, or one after another, do not each take a slice of the same turn.
 let turnStartedAt: number | null = null
-
 let lastTurn = Promise.resolve()
 
 /** Waits for a turn of the event loop that no other long job has, so that keys and output come between any two. */

@@ -8,7 +8,7 @@ import { readShellStatuses, type ShellStatus } from '../activity/shell-integrati
 import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
 import { readRunRecords } from '../agents/signals/records'
 import type { Installation } from '../installation'
-import { isLive, pidOf, runtimeOf, type Session, type SessionRecord } from '../model/session'
+import { isLive, mapByHost, pidOf, runtimeOf, type Session, type SessionRecord } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
@@ -26,17 +26,17 @@ export async function saveFolder(session: Session): Promise<void> {
     await session.server.host.writeFile(folderFile(session), `${stampOf(status)}${folder}`)
 }
 
-/** Where each session is, or last was. After a reboot only its own files know. All must be on one host. */
+/** Where each session is, or last was. After a reboot only its own files know. */
 export async function readFolders(sessions: Session[]): Promise<string[]> {
   const gone = sessions.filter(({ record, pane }) => record.runsShell && !pane?.cwd)
   const [statuses, runs, saved] = await Promise.all([
     readShellStatuses(gone),
     readRunRecords(gone),
-    gone[0]?.server.host.readFiles(gone.map(folderFile)),
+    mapByHost(gone, ({ host }, own) => host.readFiles(own.map(folderFile))),
   ])
   const recorded = new Map(
     gone.map(({ id }, at) => {
-      const [status, text] = [statuses[at], saved?.[at]]
+      const [status, text] = [statuses[at], saved[at]]
       const latest = status && text?.startsWith(stampOf(status)) && text.slice(stampOf(status).length)
       return [id, latest || runs[at]?.cwd || status?.cwd]
     }),
@@ -113,7 +113,7 @@ function describe(
   return { ...session, activity, agent, program, summary }
 }
 
-/** Adds what each session is doing. All must be on one host. */
+/** Adds what each session is doing. */
 export async function describeSessions(sessions: Session[]): Promise<DescribedSession[]> {
   const live = sessions.filter(isLive)
   const [activities, folders] = await Promise.all([readActivities(live), readFolders(sessions)])

@@ -43,7 +43,7 @@ export function endSession(
     const { server, record, pane, dir } = session
     const pid = pidOf(session)
     const panes = await listPanes(server, id)
-    await saveFolder(session).catch(() => {})
+    await saveFolder(session).catch(installation.log.warn)
     // The wrapper stays to record the exit code. An adopted session has none.
     const wrapper = pane && pane.pid !== pid ? [pane.pid] : []
     if (record.runsShell && isLive(session)) await server.host.signal(wrapper, 'SIGUSR2')
@@ -55,11 +55,12 @@ export function endSession(
     const report =
       isLive(session) && (await poll(async () => (await readEndings(server, [dir]))[0], WRAPPER_REPORT_MS))
     // A full disk must not keep the user from ending a session.
-    if (pane) await saveScreen(installation, session, pane).catch(() => {})
+    if (pane) await saveScreen(installation, session, pane).catch(installation.log.warn)
     const ended = session.ended ?? (report || { at: Date.now(), exitCode: null })
     try {
       // The log trimmer knows a finished session by this file. Empty, it holds no exit code.
-      if (!session.ended && !report) await server.host.writeFile(exitFile(dir), '').catch(() => {})
+      if (!session.ended && !report)
+        await server.host.writeFile(exitFile(dir), '').catch(installation.log.warn)
       return await updateRecord(installation, id, { ...lastPlace(session), ended, awaitsEnd: undefined })
     } finally {
       await killWindows(panes)

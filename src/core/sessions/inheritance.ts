@@ -3,13 +3,14 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import { afreshVariables, isAfresh, loginVariables } from '../hosts/environment'
-import type { Environment, Host } from '../hosts/host'
+import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
 import type { LiveSession, Session } from '../model/session'
+import { cacheKind } from '../storage/caches'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
 import type { Command } from '../tmux/command'
-import { unlessAway } from '../tmux/errors'
+import { logUnlessAway, unlessAway } from '../tmux/errors'
 import type { TmuxServer } from '../tmux/server'
 
 /**
@@ -33,11 +34,11 @@ const SLOW_LOGIN_MS = 5000
 const PRINT_LIMITS = `umask
 for flag in c d f l m n p s t u v; do printf '%s ' $flag; ulimit -H$flag && ulimit -S$flag || echo; done`
 
-const limitsOfHost = new WeakMap<Host, string>()
+const cachedLimits = cacheKind<string>(1)
 
 /** The umask, limits and priority that a child of this process would have. */
-async function readLimits(host: Host): Promise<string> {
-  const known = limitsOfHost.get(host)
+async function readLimits({ host, caches }: TmuxServer): Promise<string> {
+  const known = caches.of(cachedLimits).get(host.id)
   if (known !== undefined) return known
   const printed = (await host.run(['/bin/sh', '-c', PRINT_LIMITS], { isBrief: true })).stdout.toString()
   const umask = /^[0-7]+$/m.exec(printed)?.[0]
@@ -48,16 +49,14 @@ async function readLimits(host: Host): Promise<string> {
     ...(umask ? [`umask ${umask}`] : []),
     ...limits.map(([, flag, hard, soft]) => `ulimit -${flag} ${hard};ulimit -S${flag} ${soft}`),
   ].join(';')
-  limitsOfHost.set(host, script)
+  caches.of(cachedLimits).set(host.id, script)
   return script
 }
 
 /** What a session that starts now gets from this process. */
-export async function inheritFromCaller(
-  { host, info }: TmuxServer,
-  given: Environment,
-): Promise<Inheritance> {
-  const [environment, limits] = await Promise.all([host.environment(), readLimits(host)])
+export async function inheritFromCaller(server: TmuxServer, given: Environment): Promise<Inheritance> {
+  const { host, info } = server
+  const [environment, limits] = await Promise.all([host.environment(), readLimits(server)])
   return { inherited: { ...environment, SHELL: info.shell }, given, limits }
 }
 
@@ -121,11 +120,15 @@ export async function holdFirstReleaseVariables(
 }
 
 /** The variables after the user's profile has run. If it fails or hangs, those from before it. */
-async function afterProfile(host: Host, shell: string, env: Environment): Promise<Environment> {
+async function afterProfile(
+  { host, log }: TmuxServer,
+  shell: string,
+  env: Environment,
+): Promise<Environment> {
   const print = `awk 'BEGIN { printf "\\001"; for (name in ENVIRON) printf "%s=%s\\001", name, ENVIRON[name] }'`
   const result = await host
     .run([shell, '-l', '-i', '-c', print], { env, timeoutMs: SLOW_LOGIN_MS })
-    .catch(() => null)
+    .catch(logUnlessAway(log, `The profile of ${shell} could not be run`))
   const pairs = result?.stdout.toString().matchAll(/\x01([A-Za-z_]\w*)=([^\x01]*)(?=\x01)/g) ?? []
   return { ...env, ...Object.fromEntries([...pairs].map(([, name = '', value = '']) => [name, value])) }
 }
@@ -154,7 +157,7 @@ export async function inheritAgain(
   const { names = [], limits = '' } =
     installation.files.load(outlinePath(installation, id), outlineFormat).value ?? {}
   const missing = names.filter((name) => !(name in login) && !isAfresh(name) && !SET_BY_US.test(name))
-  const full = missing.length > 0 || isCommand ? await afterProfile(host, shell, login) : login
+  const full = missing.length > 0 || isCommand ? await afterProfile(server, shell, login) : login
   return {
     inheritance: { inherited: isCommand ? full : login, given: {}, limits },
     gone: missing.filter((name) => !(name in full)),

@@ -1,7 +1,7 @@
 import { requireInputFits } from '../../shared/limits'
 import type { SessionId } from '../../shared/session'
 import { readActivities } from '../activity/activity'
-import { isResting, readAgent } from '../agents/agent'
+import { awaitsResume, readAgent } from '../agents/agent'
 import { resume } from '../agents/resume'
 import { pauseBeforeEnter } from '../agents/signals/input-box'
 import type { Installation } from '../installation'
@@ -74,7 +74,7 @@ export async function makeLive(
   waiting: string | null = null,
 ): Promise<Locked<LiveSession>> {
   const agent = await readAgent(session)
-  if (agent && isResting(agent)) {
+  if (agent && awaitsResume(agent)) {
     const awake = isLive(session) ? session : await wake(installation, session)
     await resume(awake, agent, waiting)
     return awake

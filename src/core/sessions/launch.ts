@@ -12,6 +12,7 @@ import type { LockedId, SessionRecord } from '../model/session'
 import { logDir, logScripts, publishLogBudget, startLogCommands } from '../output/log-writer'
 import { sessionDir } from '../storage/data-dir'
 import { type Command, commandLine } from '../tmux/command'
+import { logUnlessAway } from '../tmux/errors'
 import { type Pane, paneFormat, parsePanes, resizeCommand } from '../tmux/panes'
 import { colorsCommand, THEME_COLORS, type TmuxServer } from '../tmux/server'
 import { holdCommand, type Inheritance, saveOutline } from './inheritance'
@@ -158,7 +159,10 @@ async function prepareFiles(
 
 /** A pane that started nothing has usually printed why. */
 async function whyNotStarted({ server, id, session }: Pane): Promise<string> {
-  const [screen = ''] = await server.run([['capture-pane', '-pJ', '-t', id]]).catch(() => [])
+  const [screen = ''] =
+    (await server
+      .run([['capture-pane', '-pJ', '-t', id]])
+      .catch(logUnlessAway(server.log, 'A failed pane could not be read'))) ?? []
   const cause = screen.split('\n').findLast((line) => /^(tundra|\/usr\/bin\/env|env|\/bin\/sh):/.test(line))
   const dir = sessionDir(server.info.dataDir, session)
   return cause?.trim() ?? `Check that ${dir} can be written and that the disk is not full.`

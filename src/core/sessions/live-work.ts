@@ -11,7 +11,7 @@ import { readShellChanges } from '../activity/shell-changes'
 import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
 import { type Agent, readAgents, unlaunchedAdapter } from '../agents/agent'
 import { whyKept } from '../agents/hibernate'
-import type { LiveSession } from '../model/session'
+import { type LiveSession, mapByHost } from '../model/session'
 
 export interface LiveWork {
   /** From the most protected to the least. */
@@ -31,7 +31,7 @@ export interface LiveWorkFacts extends SessionPrograms {
   /** `null` if it could not be read. */
   hasDraft: boolean | null
   /** `keptBecause` is `null` for an agent that could hibernate, or has. */
-  agent?: { title: string; isResting: boolean; keptBecause: string | null }
+  agent?: { title: string; awaitsResume: boolean; keptBecause: string | null }
 }
 
 const work = (kind: LiveWork['kind'], description: string): LiveWork => ({ kind, description })
@@ -61,7 +61,8 @@ function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
   if (facts.hasDraft) return work('draft', 'a command is typed but not sent')
 
   if (agent?.keptBecause) return work('agent', agent.keptBecause)
-  if (agent && !agent.isResting) return { ...work('program', `${agent.title} is open`), canHibernate: true }
+  if (agent && !agent.awaitsResume)
+    return { ...work('program', `${agent.title} is open`), canHibernate: true }
 
   const running = describePrograms(programs)
   if (running) return work('program', running)
@@ -80,19 +81,19 @@ async function withAgent(session: LiveSession, facts: LiveWorkFacts, agent?: Age
   if (!agent) {
     const title = unlaunchedAdapter(session)?.title
     const keptBecause = `${title} was not started by its name at a prompt, so its conversation is not known`
-    return title ? { ...facts, agent: { title, isResting: false, keptBecause } } : facts
+    return title ? { ...facts, agent: { title, awaitsResume: false, keptBecause } } : facts
   }
-  const isResting = agent.phase !== 'running'
-  const keptBecause = isResting ? null : await whyKept(session, agent, facts.programs)
+  const awaitsResume = agent.phase !== 'running'
+  const keptBecause = awaitsResume ? null : await whyKept(session, agent, facts.programs)
   return {
     ...facts,
     programs: facts.programs.filter(({ pid }) => pid !== agent.run.launcherPid),
     hasCustomEnvironment: facts.hasCustomEnvironment || agent.run.environmentChanged,
-    agent: { title: agent.adapter.title, isResting, keptBecause },
+    agent: { title: agent.adapter.title, awaitsResume, keptBecause },
   }
 }
 
-/** All must be on one host. Rejects if that cannot be measured. */
+/** Rejects if they cannot be read. */
 async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts[]> {
   const found = await readSessionPrograms(sessions)
   const statuses = await readShellStatuses(sessions)
@@ -117,16 +118,19 @@ async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts
 }
 
 /**
- * What each session would lose by sleeping; `null` if nothing. Never rejects. All must be on one host.
+ * What each session would lose by sleeping; `null` if nothing. Never rejects.
  * Only the most protected work is named, so `overlook` can set aside a guard to see what is behind it.
  */
-export async function readLiveWork(
+export function readLiveWork(
   sessions: LiveSession[],
   overlook: Partial<LiveWorkFacts> = {},
 ): Promise<(LiveWork | null)[]> {
-  try {
-    return (await readLiveWorkFacts(sessions)).map((facts) => decideLiveWork({ ...facts, ...overlook }))
-  } catch (error) {
-    return sessions.map(() => work('unmeasured', `it could not be measured: ${messageOf(error)}`))
-  }
+  // Host by host, so that one that fails says nothing about the others.
+  return mapByHost(sessions, async (_server, own) => {
+    try {
+      return (await readLiveWorkFacts(own)).map((facts) => decideLiveWork({ ...facts, ...overlook }))
+    } catch (error) {
+      return own.map(() => work('unmeasured', `it could not be measured: ${messageOf(error)}`))
+    }
+  })
 }

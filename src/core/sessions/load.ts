@@ -3,6 +3,7 @@ import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
 import type { Ending, Locked, Session, SessionRecord } from '../model/session'
 import { readProcesses } from '../processes/process-table'
+import { cacheKind } from '../storage/caches'
 import { sessionDir } from '../storage/data-dir'
 import { NoClientError } from '../tmux/errors'
 import { listPanes, type Pane } from '../tmux/panes'
@@ -26,14 +27,17 @@ function outageOf({ clients: { mismatch } }: TmuxServer, pane: Pane | null): Out
   return isAffected ? { problem: mismatch.problem, isRetrying: false } : undefined
 }
 
-/** All must be of one host. */
+/** Makes a session of each of the records that are of this host. */
 export async function joinRecords(
   servers: TmuxServers,
   stored: SessionRecord[],
   panes: Pane[],
 ): Promise<Session[]> {
   const dirOf = ({ id }: SessionRecord): string => sessionDir(servers.info.dataDir, id)
-  const records = await withKnownStarts(servers, stored)
+  const records = await withKnownStarts(
+    servers,
+    stored.filter(({ host }) => host === servers.host.id),
+  )
   const open = records.filter((record) => !record.ended)
   const endings = await readEndings(servers, open.map(dirOf))
   const endingOf = new Map(open.map(({ id }, at) => [id, endings[at]]))
@@ -113,20 +117,19 @@ export async function withSession<T>(
 
 /** A shell's folder and program are taken from its pane, so that pane goes out of date. A command's are not. */
 const SHELL_PANE_LIFETIME_MS = 250
-const MOST_REMEMBERED = 1000
 
-const panes = new Map<string, { pane: Pane; seenAt: number }>()
+const recentPanes = cacheKind<{ pane: Pane; seenAt: number }>(1000)
 
-/** Notes a session that was just loaded, for `recentSession`. */
+/** Notes the pane of a session that was just loaded, for `recentSession`. */
 export function remember<T extends Session>(session: T): T {
-  if (panes.size >= MOST_REMEMBERED) panes.clear()
-  if (session.pane) panes.set(session.dir, { pane: session.pane, seenAt: performance.now() })
+  const { id, pane, server } = session
+  if (pane) server.caches.of(recentPanes).set(id, { pane, seenAt: performance.now() })
   return session
 }
 
-async function confirmedPane({ dir, record, server }: Session): Promise<Pane | null> {
+async function confirmedPane({ id, record, server }: Session): Promise<Pane | null> {
   if (record.starting) return null
-  const [known, pid] = [panes.get(dir), record.pids.at(-1)]
+  const [known, pid] = [server.caches.of(recentPanes).get(id), record.pids.at(-1)]
   if (!known || !pid || (record.runsShell && performance.now() - known.seenAt > SHELL_PANE_LIFETIME_MS))
     return null
   const command = (await readProcesses(server.host, [pid])).get(pid)

@@ -5,9 +5,9 @@ import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { measureOwners, reportMemory, type ReportRow, type TmuxContents } from '../memory/report'
 import { endOnUserTmux } from '../memory/user-tmux'
-import type { Session, SessionRecord } from '../model/session'
+import { mapByHost, type Session, type SessionRecord } from '../model/session'
 import { describeUnaccountedSince } from '../processes/hidden'
-import { isHostAway, unlessAway } from '../tmux/errors'
+import { logUnlessAway, unlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { describeSessions } from './describe'
@@ -49,21 +49,18 @@ export async function measureMemory(
   }
 }
 
-/** The bytes of each session that has a process; `null` if they cannot be measured. All must be on one host. */
+/** The bytes of each session that has a process; `null` if they cannot be measured. */
 export async function measureSessions(
+  { log }: Installation,
   sessions: Session[],
   appPid: number,
 ): Promise<Map<SessionId, number> | null> {
-  const server = sessions[0]?.server
-  if (!server) return new Map()
-  const owners = sessions.map(({ id, pane }) => ownerOf(id, [pane]))
-  try {
-    return await measureOwners(server.processes, owners, server.host.id === LOCAL_HOST ? appPid : null)
-  } catch (error) {
-    // A lost connection is reported where it is noticed.
-    if (!isHostAway(error)) server.log.warn('The sizes of sessions could not be measured', error)
-    return null
-  }
+  const sizes = await mapByHost(sessions, async ({ host, processes }, own) => {
+    const owners = own.map(({ id, pane }) => ownerOf(id, [pane]))
+    const bytes = await measureOwners(processes, owners, host.id === LOCAL_HOST ? appPid : null)
+    return own.map(({ id }) => (bytes.has(id) ? [[id, bytes.get(id)!] as const] : []))
+  }).catch(logUnlessAway(log, 'The sizes of sessions could not be measured'))
+  return sizes && new Map(sizes.flat())
 }
 
 /** Ends the session with exactly this name on the user's own tmux server. */

@@ -4,13 +4,14 @@ import type { Page } from '../../shared/output'
 import type { SessionId } from '../../shared/session'
 import { readShellStatuses } from '../activity/shell-integration'
 import type { Installation } from '../installation'
-import { isLive, runtimeOf, type Session } from '../model/session'
+import { isLive, mapByHost, runtimeOf, type Session } from '../model/session'
 import { hasLog, readLogEnd } from '../output/log'
 import { plainLines } from '../output/plain-text'
 import { type PageOptions, readPage } from '../output/read'
 import { poll } from '../scheduling/poll'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
+import { logUnlessAway } from '../tmux/errors'
 import { loadSession } from './load'
 import { watchWriter } from './restart-writer'
 import { lastScreen } from './saved-screen'
@@ -137,12 +138,11 @@ export async function readOutput(
 /** Sessions on a host that cannot be asked are left out. */
 export async function lastCommands(sessions: Session[]): Promise<Record<SessionId, string>> {
   const shells = sessions.filter(({ record, outage }) => record.runsShell && !outage)
-  const reads = [...new Set(shells.map(({ record }) => record.host))].map(async (host) => {
-    const here = shells.filter(({ record }) => record.host === host)
-    const statuses = await readShellStatuses(here).catch(() => [])
-    return statuses.flatMap((status, at) =>
-      status?.command ? [[here[at]!.id, status.command] as const] : [],
-    )
+  const statuses = await mapByHost(shells, async ({ log }, own) => {
+    const read = await readShellStatuses(own).catch(logUnlessAway(log, 'The last commands could not be read'))
+    return read ?? own.map(() => null)
   })
-  return Object.fromEntries((await Promise.all(reads)).flat())
+  return Object.fromEntries(
+    statuses.flatMap((status, at) => (status?.command ? [[shells[at]!.id, status.command]] : [])),
+  )
 }

@@ -1,10 +1,12 @@
 import { readdirSync, renameSync, statSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { MAX_TERMINALS } from '../../shared/limits'
 import { type SessionId, sessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { type LockedId, recordSchema, type SessionRecord } from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
+import { cacheKind } from '../storage/caches'
 import { sessionDir } from '../storage/data-dir'
 import { parseJsonQuickly } from '../storage/files'
 import type { Format } from '../storage/stored-file'
@@ -20,11 +22,12 @@ const formatOf = ({ server }: SessionRecord): Format<SessionRecord> => ({
 })
 const recordPath = (dataDir: string, id: SessionId): string => join(sessionDir(dataDir, id), 'record.json')
 
-/** The app lists every record each second, and they rarely change. */
-const cache = new Map<string, { stamp: string; record: SessionRecord | null }>()
+/** The app lists every record each second, and they rarely change. Finished sessions have records too. */
+const cachedRecords = cacheKind<{ stamp: string; record: SessionRecord | null }>(5 * MAX_TERMINALS)
 
-export function readRecord({ dataDir, files }: Installation, id: SessionId): SessionRecord | null {
+export function readRecord({ dataDir, files, caches }: Installation, id: SessionId): SessionRecord | null {
   if (!sessionId.safeParse(id).success) return null
+  const cache = caches.of(cachedRecords)
   const path = recordPath(dataDir, id)
   const stats = statSync(path, { throwIfNoEntry: false })
   const stamp = `${stats?.ino}:${stats?.mtimeMs}:${stats?.size}`
@@ -52,7 +55,7 @@ export const newSessionsDir = (dataDir: string): string => join(dataDir, 'new-se
 
 /** Gives a new session its folder, which appears with the record already in it. `admit` may refuse. */
 export async function addRecord(
-  { dataDir, files, local }: Installation,
+  { dataDir, files, local, log }: Installation,
   record: SessionRecord,
   admit: () => Promise<void>,
 ): Promise<void> {
@@ -65,7 +68,7 @@ export async function addRecord(
       renameSync(folder, sessionDir(dataDir, record.id))
     })
   } catch (error) {
-    await local.remove([folder]).catch(() => {})
+    await local.remove([folder]).catch(log.warn)
     throw error
   }
 }
@@ -104,7 +107,7 @@ export async function deleteSessionFiles(
   const server = await installation.servers(host)
   await server.host.remove([sessionDir(server.info.dataDir, id)])
   await installation.local.remove([sessionDir(installation.dataDir, id)])
-  cache.delete(recordPath(installation.dataDir, id))
+  installation.caches.of(cachedRecords).delete(recordPath(installation.dataDir, id))
 }
 
 /** An empty file, whose time tells the app's policies about input that came from another process. */
@@ -112,7 +115,7 @@ const markOf = ({ dataDir }: Installation, id: SessionId): string => join(sessio
 
 /** A full disk must not stop input. */
 export const markTyped = (installation: Installation, id: SessionId): Promise<void> =>
-  writeFile(markOf(installation, id), '', { mode: 0o600 }).catch(() => {})
+  writeFile(markOf(installation, id), '', { mode: 0o600 }).catch(installation.log.warn)
 
 export const lastMarkedTyped = (installation: Installation, id: SessionId): number | null =>
   statSync(markOf(installation, id), { throwIfNoEntry: false })?.mtimeMs ?? null

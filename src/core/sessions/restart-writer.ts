@@ -1,26 +1,27 @@
 import { join } from 'node:path'
 import type { Installation } from '../installation'
-import { isLive, pidOf, type Session } from '../model/session'
+import { isLive, mapByHost, pidOf, type Session } from '../model/session'
 import { endsWithExit, exitMark, withLog } from '../output/log'
 import { logDir, startLogCommands, writerArguments } from '../output/log-writer'
 import { readProcesses } from '../processes/process-table'
 import { poll } from '../scheduling/poll'
+import { cacheKind } from '../storage/caches'
+import { logUnlessAway } from '../tmux/errors'
+import { TmuxServer } from '../tmux/server'
 import { installRuntime } from './launch'
 
 /** Until a new writer has started, its folder can still name the one from before a reboot. */
 const START_MS = 500
 const RECHECK_MS = 1000
-const MOST_REMEMBERED = 1000
 
-const checkedAt = new Map<string, number>()
+/** When `watchWriter` last looked at each session's writer. */
+const lastChecks = cacheKind<number>(1000)
 
 /**
  * A writer keeps its pid in a file, which it removes when it leaves by itself. tmux cannot be asked, because it
  * notices that a pipe is broken only once it has lost output to it.
  */
-async function withKilledWriter(sessions: Session[]): Promise<Session[]> {
-  const host = sessions[0]?.server.host
-  if (!host) return []
+async function haveKilledWriters({ host }: TmuxServer, sessions: Session[]): Promise<boolean[]> {
   const files = await host.readFiles(sessions.map(({ dir }) => join(logDir(dir), 'writer')))
   const logged = sessions.flatMap((session, at) =>
     Number(files[at]) > 0 ? { session, pid: Number(files[at]) } : [],
@@ -39,14 +40,15 @@ async function withKilledWriter(sessions: Session[]): Promise<Session[]> {
     const pane = table.get(session.pane.pid)
     return pane !== undefined && table.get(pid)?.parent !== pane.parent
   })
-  return killed.map(({ session }) => session)
+  const found = new Set(killed.map(({ session }) => session))
+  return sessions.map((session) => found.has(session))
 }
 
 async function restart(installation: Installation, session: Session): Promise<void> {
   const { id, server, dir, ended } = session
   const settings = installation.settings()
   const isMended = (): Promise<boolean | null> =>
-    poll(async () => (await withKilledWriter([session])).length === 0, START_MS)
+    poll(async () => !(await haveKilledWriters(server, [session]))[0], START_MS)
   if (ended && (await withLog(session, endsWithExit)))
     return server.host.remove([join(logDir(dir), 'writer')])
   if (await isMended()) return
@@ -64,27 +66,29 @@ async function restart(installation: Installation, session: Session): Promise<vo
 
 /**
  * Starts a new log writer for each session whose own was killed, and marks the gap; a session that has finished
- * since gets only the mark. All must be on one host. Never rejects: the next call tries again.
+ * since gets only the mark. Never rejects: the next call tries again.
  */
 export async function restartKilledWriters(installation: Installation, sessions: Session[]): Promise<void> {
   // A session with no exit code is asleep or was ended so, and a reboot may have taken its writer with it.
   const candidates = sessions.filter(
     (session) => isLive(session) || typeof session.ended?.exitCode === 'number',
   )
-  const killed = await withKilledWriter(candidates).catch(() => [])
+  const warn = logUnlessAway(installation.log, 'A log writer could not be checked or started again')
+  const isKilled = await mapByHost(candidates, haveKilledWriters).catch(warn)
+  const killed = candidates.filter((_, at) => isKilled?.[at])
   if (killed.length === 0 || !installation.settings().outputLogEnabled) return
-  await Promise.allSettled(
+  await Promise.all(
     killed.map((session) =>
-      installation.local.withLock(`${session.id}.log`, () => restart(installation, session)),
+      installation.local.withLock(`${session.id}.log`, () => restart(installation, session)).catch(warn),
     ),
   )
 }
 
-/** The same at most once a second, for callers that poll. */
+/** `restartKilledWriters` at most once a second, for callers that poll. */
 export async function watchWriter(installation: Installation, session: Session): Promise<void> {
-  const key = `${session.dir} ${isLive(session)}`
+  const checkedAt = installation.caches.of(lastChecks)
+  const key = `${session.id} ${isLive(session)}`
   if (performance.now() - (checkedAt.get(key) ?? -Infinity) < RECHECK_MS) return
-  if (checkedAt.size >= MOST_REMEMBERED) checkedAt.clear()
   checkedAt.set(key, performance.now())
   await restartKilledWriters(installation, [session])
 }

@@ -6,14 +6,15 @@ import type { LiveSession, Session } from '../model/session'
 import { endOf, findLine, readRange, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
+import { logUnlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
 import { captureCommands, textSnapshot } from '../tmux/snapshot'
 import { screenFile } from './starting'
 
 /** Bounds the time that a rebuild takes where lines are huge. */
 const MOST_REPLAYED_BYTES = 2 * 2 ** 20
-/** A glimpse crosses the link again and again, so it holds little scrollback. */
-const GLIMPSE_LINES = 100
+/** A cached screen crosses the link again and again, so it holds little scrollback. */
+const CACHED_LINES = 100
 
 const format: Format<Snapshot> = {
   version: 1,
@@ -22,7 +23,8 @@ const format: Format<Snapshot> = {
 }
 const screenPath = ({ dataDir }: Installation, { id }: Session): string => screenFile(sessionDir(dataDir, id))
 
-const glimpsePath = ({ dataDir }: Installation, { id }: Session): string =>
+/** The file keeps the name that the first release gave it. */
+const cachedScreenPath = ({ dataDir }: Installation, { id }: Session): string =>
   join(sessionDir(dataDir, id), 'glimpse.json')
 
 async function capture(installation: Installation, { server }: Session, pane: Pane): Promise<Snapshot> {
@@ -36,9 +38,9 @@ export async function saveScreen(installation: Installation, session: Session, p
 }
 
 /** Keeps the screen of a remote session here, to show while its host cannot be reached. */
-export async function saveGlimpse(installation: Installation, session: LiveSession): Promise<void> {
-  const screen = textSnapshot(await session.server.run(captureCommands(session.pane.id, GLIMPSE_LINES)))
-  await installation.local.writeFile(glimpsePath(installation, session), encodeStored(screen, format))
+export async function cacheScreen(installation: Installation, session: LiveSession): Promise<void> {
+  const screen = textSnapshot(await session.server.run(captureCommands(session.pane.id, CACHED_LINES)))
+  await installation.local.writeFile(cachedScreenPath(installation, session), encodeStored(screen, format))
 }
 
 /** For a session whose screen was never saved, as after a reboot. */
@@ -57,13 +59,17 @@ async function screenFromLog(session: Session, scrollback: number): Promise<Snap
 /** The last screen and scrollback of a session that is asleep or has finished. Never wakes it. */
 export async function lastScreen(installation: Installation, session: Session): Promise<Snapshot> {
   // Another process may be collecting the pane, and then has saved its screen first.
-  const captured = session.pane && (await capture(installation, session, session.pane).catch(() => null))
+  const captured =
+    session.pane &&
+    (await capture(installation, session, session.pane).catch(
+      logUnlessAway(installation.log, 'A pane could not be captured'),
+    ))
   return (
     captured ??
     installation.files.load(screenPath(installation, session), format).value ??
     // This machine's logs can be read even while a server cannot be asked.
     (session.outage && session.record.host !== LOCAL_HOST
-      ? (installation.files.load(glimpsePath(installation, session), format).value ?? {
+      ? (installation.files.load(cachedScreenPath(installation, session), format).value ?? {
           ...session.record.size,
           data: '',
         })

@@ -15,7 +15,14 @@ import { readShellStates, readShellStatuses, type ShellState } from '../activity
 import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
-import { hostsOf, isLive, type LiveSession, type Session, type SessionRecord } from '../model/session'
+import {
+  hostsOf,
+  isLive,
+  type LiveSession,
+  mapByHost,
+  type Session,
+  type SessionRecord,
+} from '../model/session'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import { typeExactly } from '../tmux/input'
@@ -42,7 +49,7 @@ import { SessionReader } from './reader'
 import { lastCommands, privateCursors, storedCursors } from './reading'
 import { lastMarkedTyped, readRecord, readRecords, requireRecord, updateRecord } from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
-import { lastScreen, saveGlimpse } from './saved-screen'
+import { cacheScreen, lastScreen } from './saved-screen'
 import { dismissAgent, putToSleep } from './sleep'
 import { tidySessions } from './tidy'
 import { requireLinesFit } from './typing'
@@ -337,7 +344,7 @@ export class Sessions {
 
   /** Keeps the screen of a remote session here, to show while its host cannot be reached. */
   cacheScreen(session: LiveSession): Promise<void> {
-    return saveGlimpse(this.installation, session)
+    return cacheScreen(this.installation, session)
   }
 
   /** Who uses a host's memory. If `isApp`, this process and its children are counted as Tundra's own. */
@@ -345,9 +352,9 @@ export class Sessions {
     return measureMemory(this.installation, host, isApp && host === LOCAL_HOST ? process.pid : null)
   }
 
-  /** The bytes of each of these sessions, which must be on one host; `null` if they cannot be measured. */
+  /** The bytes of each of these sessions; `null` if they cannot be measured. */
   sizes(sessions: Session[]): Promise<Map<SessionId, number> | null> {
-    return measureSessions(sessions, process.pid)
+    return measureSessions(this.installation, sessions, process.pid)
   }
 
   endUserTmuxSession(host: HostId, name: string): Promise<void> {
@@ -378,16 +385,13 @@ export class Sessions {
     overlook?: Partial<LiveWorkFacts>,
   ): Promise<Map<SessionId, LiveWork | null>> {
     const live = sessions.filter(isLive)
-    const batches = [...new Set(live.map(({ record }) => record.host))].map(async (host) => {
-      const batch = live.filter(({ record }) => record.host === host)
-      const milliseconds = host === LOCAL_HOST || batch.length === live.length ? Infinity : SLOW_HOST_MS
-      const found = await pTimeout(readLiveWork(batch, overlook), {
-        milliseconds,
-        fallback: () => batch.map(() => NOT_CHECKED),
-      })
-      return batch.map(({ id }, at) => [id, found[at] ?? null] as const)
-    })
-    return new Map((await Promise.all(batches)).flat())
+    const found = await mapByHost(live, ({ host }, own) =>
+      pTimeout(readLiveWork(own, overlook), {
+        milliseconds: host.id === LOCAL_HOST || own.length === live.length ? Infinity : SLOW_HOST_MS,
+        fallback: () => own.map(() => NOT_CHECKED),
+      }),
+    )
+    return new Map(live.map(({ id }, at) => [id, found[at] ?? null]))
   }
 
   private async changing<T>(id: SessionId, work: () => Promise<T>): Promise<T> {

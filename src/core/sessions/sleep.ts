@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { isResting, readAgent } from '../agents/agent'
+import { awaitsResume, readAgent } from '../agents/agent'
 import { agentFile } from '../agents/signals/records'
 import type { Installation } from '../installation'
 import { isLive, type LiveSession, type Locked, pidOf, type Session } from '../model/session'
@@ -116,7 +116,7 @@ export async function wake(
 /** Gives up an agent that awaits its resume, so that the session is a plain shell again. */
 export async function dismissAgent(session: Locked<Session>): Promise<void> {
   const agent = await readAgent(session)
-  if (!agent || !isResting(agent)) return
+  if (!agent || !awaitsResume(agent)) return
   const { host } = session.server
   if (isLive(session)) {
     const pids = [agent.run.launcherPid]

@@ -14,6 +14,7 @@ import {
   type SettingKey,
   type Settings,
 } from '../../shared/settings'
+import { type Log, openLog } from '../diagnostics/log'
 import { parseJson, readText, writeAtomically } from './files'
 
 const VERSION = 1
@@ -35,23 +36,24 @@ function parseSettings(text: string): { isNewer: boolean; raw: Record<string, un
 }
 
 /** The values that the file had when any process last understood it, or `null` if none ever has. */
-function readLastGood(dataDir: string): Partial<Settings> | null {
+function readLastGood(dataDir: string, log: Log): Partial<Settings> | null {
   try {
     const text = readText(lastGoodPath(dataDir))
     return text ? checkSettings(parseSettings(text).raw).values : null
-  } catch {
-    // A damaged copy is no copy, and the next good read replaces it.
+  } catch (error) {
+    log.warn('The last good copy of the settings is damaged. The next good read replaces it.', error)
     return null
   }
 }
 
-function keepAsLastGood(dataDir: string, values: Partial<Settings>): void {
+function keepAsLastGood(dataDir: string, values: Partial<Settings>, log: Log): void {
   try {
     writeFileSync(lastGoodPath(dataDir), `${JSON.stringify({ version: VERSION, ...values })}\n`, {
       mode: 0o600,
     })
-  } catch {
+  } catch (error) {
     // Settings must load on a full or read-only disk too. The next load tries again.
+    log.warn('No copy of the settings could be kept', error)
   }
 }
 
@@ -76,13 +78,15 @@ function withDefaults(values: Partial<Settings>): Settings {
  * those kept on disk, else `fallback`, which is what this process last loaded.
  */
 export function loadSettings(dataDir: string, fallback: Settings = defaultSettings): LoadedSettings {
-  const lastGood = readLastGood(dataDir)
+  const log = openLog(dataDir)
+  const lastGood = readLastGood(dataDir, log)
   let text = ''
   try {
     text = readText(settingsPath(dataDir)) ?? ''
     const { values, problems } = checkSettings(parseSettings(text).raw, lastGood ?? {})
     // While an editor saves, the file can be missing or empty for a moment. That must not cost the copy.
-    if (text.trim() && JSON.stringify(values) !== JSON.stringify(lastGood)) keepAsLastGood(dataDir, values)
+    if (text.trim() && JSON.stringify(values) !== JSON.stringify(lastGood))
+      keepAsLastGood(dataDir, values, log)
     return { settings: withDefaults(values), problems }
   } catch (error) {
     const problem = `The file cannot be read: ${messageOf(error)}.`

@@ -23,6 +23,7 @@ function encode(event: ControlEvent, number: number) {
     return Buffer.concat([Buffer.from(head), escaped(event.bytes), Buffer.from('\r\n')])
   }
   if (event.type === 'notification') return Buffer.from(`%${event.name} ${event.argument}\r\n`)
+  if (event.type !== 'reply') throw new Error(`tmux writes no ${event.type}`)
   const guard = `1700000000 ${number} ${Number(event.ours)}`
   return Buffer.from(
     [`%begin ${guard}`, ...event.text.split('\n'), `%${event.ok ? 'end' : 'error'} ${guard}`, ''].join(

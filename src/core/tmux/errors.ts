@@ -1,3 +1,4 @@
+import type { Log } from '../diagnostics/log'
 import { HostUnreachableError } from '../hosts/host'
 
 /** A server has no target only while it has no session, not even the hub: as it starts, and as it ends. */
@@ -34,3 +35,11 @@ export function explainNoPtys(error: Error): never {
   const remedy = 'Close some terminals, or raise the limit (kernel.pty.max, or kern.tty.ptmx_max on macOS)'
   throw new Error(`The system has no pseudo-terminals left. ${remedy}.`, { cause: error })
 }
+
+/** A `catch` handler for a failure that the caller can do without. A lost connection is reported where it is noticed. */
+export const logUnlessAway =
+  (log: Log, what: string) =>
+  (error: unknown): null => {
+    if (!isHostAway(error)) log.warn(what, error)
+    return null
+  }

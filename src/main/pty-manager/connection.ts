@@ -53,8 +53,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     if (isWanted === this.isWanted) return
     this.isWanted = isWanted
     clearTimeout(this.retry)
-    // A failure is reported by the `failed` event.
-    if (this.outage.isRetrying) this.connect().catch(() => {})
+    if (this.outage.isRetrying) this.connectInBackground()
   }
 
   /** Notes an attempt that failed. One that needs the user is not repeated: a host may lock the account. */
@@ -98,6 +97,11 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     await this.client?.close()
   }
 
+  /** Nobody waits for the outcome: `connect` reports a failure by the `failed` event, and tries again later. */
+  private connectInBackground(): void {
+    void Promise.allSettled([this.connect()])
+  }
+
   private async attach(): Promise<void> {
     const server = await this.getServer()
     const client = await server.attach({
@@ -130,7 +134,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   private reconnectLater(): void {
     clearTimeout(this.retry)
     if (this.isClosed || !this.outage.isRetrying) return
-    this.retry = setTimeout(() => void this.connect().catch(() => {}), this.retryMs)
+    this.retry = setTimeout(() => this.connectInBackground(), this.retryMs)
     this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS)
   }
 }

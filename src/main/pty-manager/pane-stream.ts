@@ -91,8 +91,8 @@ export class PaneStream {
       let snapshot: Snapshot
       try {
         snapshot = liveSnapshot(replies, this.carried.toSequences())
-      } catch {
-        // The reply was damaged on its way.
+      } catch (error) {
+        this.pane.server.log.warn('A snapshot was damaged on its way from tmux', error)
         return this.startOver()
       }
       take(snapshot, historySize(replies))

@@ -2,6 +2,7 @@ import pTimeout from 'p-timeout'
 import type { Log } from '../../core/diagnostics/log'
 import type { Session } from '../../core/model/session'
 import type { Sessions } from '../../core/sessions/sessions'
+import { logUnlessAway } from '../../core/tmux/errors'
 import { resizeCommand } from '../../core/tmux/panes'
 import type { SessionId, TerminalSize } from '../../shared/session'
 import type { Preview } from '../../shared/session-view'
@@ -121,13 +122,13 @@ export class Viewers {
 
   /** Pictures of screens, which need no stream and wake nothing. One that cannot be read now is left out. */
   async previews(ids: SessionId[]): Promise<Preview[]> {
-    const results = await Promise.allSettled(
-      this.sources.sessions.monitor.some(ids).map(async (session) => ({
-        id: session.id,
-        rows: await pTimeout(this.visibleRows(session), { milliseconds: SLOW_HOST_MS }),
-      })),
-    )
-    return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []))
+    const { sessions, log } = this.sources
+    const previews = sessions.monitor.some(ids).map(async (session) => {
+      const reading = this.visibleRows(session).catch(logUnlessAway(log, 'A preview could not be read'))
+      const rows = await pTimeout(reading, { milliseconds: SLOW_HOST_MS, message: false })
+      return rows ? { id: session.id, rows } : []
+    })
+    return (await Promise.all(previews)).flat()
   }
 
   private async visibleRows(session: Session): Promise<string[]> {

@@ -1,5 +1,5 @@
 import type { AgentSummary } from '../../../shared/session'
-import type { Session } from '../../model/session'
+import { mapByHost, type Session } from '../../model/session'
 
 /**
  * The files that launch.sh shares with Tundra, in the session's folder.
@@ -57,12 +57,14 @@ export function parseRunRecord(text: string | null): RunRecord | null {
   }
 }
 
-/** Only one that the session's latest shell left. All must be on one host. */
-export async function readRunRecords(sessions: Session[]): Promise<(RunRecord | null)[]> {
-  const texts = await sessions[0]?.server.host.readFiles(sessions.map((session) => agentFile(session, 'run')))
-  return sessions.map(({ record }, at) => {
-    const run = parseRunRecord(texts?.[at] ?? null)
-    return run?.shellPid === record.pids.at(-1) ? run : null
+/** Each session's run record, if its latest shell left one. */
+export function readRunRecords(sessions: Session[]): Promise<(RunRecord | null)[]> {
+  return mapByHost(sessions, async ({ host }, own) => {
+    const texts = await host.readFiles(own.map((session) => agentFile(session, 'run')))
+    return own.map(({ record }, at) => {
+      const run = parseRunRecord(texts[at] ?? null)
+      return run?.shellPid === record.pids.at(-1) ? run : null
+    })
   })
 }
 

@@ -23,7 +23,7 @@ export async function openTerminal(
   const load = async () => (await loadSession(installation, id)) as LiveSession
   const summary = async () => summarize(await load())
   const work = async () => (await readLiveWork([await load()]))[0]
-  const locked = (act: (session: Locked<LiveSession>) => Promise<unknown>) =>
+  const locked = <T>(act: (session: Locked<LiveSession>) => Promise<T>) =>
     withSession(installation, id, (session) => act(session as Locked<LiveSession>))
   await expect.poll(async () => (await summary()).state).toBe('idle')
   return {

@@ -113,7 +113,7 @@ function RestartBar({
   const isFinished = state === 'exited'
   const hint = isFinished ? 'The shell has ended' : agent ? 'Type to resume' : 'Type to wake'
   return (
-    <div className="resting-bar surface">
+    <div className="wake-bar surface">
       {command ? (
         <code className="clipped">{command}</code>
       ) : (
