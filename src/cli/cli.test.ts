@@ -202,3 +202,17 @@ test('a terminal past the limit is refused until one has finished', async ({ san
   await json('kill', id)
   expect(await run('echo', 'room')).toMatchObject({ lines: ['room'] })
 })
+
+test('send and wait report a pause, and a limit must be a number', async ({ sandbox }) => {
+  const { tundra, json, run } = cliIn(sandbox)
+  await run('--name', 'job', '--', 'sh', '-c', 'printf "word? "; read word; echo "got $word"')
+  expect(await json('pause', 'job')).toMatchObject({ paused: true, state: 'running' })
+  expect(await tundra('send', 'job', 'this')).toEqual(failure('is paused', 0))
+  expect(await tundra('wait', 'job', '--for', 'exit')).toEqual(failure('is paused'))
+  for (const limit of ['0', '2GB', '1e3', ''])
+    expect(await tundra('limit', 'job', limit)).toEqual(failure('a limit is a number of MiB'))
+  expect(await json('resume', 'job')).toMatchObject({ paused: false, memoryLimitMiB: null })
+  expect(await json('wait', 'job', '--for', 'pattern', '--pattern', 'got this')).toMatchObject({
+    outcome: 'pattern',
+  })
+})

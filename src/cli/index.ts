@@ -14,6 +14,7 @@ import { addList } from './commands/list'
 import { addMcp } from './commands/mcp'
 import { addMem } from './commands/mem'
 import { addOpen } from './commands/open'
+import { addPausing } from './commands/pause'
 import { addPin } from './commands/pin'
 import { addRead } from './commands/read'
 import { addRun } from './commands/run'
@@ -35,6 +36,7 @@ const COMMANDS = [
   addSleep,
   addWake,
   addPin,
+  addPausing,
   addAttach,
   addMem,
   addSearch,

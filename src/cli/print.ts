@@ -47,9 +47,11 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
 }
 
-export function describeState({ id, pid, state, exitCode, runtimeMs }: SessionSummary): string {
+export function describeState(summary: SessionSummary): string {
+  const { id, pid, state, exitCode, runtimeMs, pauseReason } = summary
+  const doing = pauseReason === null ? STATES[state] : `is paused, because ${oneLine(pauseReason)}`
   const ending = exitCode === null ? '' : ` with code ${exitCode} after ${formatDuration(runtimeMs)}`
-  return `Session ${id}${pid === null ? '' : ` (PID ${pid})`} ${STATES[state]}${ending}`
+  return `Session ${id}${pid === null ? '' : ` (PID ${pid})`} ${doing}${ending}`
 }
 
 /** What a page leaves out. `since` is how this client spells that argument. */

@@ -89,7 +89,7 @@ export function createService(installation: Installation, options: ServiceOption
   const settingsOf = (id: SessionId): Settings => ({ ...settings.value, ...workspaces.overridesOf(id) })
 
   const connections = new Connections(installation, monitor)
-  const input = new InputRouter(sessions)
+  const input = new InputRouter(sessions, log)
   const lastTypedAt = (id: SessionId): number | null => input.lastTypedAt(id)
   const scrollbackLines = (id: SessionId): number => settingsOf(id).scrollbackLines
   const viewers = new Viewers({ sessions, connections, clients, log, scrollbackLines })
@@ -199,6 +199,7 @@ export function createService(installation: Installation, options: ServiceOption
     const patience = setTimeout(() => connections.dropRemoteHosts(), SILENT_HOST_MS)
     // Keys that wait for a wake are among these calls.
     await Promise.all([...callsUnderWay, attaching, timers.dispose()])
+    await input.dispose()
     await duties.release()
     await monitor.dispose()
     clearTimeout(patience)

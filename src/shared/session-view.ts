@@ -1,4 +1,4 @@
-import type { Outage, Question, SessionId, SessionSummary, TerminalSize } from './session'
+import type { Outage, PausedBy, Question, SessionId, SessionSummary, TerminalSize } from './session'
 
 /** A session as the canvas needs it. */
 export interface SessionView extends SessionSummary, TerminalSize {
@@ -9,6 +9,9 @@ export interface SessionView extends SessionSummary, TerminalSize {
   outage: Outage | null
   runsShell: boolean
   pinned: boolean
+  pausedBy: PausedBy | null
+  /** Why it was ended to free memory. It is set until the session runs again. */
+  endedBecause: string | null
   /** The user has put it on a canvas. One that a script started is shown only in passing. */
   placed: boolean
   /** What a waiting program asks, unless it is a full-screen one. */

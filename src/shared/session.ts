@@ -31,6 +31,16 @@ export interface Outage {
   isRetrying: boolean
 }
 
+/** Only a pause for `pressure` ever lifts itself. */
+export const pausedBy = z.enum(['user', 'limit', 'pressure'])
+export type PausedBy = z.infer<typeof pausedBy>
+
+const LIMIT_RANGE = 'a limit is a number of MiB from 1 to 1073741824'
+export const memoryLimitMiB = z
+  .number(LIMIT_RANGE)
+  .min(1, LIMIT_RANGE)
+  .max(2 ** 30, LIMIT_RANGE)
+
 export interface AgentSummary {
   kind: string
   status: 'working' | 'needs-you' | 'done' | 'unknown'
@@ -53,6 +63,11 @@ export interface SessionSummary {
   startedAt: string
   runtimeMs: number
   agent: AgentSummary | null
+  /** Its processes are stopped until it is resumed. */
+  paused: boolean
+  pauseReason: string | null
+  /** It is paused when it uses more than this. */
+  memoryLimitMiB: number | null
 }
 
 /** What a program that waits for input is asking. */

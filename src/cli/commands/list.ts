@@ -9,13 +9,14 @@ const HEADINGS = ['ID', 'NAME', 'STATE', 'PID', 'TIME', 'COMMAND']
 const HOST_COLUMN = 2
 const LONGEST_COMMAND = 60
 
-function rowOf({ id, name, state, exitCode, pid, runtimeMs, command, agent }: SessionSummary): string[] {
+function rowOf(summary: SessionSummary): string[] {
+  const { id, name, state, exitCode, pid, runtimeMs, command, agent, paused } = summary
   const isAgentAwake = agent && state !== 'hibernated' && state !== 'asleep'
   const note = isAgentAwake ? `${agent.kind}: ${agent.status}` : (exitCode ?? agent?.kind)
   return [
     id,
     name,
-    note === undefined ? state : `${state} (${note})`,
+    paused ? 'paused' : note === undefined ? state : `${state} (${note})`,
     String(pid ?? '-'),
     formatDuration(runtimeMs),
     command.length > LONGEST_COMMAND ? `${command.slice(0, LONGEST_COMMAND - 1)}…` : command,

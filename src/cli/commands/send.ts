@@ -3,7 +3,7 @@ import type { Input } from '../../core/sessions/input'
 import { withEnter } from '../../core/sessions/sessions'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
-import { print } from '../print'
+import { describeState, print } from '../print'
 
 interface Options {
   newline: boolean
@@ -25,6 +25,8 @@ export function addSend(program: Command, context: Context): void {
       const input = inputOf(text, options)
       const sessions = context.sessions()
       const { session, before } = await sessions.deliver(await sessions.find(reference), input)
-      print(command, { ...(await sessions.summarize(session)), snapshot: before.snapshot }, [])
+      const summary = await sessions.summarize(session)
+      const notes = summary.paused ? [`${describeState(summary)}. It gets the input when it is resumed`] : []
+      print(command, { ...summary, snapshot: before.snapshot }, [], notes)
     })
 }

@@ -41,6 +41,9 @@ function summaryOf({ pid, request, startedAt }: Runner): SessionSummary {
     startedAt: new Date(startedAt).toISOString(),
     runtimeMs: Date.now() - startedAt,
     agent: null,
+    paused: false,
+    pauseReason: null,
+    memoryLimitMiB: null,
   }
 }
 

@@ -147,6 +147,29 @@ function addTerminate(server: McpServer, { sessions, scripts }: ToolParts): void
   })
 }
 
+function addPausing(server: McpServer, { sessions, scripts }: ToolParts): void {
+  const descriptions = {
+    pause:
+      'Stop a process and everything it started where they are, until resume_process. Nothing is lost and no ' +
+      'memory is freed. Input waits meanwhile, and C-c resumes it.',
+    resume: 'Let a paused process go on. Tundra itself pauses one that is about to use up the memory.',
+  }
+  for (const name of ['pause', 'resume'] as const) {
+    const schemas = { inputSchema: fields({ pid: target }), outputSchema: fields(sessionFields) }
+    server.registerTool(
+      `${name}_process`,
+      { description: descriptions[name], ...schemas },
+      async ({ pid }) => {
+        if (scripts.find(pid)) throw new Error(`${NODE_LOCAL} has no process of its own to ${name}`)
+        const id = await sessions.find(String(pid))
+        await sessions[name](id)
+        const { summary } = await sessions.describe(id)
+        return reply(withShortCommand(summary), [describeState(summary)])
+      },
+    )
+  }
+}
+
 function addList(server: McpServer, { sessions, scripts }: ToolParts): void {
   const config = {
     description: "List the terminal sessions and what each is doing, the user's own included.",
@@ -170,5 +193,5 @@ function addList(server: McpServer, { sessions, scripts }: ToolParts): void {
 }
 
 export function addProcessTools(server: McpServer, parts: ToolParts): void {
-  for (const add of [addStart, addInteract, addTerminate, addList]) add(server, parts)
+  for (const add of [addStart, addInteract, addTerminate, addPausing, addList]) add(server, parts)
 }

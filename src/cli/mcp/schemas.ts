@@ -41,6 +41,9 @@ export const sessionFields = {
   startedAt: z.string(),
   runtimeMs: z.number(),
   agent: z.object({ kind: z.string(), status: z.string(), conversationId: z.string().nullable() }).nullable(),
+  paused: z.boolean(),
+  pauseReason: z.string().nullable(),
+  memoryLimitMiB: z.number().nullable(),
 }
 
 export const reportFields = {

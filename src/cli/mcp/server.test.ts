@@ -50,6 +50,8 @@ test("Desktop Commander's tools and arguments are all there", async ({ sandbox }
       'verbose_timing',
     ]),
     force_terminate: ['pid'],
+    pause_process: ['pid'],
+    resume_process: ['pid'],
     list_sessions: ['all'],
     list_processes: ['host'],
     kill_process: ['pid', 'host'],
@@ -287,4 +289,18 @@ test('what is past a limit is refused, and the server and its process go on', as
   addSleepingSessions(sandbox, MAX_TERMINALS - 1)
   await expect(call('start_process', { command: 'true' })).rejects.toThrow('at most 2,000 terminals')
   expect((await call('interact_with_process', { pid, input: 'still here' })).lines).toEqual(['still here'])
+})
+
+test('a paused process takes no input until it is resumed, and every reply says so', async ({ sandbox }) => {
+  const { call } = await connect(sandbox)
+  const { pid } = await call('start_process', { command: 'read -p "word? " word; echo "got $word"' })
+  expect(await call('pause_process', { pid })).toMatchObject({ paused: true, waitingForInput: false })
+  expect((await call('interact_with_process', { pid, input: 'this' })).text).toContain(
+    'is paused, because you asked',
+  )
+  expect(await call('wait_for_process', { pid, for: 'quiet', quiet_ms: 1 })).toMatchObject({
+    outcome: 'paused',
+  })
+  expect(await call('resume_process', { pid })).toMatchObject({ paused: false })
+  expect((await call('wait_for_process', { pid, for: 'exit' })).lines).toContain('got this')
 })

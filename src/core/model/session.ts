@@ -1,9 +1,11 @@
 // What a session is. Nothing here loads or changes one, so the folders that only inspect sessions may import it.
 import { z } from 'zod'
 import {
-  type HostId,
   hostId,
+  type HostId,
+  memoryLimitMiB,
   type Outage,
+  pausedBy,
   type SessionId,
   sessionId,
   terminalSize,
@@ -43,11 +45,28 @@ export const recordSchema = z.object({
   ended: z.object({ at: z.number(), exitCode: z.int().nullable() }).nullable(),
   /** It was closed while its host could not be reached, so its processes have yet to be ended. */
   awaitsEnd: z.boolean().optional(),
+  /** It can outlast the processes, as after a reboot, so ask `pauseOf` whether the session is paused now. */
+  paused: z
+    .object({
+      by: pausedBy,
+      reason: z.string(),
+      at: z.number(),
+      availableBytes: z.number().optional(),
+      /** The processes to continue, parents first. */
+      processes: z.array(z.object({ pid: z.int(), started: z.string() })),
+    })
+    .optional(),
+  /** When its last pause ended. */
+  resumedAt: z.number().optional(),
+  memoryLimitMiB: memoryLimitMiB.optional(),
+  /** Why it was ended to free memory. */
+  endedBecause: z.string().optional(),
   /** A start or a wake is under way, or was cut short. These fields apply once its command runs. */
   starting: z.object({ cwd: z.string(), runsShell: z.boolean(), launchedAt: z.number() }).optional(),
 })
 
 export type SessionRecord = z.infer<typeof recordSchema>
+export type Pause = NonNullable<SessionRecord['paused']>
 export type Ending = NonNullable<SessionRecord['ended']>
 
 /** A record joined with what tmux and the host said about it at one moment. */
@@ -80,6 +99,11 @@ export function isLive(session: Session): session is LiveSession {
 
 export const isAsleep = (session: Session): boolean =>
   session.ended === null && !session.outage && !isLive(session)
+
+/** `null` unless it is paused now. A session whose host is away is taken to be as it was left. */
+export function pauseOf({ record, pane, outage }: Session): Pause | null {
+  return record.paused && (outage || (pane && !pane.dead)) ? record.paused : null
+}
 
 /** The command's own pid; `null` while asleep. */
 export const pidOf = (session: Session): number | null =>

@@ -3,12 +3,20 @@ import { join as shellJoin } from 'shlex'
 import type { HostId, Outage, SessionId, SessionState, SessionSummary } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { readActivities } from '../activity/activity'
-import type { Activity } from '../activity/decide-waiting'
+import { type Activity, RUNNING } from '../activity/decide-waiting'
 import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
 import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
 import { readRunRecords } from '../agents/signals/records'
 import type { Installation } from '../installation'
-import { isLive, mapByHost, pidOf, runtimeOf, type Session, type SessionRecord } from '../model/session'
+import {
+  isLive,
+  mapByHost,
+  pauseOf,
+  pidOf,
+  runtimeOf,
+  type Session,
+  type SessionRecord,
+} from '../model/session'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
@@ -79,6 +87,7 @@ export function summaryOf(
   now = Date.now(),
 ): SessionSummary {
   const { id, record, ended, server } = session
+  const pause = pauseOf(session)
   return {
     id,
     name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
@@ -92,6 +101,9 @@ export function summaryOf(
     startedAt: new Date(record.startedAt).toISOString(),
     runtimeMs: runtimeOf(session, now),
     agent,
+    paused: pause !== null,
+    pauseReason: pause?.reason ?? null,
+    memoryLimitMiB: record.memoryLimitMiB ?? null,
   }
 }
 
@@ -103,7 +115,8 @@ function describe(
   now: number,
 ): DescribedSession {
   const { ended, outage, record, server } = session
-  const activity = withAgent(seen, agent)
+  // Whatever a paused program was waiting for, it can take no input now.
+  const activity = seen && pauseOf(session) ? RUNNING : withAgent(seen, agent)
   const awake = agent && agent.phase !== 'running' ? 'hibernated' : activity?.state
   const state: SessionState = (activity && awake) ?? (ended ? 'exited' : outage ? 'unknown' : 'asleep')
   const program =
@@ -183,6 +196,8 @@ export function viewOf(session: DescribedSession): SessionView {
     hasOwnName: record.name !== null,
     runsShell: record.runsShell,
     pinned: record.pinned,
+    pausedBy: pauseOf(session)?.by ?? null,
+    endedBecause: record.endedBecause ?? null,
     placed: record.placed,
     question: pane?.alternateScreen || agent ? null : (activity?.question ?? null),
     needsAnswer: activity?.needsAnswer ?? false,

@@ -1,7 +1,7 @@
 import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import { isLive, pidOf, type Session, type SessionRecord } from '../model/session'
+import { isLive, pauseOf, pidOf, type Session, type SessionRecord } from '../model/session'
 import type { Owner } from '../processes/ownership'
 import { terminateProcesses } from '../processes/terminate'
 import { poll } from '../scheduling/poll'
@@ -23,6 +23,13 @@ export const ownerOf = (id: string, panes: (Pane | null)[]): Owner => ({
 
 /** A `tundra kill` that runs inside the session must live to finish its work. */
 const ourselves = ({ host }: TmuxServer): number[] => (host.id === LOCAL_HOST ? [process.pid] : [])
+
+/** Long enough for a program to exit on a signal. It runs meanwhile, and may be using up the last of the memory. */
+const RUNAWAY_GRACE_MS = 200
+
+/** How long the session's processes get to exit when it is ended; `undefined` for the usual time. */
+export const graceFor = (session: Session): number | undefined =>
+  pauseOf(session)?.by === 'pressure' ? RUNAWAY_GRACE_MS : undefined
 
 /** Where the session was, and how large, when it stopped. */
 export function lastPlace({ pane, record }: Session): Pick<SessionRecord, 'cwd' | 'size'> {
@@ -50,7 +57,7 @@ export function endSession(
     await terminateProcesses(server.processes, ownerOf(id, panes), {
       hangUp: record.runsShell && pid ? [pid] : [],
       spare: [...wrapper, ...ourselves(server)],
-      graceMs,
+      graceMs: graceMs ?? graceFor(session),
     })
     const report =
       isLive(session) && (await poll(async () => (await readEndings(server, [dir]))[0], WRAPPER_REPORT_MS))
@@ -61,7 +68,12 @@ export function endSession(
       // The log trimmer knows a finished session by this file. Empty, it holds no exit code.
       if (!session.ended && !report)
         await server.host.writeFile(exitFile(dir), '').catch(installation.log.warn)
-      return await updateRecord(installation, id, { ...lastPlace(session), ended, awaitsEnd: undefined })
+      return await updateRecord(installation, id, {
+        ...lastPlace(session),
+        ended,
+        awaitsEnd: undefined,
+        paused: undefined,
+      })
     } finally {
       await killWindows(panes)
     }

@@ -5,11 +5,12 @@ import { awaitsResume, readAgent } from '../agents/agent'
 import { resume } from '../agents/resume'
 import { pauseBeforeEnter } from '../agents/signals/input-box'
 import type { Installation } from '../installation'
-import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
+import { isLive, type LiveSession, type Locked, pauseOf, type Session } from '../model/session'
 import { type LogEnd, readLogEnd } from '../output/log'
 import { poll } from '../scheduling/poll'
 import type { Command } from '../tmux/command'
 import { recentSession } from './load'
+import { resumeSession } from './pause'
 import { lockSession, markTyped, requireRecord } from './record'
 import { restartKilledWriters } from './restart-writer'
 import { wake } from './sleep'
@@ -75,6 +76,7 @@ export async function makeLive(
 ): Promise<Locked<LiveSession>> {
   const agent = await readAgent(session)
   if (agent && awaitsResume(agent)) {
+    if (pauseOf(session)) throw new Error(`Session ${session.id} is paused. Resume it first.`)
     const awake = isLive(session) ? session : await wake(installation, session)
     await resume(awake, agent, waiting)
     return awake
@@ -89,7 +91,13 @@ export async function makeLive(
   return woken
 }
 
-/** Types text or presses a key, waking the session first if it is asleep. */
+const isInterrupt = (input: Input): boolean =>
+  'key' in input ? tmuxKey(input.key) === 'C-c' : input.text.startsWith('\x03')
+
+/**
+ * Types text or presses a key, waking the session first if it is asleep. Ctrl-C resumes a paused session, and
+ * other input waits in its terminal.
+ */
 export async function deliverInput(
   installation: Installation,
   id: SessionId,
@@ -101,6 +109,8 @@ export async function deliverInput(
   requireRecord(installation, id)
   // Not `withSession`, which would ask tmux about the session for every input.
   return lockSession(installation, id, async (locked) => {
+    if (requireRecord(installation, id).paused && isInterrupt(input))
+      await resumeSession(installation, await recentSession(installation, locked))
     const session = await makeLive(
       installation,
       await recentSession(installation, locked),

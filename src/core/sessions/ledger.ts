@@ -10,7 +10,8 @@ import type { Format } from '../storage/stored-file'
 const KEPT_ENTRIES = 200
 
 const format: Format<{ entries: LedgerEntry[] }> = {
-  version: 1,
+  // Version 1 has the same shape, and knows only the actions detach, release, hibernate, sleep and end.
+  version: 2,
   schema: z.object({ entries: z.array(ledgerEntry) }),
   parse: parseJsonQuickly,
 }

@@ -11,7 +11,7 @@ import { readShellChanges } from '../activity/shell-changes'
 import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
 import { type Agent, readAgents, unlaunchedAdapter } from '../agents/agent'
 import { whyKept } from '../agents/hibernate'
-import { type LiveSession, mapByHost } from '../model/session'
+import { type LiveSession, mapByHost, pauseOf } from '../model/session'
 
 export interface LiveWork {
   /** From the most protected to the least. */
@@ -23,6 +23,7 @@ export interface LiveWork {
 
 export interface LiveWorkFacts extends SessionPrograms {
   pinned: boolean
+  isPaused: boolean
   attachedFromOutside: boolean
   hasCustomEnvironment: boolean
   status: ShellStatus | null
@@ -61,6 +62,7 @@ function decideLiveWork(facts: LiveWorkFacts): LiveWork | null {
   if (facts.hasDraft) return work('draft', 'a command is typed but not sent')
 
   if (agent?.keptBecause) return work('agent', agent.keptBecause)
+  if (facts.isPaused) return work('program', 'it is paused')
   if (agent && !agent.awaitsResume)
     return { ...work('program', `${agent.title} is open`), canHibernate: true }
 
@@ -108,6 +110,7 @@ async function readLiveWorkFacts(sessions: LiveSession[]): Promise<LiveWorkFacts
   const facts = sessions.map((session, at) => ({
     ...found[at]!,
     pinned: session.record.pinned,
+    isPaused: pauseOf(session) !== null,
     attachedFromOutside: session.pane.attachedFromOutside,
     hasCustomEnvironment: session.record.hasCustomEnvironment,
     status: statuses[at] ?? null,

@@ -70,7 +70,7 @@ export class SessionReader {
     const { id } = await this.sessions.create(request)
     let waited: Waited | undefined
     try {
-      waited = await this.waitFor(id, { for: 'exit' }, limit)
+      waited = await this.waitFor(id, { for: 'exit', outlastsPause: true }, limit)
     } finally {
       if (waited?.outcome !== 'exit') await this.sessions.end(id)
     }

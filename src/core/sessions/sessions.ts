@@ -6,6 +6,7 @@ import type { LedgerEntry } from '../../shared/reclamation'
 import {
   type HostId,
   LOCAL_HOST,
+  type PausedBy,
   type SessionId,
   type SessionSummary,
   type Snapshot,
@@ -20,6 +21,7 @@ import {
   isLive,
   type LiveSession,
   mapByHost,
+  pauseOf,
   type Session,
   type SessionRecord,
 } from '../model/session'
@@ -44,6 +46,7 @@ import { type LiveWork, type LiveWorkFacts, readLiveWork } from './live-work'
 import { type HostSessions, listSessions, loadSession, remember, withSession } from './load'
 import { describeUnaccounted, endUserTmuxSession, measureMemory, measureSessions } from './memory'
 import { Monitor, type SessionMonitor } from './monitor'
+import { BY_HAND, type PauseRequest, pauseSession, resumeSession, withSessionAtOnce } from './pause'
 import { endProcess, readSessionProcesses, type SessionProcess } from './processes'
 import { SessionReader } from './reader'
 import { lastCommands, privateCursors, storedCursors } from './reading'
@@ -182,7 +185,7 @@ export class Sessions {
 
   async update(
     id: SessionId,
-    change: Partial<Pick<SessionRecord, 'name' | 'pinned' | 'placed'>>,
+    change: Partial<Pick<SessionRecord, 'name' | 'pinned' | 'placed' | 'memoryLimitMiB'>>,
   ): Promise<void> {
     await this.changing(id, () => updateRecord(this.installation, id, change))
   }
@@ -232,6 +235,44 @@ export class Sessions {
     return this.changing(id, () => withSession(this.installation, id, dismissAgent))
   }
 
+  /** Stops all its processes where they are, and writes that in the ledger unless it was paused already. */
+  async pause(id: SessionId, request: PauseRequest = BY_HAND): Promise<void> {
+    const { installation } = this
+    const reason = await this.changing(id, () =>
+      withSessionAtOnce(installation, id, this.monitor.get(id), async (session) => {
+        const recorded = await pauseSession(installation, session, request)
+        return pauseOf(session) ? null : recorded
+      }),
+    )
+    if (reason) await this.note(id, { action: 'pause', reason, freedBytes: 0 })
+  }
+
+  /** Does nothing unless it is paused. With `onlyIfPausedBy`, a pause of another kind stays. */
+  async resume(id: SessionId, reason = 'you asked', onlyIfPausedBy?: PausedBy): Promise<void> {
+    const { installation } = this
+    const isResumed = await this.changing(id, () =>
+      withSession(installation, id, async (session) => {
+        if (onlyIfPausedBy && pauseOf(session)?.by !== onlyIfPausedBy) return false
+        return resumeSession(installation, session)
+      }),
+    )
+    if (isResumed) await this.note(id, { action: 'resume', reason, freedBytes: 0 })
+  }
+
+  /** Ends it as `end` does, for the sake of its memory. The ledger and its terminal say so. */
+  async endForMemory(id: SessionId, graceMs?: number): Promise<string | null> {
+    const session = await this.describe(id)
+    const freedBytes = (await this.sizes([session]))?.get(id) ?? null
+    const pause = pauseOf(session)
+    const reason = pause && pause.by !== 'user' ? `you asked, after ${pause.reason}` : 'you asked'
+    return this.changing(id, async () => {
+      const record = await endSession(this.installation, id, graceMs)
+      await this.noteEnding(id, reason)
+      await this.note(id, { action: 'end', reason, freedBytes, name: session.summary.name })
+      return describeUnaccounted(this.installation, record)
+    })
+  }
+
   /** Ends a session's processes, measures what that freed, and writes it in the ledger. `null` if nothing was tried. */
   reclaim(id: SessionId, { action, reason, confirm }: Reclaiming): Promise<LedgerEntry | null> {
     const measure = async (session: Session): Promise<number | null> => {
@@ -244,9 +285,12 @@ export class Sessions {
         const before = await measure(session)
         const described = (await describeSessions([session]))[0]!
         if (confirm && !(await confirm(described, before))) return null
+        // An agent has to run in order to quit.
+        if (action === 'hibernate') await resumeSession(this.installation, session)
         const failure = await (
           action === 'hibernate' ? hibernate(session) : putToSleep(this.installation, session)
         ).then(() => null, messageOf)
+        if (action === 'end' && failure === null) await this.noteEnding(id, reason)
         const after = failure === null ? await measure(session) : null
         const freedBytes = before === null || after === null ? null : Math.max(0, before - after)
         const entry = {
@@ -267,6 +311,7 @@ export class Sessions {
   /** Gives a warning if one of its processes may have outlived it. */
   end(id: SessionId, graceMs?: number): Promise<string | null> {
     const { installation } = this
+    if ((this.record(id)?.paused?.by ?? 'user') !== 'user') return this.endForMemory(id, graceMs)
     return this.changing(id, async () =>
       describeUnaccounted(installation, await endSession(installation, id, graceMs)),
     )
@@ -392,6 +437,19 @@ export class Sessions {
       }),
     )
     return new Map(live.map(({ id }, at) => [id, found[at] ?? null]))
+  }
+
+  private async note(
+    id: SessionId,
+    step: Pick<LedgerEntry, 'action' | 'reason' | 'freedBytes'> & { name?: string },
+  ): Promise<void> {
+    const name = step.name ?? (this.monitor.get(id) ?? (await this.describe(id))).summary.name
+    await this.ledger.add({ at: Date.now(), session: id, failure: null, ...step, name })
+  }
+
+  /** A full disk must not make an ending look as if it had failed. */
+  private async noteEnding(id: SessionId, endedBecause: string): Promise<void> {
+    await updateRecord(this.installation, id, { endedBecause }).catch(this.installation.log.warn)
   }
 
   private async changing<T>(id: SessionId, work: () => Promise<T>): Promise<T> {

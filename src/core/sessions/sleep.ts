@@ -9,10 +9,11 @@ import { poll } from '../scheduling/poll'
 import { killWindows } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { readFolders, saveFolder } from './describe'
-import { lastPlace, ownerOf } from './end'
+import { graceFor, lastPlace, ownerOf } from './end'
 import { holdFirstReleaseVariables, inheritAgain } from './inheritance'
 import { launchPane, shellOf } from './launch'
 import { loadSession } from './load'
+import { resumeSession } from './pause'
 import { requireRecord, updateRecord } from './record'
 import { restartKilledWriters } from './restart-writer'
 import { lastScreen, saveScreen } from './saved-screen'
@@ -37,6 +38,7 @@ export async function putToSleep(installation: Installation, session: Locked<Liv
     // A hang-up would run the user's exit traps and logout files. The history is saved after each command.
     kill: record.runsShell && pid ? [pid] : [],
     spare: wrapper,
+    graceMs: graceFor(session),
   })
   await killWindows([pane])
 }
@@ -90,6 +92,8 @@ export async function wake(
     const settled = await loadSession(installation, id)
     return isLive(settled) ? settled : wake(installation, settled, command)
   }
+  // A detached process outlives its tmux server, and nothing else would ever continue it.
+  await resumeSession(installation, session)
   const server = await installation.server(record.host)
   const { data } = await lastScreen(installation, session)
   if (session.pane) {

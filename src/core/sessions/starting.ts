@@ -43,6 +43,8 @@ function started(record: SessionRecord, pid: number): SessionRecord {
     starting: undefined,
     pids: [...pids, pid],
     ended: null,
+    paused: undefined,
+    endedBecause: undefined,
     hasCustomEnvironment: false,
   }
 }

@@ -2,7 +2,7 @@ import { readForegrounds } from '../activity/foreground'
 import { readTerminalSettings } from '../activity/terminal-state'
 import type { HostInfo } from '../hosts/host'
 import type { Installation } from '../installation'
-import { isLive, type LiveSession } from '../model/session'
+import { isLive, type LiveSession, pauseOf } from '../model/session'
 import { type Position, readLogEnd } from '../output/log'
 import { readProcesses } from '../processes/process-table'
 import { pasteText, typeExactly } from '../tmux/input'
@@ -153,6 +153,8 @@ export async function typeText(
 ): Promise<void> {
   const pieces = splitIntoPieces(text, LONGEST_LINE[session.server.info.platform])
   if (!pieces.some(({ isDelicate }) => isDelicate)) return typePieces(session, pieces, 'keys', beforeEnter)
+  if (pauseOf(session))
+    throw new Error(`Session ${session.id} is paused, and cannot take tabs or long lines. Resume it first.`)
 
   async function nextListener(timeoutMs: number, after?: Position): Promise<Listener> {
     await waitFor(installation, session.id, { for: 'input', after }, { timeoutMs })

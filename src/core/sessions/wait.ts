@@ -1,7 +1,7 @@
 import type { SearchHit } from '../../shared/output'
 import { type SessionId, type SessionSummary, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Installation } from '../installation'
-import { isLive, type Session } from '../model/session'
+import { isLive, pauseOf, type Session } from '../model/session'
 import { readBlocks } from '../output/blocks'
 import {
   awaitLastOutput,
@@ -117,7 +117,8 @@ const PATTERN_GRACE_MS = 1000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export type Goal =
-  | { for: 'exit' }
+  /** `outlastsPause` is for a caller that would end the session if the wait ended early. */
+  | { for: 'exit'; outlastsPause?: boolean }
   | { for: 'input'; after?: Position }
   | { for: 'quiet'; quietMs?: number }
   /** `since` is a snapshot; `null` stands for the beginning. */
@@ -130,7 +131,16 @@ export interface WaitLimit {
   signal?: AbortSignal
 }
 
-export const OUTCOMES = ['exit', 'input', 'quiet', 'output', 'pattern', 'asleep', 'timeout'] as const
+export const OUTCOMES = [
+  'exit',
+  'input',
+  'quiet',
+  'output',
+  'pattern',
+  'asleep',
+  'paused',
+  'timeout',
+] as const
 export type Outcome = (typeof OUTCOMES)[number]
 
 export interface Waited {
@@ -174,7 +184,7 @@ async function conclude(outcome: Outcome, session: Session, found: Found = {}): 
   }
 }
 
-/** Also ends when the session exits or is asleep. Holds no lock, and rejects when aborted. */
+/** Also ends when the session exits, is asleep or is paused. Holds no lock, and rejects when aborted. */
 export async function waitFor(
   installation: Installation,
   id: SessionId,
@@ -188,8 +198,11 @@ export async function waitFor(
     const session = await recentSession(installation, id)
     await watchWriter(installation, session)
     await awaitLastOutput(session)
-    const found = await check(session)
+    const isPaused = pauseOf(session) !== null
+    // A paused program is silent and may look ready for input, but only what it has printed counts.
+    const found = !(isPaused && (goal.for === 'quiet' || goal.for === 'input')) && (await check(session))
     if (found) return conclude(goal.for, session, found)
+    if (isPaused && !(goal.for === 'exit' && goal.outlastsPause)) return conclude('paused', session)
     if (isLive(session)) return null
     const stopped = session.ended ? 'exit' : 'asleep'
     return conclude(goal.for === 'quiet' ? 'quiet' : stopped, session)

@@ -97,7 +97,8 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     const inherited = this.inherited.get(id)
     const before = this.seen.get(id) ?? inherited?.seen
     this.inherited.delete(id)
-    this.seen.set(id, seenOf(view))
+    // A paused shell counts as running, and its return to the prompt would pass for the end of a command.
+    this.seen.set(id, view.paused && before ? { ...seenOf(view), state: before.state } : seenOf(view))
     if (inherited?.news) {
       this.news.set(id, inherited.news)
       this.emit('changed')
@@ -128,7 +129,7 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     if (!isQuestion(item) && this.isWatched(id)) return
     const list = isQuestion(item) ? this.questions : this.news
     // A question that only changes its text, as with a countdown, is announced once.
-    const isAnnounced = isQuestion(item) && list.has(id)
+    const isAnnounced = isQuestion(item) && list.get(id)?.kind === item.kind
     list.set(id, item)
     if (isNew && !isAnnounced) this.emit('added', item)
     this.emit('changed')

@@ -11,7 +11,9 @@ const BY_THE_USER = [130, 146, 148]
 export type Need = Pick<AttentionItem, 'kind' | 'text'>
 
 /** What a session is stuck on, for as long as it is. */
-export function questionOf({ needsAnswer, agent, question }: SessionView): Need | null {
+export function questionOf(view: SessionView): Need | null {
+  const { needsAnswer, agent, question, pausedBy, pauseReason } = view
+  if (pausedBy && pausedBy !== 'user') return { kind: 'paused', text: `Paused because ${pauseReason}` }
   if (!needsAnswer) return null
   if (agent) return { kind: 'agent-asks', text: 'Needs your answer' }
   return { kind: 'program-asks', text: question?.text.trim() || 'Waiting for input' }

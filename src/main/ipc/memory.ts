@@ -21,7 +21,8 @@ export function memoryHandlers(
     measure: ({ host }) => memory.measure(host),
     sizes: async () => Object.fromEntries(await memory.measureSessions()),
     async kill(id, host) {
-      if (sessions.record(id)) warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.end(id)))
+      if (sessions.record(id))
+        warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.endForMemory(id)))
       else await sessions.endOrphan(host, id)
     },
     killUserTmux: (name, host) => sessions.endUserTmuxSession(host, name),

@@ -55,6 +55,9 @@ export function sessionHandlers(
     },
     rename: (id, name) => sessions.update(id, { name }),
     pin: (id, pinned) => sessions.update(id, { pinned }),
+    pause: (id) => input.holdingKeys(id, () => sessions.pause(id)),
+    resume: (id) => sessions.resume(id),
+    setLimit: (id, limit) => sessions.update(id, { memoryLimitMiB: limit ?? undefined }),
     send: (id, text) => input.write(id, text),
     async liveWork(ids, { programsOnly }) {
       const asked = monitor.some(ids)

@@ -58,6 +58,7 @@ export class Facts {
       name: summary.name,
       state: summary.state,
       remote: record.host !== LOCAL_HOST,
+      isPaused: summary.paused,
       settings: settingsOf(id),
       isAttended,
       offScreenSince: shift(clients.offScreenSince(id)),
@@ -66,8 +67,10 @@ export class Facts {
       focused: clients.some(({ shows }) => shows.focused === id),
       parked: parked.get(id) ?? null,
       lastTypedAt: shift(Math.max(lastTypedAt(id) ?? 0, sessions.lastSentAt(id) ?? 0) || null),
-      lastOutputAt: this.clock.shift(Math.max(record.launchedAt, (pane?.lastOutputAt ?? 0) + TMUX_CLOCK_MS)),
-      agentChangedAt: shift(agent?.changedAt ?? null),
+      lastOutputAt: this.clock.shift(
+        Math.max(record.launchedAt, record.resumedAt ?? 0, (pane?.lastOutputAt ?? 0) + TMUX_CLOCK_MS),
+      ),
+      agentChangedAt: shift(agent?.changedAt ? Math.max(agent.changedAt, record.resumedAt ?? 0) : null),
       liveWork: NOT_CHECKED,
       memoryBytes: null,
     })

@@ -14,6 +14,7 @@ const agent = (facts: Partial<SessionFacts> = {}, settings: Partial<Settings> = 
   name: 'codex',
   state: 'waiting',
   remote: false,
+  isPaused: false,
   settings: { ...defaultSettings, ...settings },
   isAttended: true,
   offScreenSince: 0,

@@ -16,6 +16,7 @@ const facts = (changes: Partial<SessionFacts> = {}): SessionFacts => ({
   name: 'shell',
   state: 'idle',
   remote: false,
+  isPaused: false,
   settings: defaultSettings,
   isAttended: true,
   offScreenSince: LONG_AGO,

@@ -18,6 +18,7 @@ export interface SessionFacts {
   name: string
   state: SessionState
   remote: boolean
+  isPaused: boolean
   /** The global settings, with its workspace's overrides. */
   settings: Settings
   /** Whether any window is open, in which the user could be told of an ending and undo it. */
@@ -30,6 +31,7 @@ export interface SessionFacts {
   focused: boolean
   parked: ParkedViewer | null
   lastTypedAt: number | null
+  /** Paused time is not idle time, so this is never before its last resume. */
   lastOutputAt: number
   /** When its agent last did anything; `null` unless one is running. */
   agentChangedAt: number | null

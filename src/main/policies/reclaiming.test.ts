@@ -28,7 +28,7 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
   sessions.monitor.start(connections)
   onTestFinished(() => sessions.monitor.dispose().then(() => connections.close()))
   await connections.get('local').connect()
-  const input = new InputRouter(sessions)
+  const input = new InputRouter(sessions, installation.log)
   const viewers = new Viewers({
     sessions,
     connections,

@@ -44,6 +44,7 @@ const hibernateAgent: Policy = {
     const { agentChangedAt, liveWork, lastTypedAt, offScreenSince, previewSince, selected, settings } =
       session
     if (agentChangedAt === null) return keep('it has no agent running')
+    if (session.isPaused) return keep('it is paused')
     if (liveWork && !liveWork.canHibernate) return keep(liveWork.description)
     const idleMinutes = settings.agentHibernationEnabled ? settings.agentHibernationIdleMinutes : null
     if (idleMinutes === null) return keep('hibernation is turned off')
@@ -66,6 +67,7 @@ const sleepShell: Policy = {
     const { state, liveWork, offScreenSince, settings } = session
     if (state === 'asleep' || state === 'exited') return keep('it has no process')
     if (state === 'unknown') return keep('its host cannot be reached')
+    if (session.isPaused) return keep('it is paused')
     const mayEnd = liveWork?.kind === 'program' && settings.idleReapRunningPrograms
     if (liveWork && !mayEnd) return keep(liveWork.description)
     if (settings.idleReapMinutes === null) return keep('sleeping is turned off')

@@ -14,12 +14,11 @@ import { isAlive } from '../../core/testing/sandbox'
 import { Connections } from './connections'
 import { InputRouter } from './input-router'
 
-async function routerOf(installation: Installation) {
-  const sessions = new Sessions(installation)
+async function routerOf(installation: Installation, sessions = new Sessions(installation)) {
   sessions.monitor.start(new Connections(installation, sessions.monitor))
   onTestFinished(() => sessions.monitor.dispose())
   await sessions.monitor.current('local')
-  return new InputRouter(sessions)
+  return new InputRouter(sessions, installation.log)
 }
 
 test('keys keep their order while there is no control client', async ({ installation, sandbox }) => {
@@ -86,4 +85,28 @@ test('keys that fail one after another are handed back together', async ({ insta
 
   await expect(router.write(id, 'ls ')).rejects.toMatchObject({ text: 'ls' })
   await expect(router.write(id, '-l')).rejects.toMatchObject({ text: 'ls -l' })
+})
+
+test('keys wait while a session is paused, and Ctrl-C drops them and resumes it', async ({
+  installation,
+  sandbox,
+}) => {
+  const elsewhere = new Sessions(installation)
+  const { id } = await elsewhere.create({ command: ['sh', '-c', 'trap "echo interrupted" INT; cat; cat'] })
+  await elsewhere.send(id, 'ready\r')
+  await expect.poll(() => screenOf(sandbox, id)).toBe('ready\nready')
+  await elsewhere.pause(id)
+  const sessions = new Sessions(installation)
+  const input = await routerOf(installation, sessions)
+
+  for (const key of 'one\r') await input.write(id, key)
+  expect(screenOf(sandbox, id)).toBe('ready\nready')
+  await sessions.resume(id)
+  await input.write(id, 'two\r')
+  await expect.poll(() => screenOf(sandbox, id)).toMatch(/one[^]*two[^]*two/)
+
+  await sessions.pause(id)
+  await Promise.all(['dropped\r', '\x03'].map((keys) => input.write(id, keys)))
+  await expect.poll(() => screenOf(sandbox, id)).toContain('interrupted')
+  expect(screenOf(sandbox, id)).not.toContain('dropped')
 })

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises'
 import stripAnsi from 'strip-ansi'
 import { AgentAsksError, quoteUnsent } from '../../core/agents/resume'
 import { pauseBeforeEnter } from '../../core/agents/signals/input-box'
+import type { Log } from '../../core/diagnostics/log'
 import { isLive, type LiveSession, type Session } from '../../core/model/session'
 import { KeyedQueue } from '../../core/scheduling/queues'
 import type { SessionMonitor } from '../../core/sessions/monitor'
@@ -11,6 +12,8 @@ import { needsOwnClient, pasteText, sendBytes } from '../../core/tmux/input'
 import { messageOf } from '../../shared/errors'
 import type { SessionId } from '../../shared/session'
 import { isTerminalReport } from '../../shared/terminal-reports'
+
+const CTRL_C = '\x03'
 
 /** A user who has not looked up yet would answer a dialog with the rest of their sentence. */
 const TYPING_PAUSE_MS = 1000
@@ -46,12 +49,19 @@ export class InputRouter {
 
   /** The keys handed back since the last that were delivered. A user may type on, and each key fails by itself. */
   private readonly unsent = new Map<SessionId, string>()
+  /** What was typed into each paused session. */
+  private readonly untilResumed = new Map<SessionId, Delivery[]>()
   private readonly monitor: SessionMonitor
 
-  constructor(private readonly sessions: Sessions) {
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly log: Log,
+  ) {
     this.monitor = sessions.monitor
-    this.monitor.on('changed', ({ removed }) => {
-      for (const id of removed) for (const map of [this.typedAt, this.held, this.unsent]) map.delete(id)
+    this.monitor.on('changed', ({ updated, removed }) => {
+      for (const id of removed)
+        for (const map of [this.typedAt, this.held, this.unsent, this.untilResumed]) map.delete(id)
+      for (const { id, paused } of updated) if (!paused) void this.deliverHeld(id)
     })
   }
 
@@ -61,7 +71,11 @@ export class InputRouter {
 
   async write(id: SessionId, text: string): Promise<void> {
     if (isTerminalReport(text)) return this.report(id, Buffer.from(text))
-    await this.type(id, (session) => this.sessions.typeKeys(session, text), text, needsOwnClient(text))
+    // Both are queued at once, so that no later key comes between the resume and its Ctrl-C.
+    await Promise.all([
+      text.startsWith(CTRL_C) && this.isPaused(id) && this.queue.run(id, () => this.resumeToInterrupt(id)),
+      this.type(id, (session) => this.sessions.typeKeys(session, text), text, needsOwnClient(text)),
+    ])
   }
 
   /** Rejects if the program reads whole lines, and the terminal would cut one of these short. */
@@ -77,7 +91,7 @@ export class InputRouter {
   /** Wakes nothing, and does not count as activity. */
   async report(id: SessionId, bytes: Uint8Array): Promise<void> {
     const session = this.monitor.require(id)
-    if (isLive(session)) await session.server.run(sendBytes(session.pane.id, bytes))
+    if (isLive(session) && !this.isPaused(id)) await session.server.run(sendBytes(session.pane.id, bytes))
   }
 
   /** Runs work that changes what is in the pane. Keys wait for it. */
@@ -89,6 +103,32 @@ export class InputRouter {
   wake(id: SessionId): Promise<void> {
     this.typedAt.set(id, Date.now())
     return this.queue.run(id, () => this.wakeNow(id))
+  }
+
+  /** Hands the keys that are held for paused sessions to their terminals, where they outlast this process. */
+  async dispose(): Promise<void> {
+    await Promise.all([...this.untilResumed.keys()].map((id) => this.deliverHeld(id)))
+  }
+
+  private isPaused(id: SessionId): boolean {
+    return this.monitor.require(id).summary.paused
+  }
+
+  /** A terminal drops the input that is waiting when Ctrl-C comes, and so does this. */
+  private resumeToInterrupt(id: SessionId): Promise<void> {
+    this.untilResumed.delete(id)
+    return this.sessions.resume(id, 'you pressed Ctrl-C')
+  }
+
+  private async deliverHeld(id: SessionId): Promise<void> {
+    const deliveries = this.untilResumed.get(id)
+    if (!deliveries) return
+    this.untilResumed.delete(id)
+    const inOrder = async (): Promise<void> => {
+      // The pause may have ended with the session, and the keys were not meant for its next shell.
+      for (const delivery of deliveries) if (this.isReady(id)) await this.deliver(id, delivery)
+    }
+    await this.queue.run(id, inOrder).catch(this.log.warn)
   }
 
   private async wakeNow(id: SessionId): Promise<void> {
@@ -152,12 +192,22 @@ export class InputRouter {
     }
 
     const known = this.monitor.require(id)
-    if (!takesSteps && !this.queue.isBusy(id) && this.isReady(id) && known.server.isAttached)
+    if (
+      !takesSteps &&
+      !this.queue.isBusy(id) &&
+      this.isReady(id) &&
+      !this.isPaused(id) &&
+      known.server.isAttached
+    )
       return this.deliver(id, delivery).catch((error: unknown) =>
         inTurn(() => this.deliverAgain(known, delivery, error)),
       )
     return inTurn(async () => {
       if (!this.isReady(id)) await this.wakeNow(id)
+      if (this.isPaused(id)) {
+        this.untilResumed.set(id, [...(this.untilResumed.get(id) ?? []), delivery])
+        return
+      }
       const session = this.monitor.require(id)
       if (text === '\r' && session.agent && isLive(session)) await pauseBeforeEnter(session, session.agent)
       await this.deliver(id, delivery).catch((error: unknown) => this.deliverAgain(session, delivery, error))

@@ -9,14 +9,14 @@ export interface AgentChoice {
 
 export interface AttentionItem {
   id: SessionId
-  /** The first two last until they are answered, the others until the terminal has been looked at. */
-  kind: 'agent-asks' | 'program-asks' | 'agent-done' | 'failed' | 'finished' | 'bell'
+  /** The first three last until they are answered, the others until the terminal has been looked at. */
+  kind: 'agent-asks' | 'program-asks' | 'paused' | 'agent-done' | 'failed' | 'finished' | 'bell'
   text: string
   at: number
 }
 
 export const isQuestion = ({ kind }: AttentionItem): boolean =>
-  kind === 'agent-asks' || kind === 'program-asks'
+  kind === 'agent-asks' || kind === 'program-asks' || kind === 'paused'
 
 export const agents = {
   installed: call(hostId).returns<AgentChoice[]>(),

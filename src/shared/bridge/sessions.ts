@@ -1,6 +1,14 @@
 import { z } from 'zod'
 import { INPUT_LIMIT, MAX_INPUT_BYTES } from '../limits'
-import { hostId, sessionId, sessionName, type SessionId, type Snapshot, terminalSize } from '../session'
+import {
+  hostId,
+  memoryLimitMiB,
+  sessionId,
+  type SessionId,
+  sessionName,
+  type Snapshot,
+  terminalSize,
+} from '../session'
 import type { Preview, SessionChanges, SessionView } from '../session-view'
 import { call, event, message } from './declare'
 
@@ -28,6 +36,11 @@ export const sessions = {
   /** `null` restores the default title. */
   rename: call(sessionId, sessionName.nullable()).returns(),
   pin: call(sessionId, z.boolean()).returns(),
+  /** Stops its processes where they are. Keys are held until `resume`, or until Ctrl-C. */
+  pause: call(sessionId).returns(),
+  resume: call(sessionId).returns(),
+  /** It is paused when it uses more than this many MiB. `null` removes the limit. */
+  setLimit: call(sessionId, memoryLimitMiB.nullable()).returns(),
   send: call(sessionId, input).returns(),
   /** What ending or sleeping each would interrupt, if anything. */
   liveWork: call(ids, z.object({ programsOnly: z.boolean() })).returns<

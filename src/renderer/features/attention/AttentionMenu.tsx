@@ -1,5 +1,5 @@
 import './attention.css'
-import { Bell, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
+import { Bell, Check, CircleHelp, type LucideIcon, Pause, X } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
@@ -37,6 +37,7 @@ function followAttention(): () => void {
 const LOOKS: Record<AttentionItem['kind'], [LucideIcon, Tone]> = {
   'agent-asks': [CircleHelp, 'waiting'],
   'program-asks': [CircleHelp, 'waiting'],
+  paused: [Pause, 'waiting'],
   'agent-done': [Check, 'muted'],
   finished: [Check, 'muted'],
   failed: [X, 'failed'],
