@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Sandbox } from '../../src/core/testing/sandbox'
-import type { LayoutNode } from '../../src/shared/node-formats'
+import { isTransient, type LayoutNode } from '../../src/shared/node-formats'
 import { eventually } from './eventually'
 import type { Machine } from './machine'
 import { MortalApp } from './mortal-app'
@@ -13,7 +13,7 @@ export type Layout = Record<string, Omit<LayoutNode, 'z'>>
 
 /** A script's terminal comes and goes by itself. */
 function layoutOf(nodes: LayoutNode[]): Layout {
-  const lasting = nodes.filter((node) => node.kind !== 'terminal' || !node.transient)
+  const lasting = nodes.filter((node) => !isTransient(node))
   return Object.fromEntries(lasting.map(({ z: _z, ...node }) => [node.id, node]))
 }
 

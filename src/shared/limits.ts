@@ -77,13 +77,15 @@ export function requireFileFits(bytes: number): void {
     )
 }
 
-/** Leaves room in the file for the terminals that scripts start, which come without being asked about. */
-export function requireNodesFit(nodes: { kind: string; text?: string; name?: string | null }[]): void {
-  if (nodes.length > MAX_NODES) throw new Error(`A workspace holds at most ${figure(MAX_NODES)} items`)
-  const texts = nodes.map(({ text, name }) => text ?? name ?? '')
+/**
+ * Takes the text of each node in a workspace. Leaves room in the file for the terminals that scripts start,
+ * which come without being asked about.
+ */
+export function requireTextsFit(texts: string[]): void {
+  if (texts.length > MAX_NODES) throw new Error(`A workspace holds at most ${figure(MAX_NODES)} items`)
   if (texts.some(({ length }) => length > MAX_NOTE_LENGTH))
     throw new Error(`A note holds at most ${figure(MAX_NOTE_LENGTH)} characters`)
-  if ((nodes.length + MAX_TERMINALS) * NODE_BYTES + bytesOf(JSON.stringify(texts)) > MAX_WORKSPACE_BYTES)
+  if ((texts.length + MAX_TERMINALS) * NODE_BYTES + bytesOf(JSON.stringify(texts)) > MAX_WORKSPACE_BYTES)
     throw new Error(
       `A workspace's file holds at most ${inMib(MAX_WORKSPACE_BYTES)}. Move some notes to another.`,
     )

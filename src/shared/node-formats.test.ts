@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { migrateLayout, type NodeFormat, nodeSchema } from './node-formats'
+import { exportedNodeSchema, migrateLayout, type NodeFormat, nodeSchema } from './node-formats'
 
-const note: NodeFormat = {
+const note: Pick<NodeFormat, 'migrations'> = {
   migrations: {
     2: ({ body, ...rest }) => ({ ...rest, text: body }),
     4: (stored) => ({ ...stored, lines: [stored.text] }),
@@ -30,9 +30,8 @@ test.each([{ version: 4, nodes: [{ kind: 'note' }] }, { version: 5, nodes: [] },
 
 test('a node of an unknown kind is never taken for a note or a group', () => {
   const node = { id: 'a', x: 0, y: 0, width: 9, height: 9, text: '', name: '' }
-  expect(['note', 'group', 'review'].map((kind) => nodeSchema.safeParse({ ...node, kind }).success)).toEqual([
-    true,
-    true,
-    false,
-  ])
+  for (const schema of [nodeSchema, exportedNodeSchema]) {
+    const accepted = ['note', 'group', 'review'].filter((kind) => schema.safeParse({ ...node, kind }).success)
+    expect(accepted).toEqual(['note', 'group'])
+  }
 })

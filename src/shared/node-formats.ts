@@ -1,7 +1,6 @@
 import { z } from 'zod'
-import type { Rect } from './geometry'
-import { MAX_NOTE_LENGTH } from './limits'
-import { type SessionId, sessionId } from './session'
+import { MAX_NOTE_LENGTH, requireTextsFit } from './limits'
+import { type SessionId, sessionId, sessionName, terminalSize } from './session'
 
 /** The format version of workspace files and exported layouts. */
 export const LAYOUT_VERSION = 1
@@ -25,28 +24,40 @@ const box = z.object({
   color: z.enum(COLORS).nullable().default(null),
 })
 
-export const terminalNode = box.extend({
+const terminalNode = box.extend({
   kind: z.literal('terminal'),
   id: sessionId,
   /** True for a session that a script started. Its node goes when it finishes, unless the user has touched it. */
   transient: z.boolean().default(false),
 })
-export const noteNode = box.extend({ kind: z.literal('note'), text: z.string().max(MAX_NOTE_LENGTH) })
-export const groupNode = box.extend({ kind: z.literal('group'), name: z.string().max(200) })
+const noteNode = box.extend({ kind: z.literal('note'), text: z.string().max(MAX_NOTE_LENGTH) })
+const groupNode = box.extend({ kind: z.literal('group'), name: z.string().max(200) })
 
 export const nodeSchema = z.discriminatedUnion('kind', [terminalNode, noteNode, groupNode])
 export type LayoutNode = z.infer<typeof nodeSchema>
 export type KindName = LayoutNode['kind']
 export type NodeOfKind<Name extends KindName> = Extract<LayoutNode, { kind: Name }>
 
+/** What an exported layout says of a node's session, which is enough to make another like it. */
+export const exportedSession = z.object({
+  name: sessionName.nullable(),
+  cwd: z.string(),
+  command: z.array(z.string()).min(1).nullable(),
+  size: terminalSize,
+})
+
 type StoredNode = Record<string, unknown>
 
 /** What both the service and the renderer know about a kind of node. The renderer's `NodeKind` adds how it looks. */
 export interface NodeFormat<Node = LayoutNode> {
+  /** The node in an exported layout. It has no id, and holds `exportedSession` if it shows a session. */
+  exported: z.ZodObject
   /** Other nodes lie on it, and move with it. */
   isContainer?: true
-  /** The session that the node shows. */
-  sessionOf?(node: Node): SessionId
+  /** It shows the session that has the same id. */
+  showsSession?: true
+  /** It leaves by itself when its session ends. */
+  isTransient?(node: Node): boolean
   /** The user's own text in the node, which counts towards the size of the workspace's file. */
   textOf?(node: Node): string
   /** Under each version that changed this kind, the function that converts a node of the version before. */
@@ -54,23 +65,42 @@ export interface NodeFormat<Node = LayoutNode> {
 }
 
 const FORMATS: { [Name in KindName]: NodeFormat<NodeOfKind<Name>> } = {
-  terminal: { sessionOf: ({ id }) => id },
-  note: { textOf: ({ text }) => text },
-  group: { isContainer: true, textOf: ({ name }) => name },
+  terminal: {
+    exported: terminalNode.omit({ id: true, transient: true }).extend(exportedSession.shape),
+    showsSession: true,
+    isTransient: ({ transient }) => transient,
+  },
+  note: { exported: noteNode.omit({ id: true }), textOf: ({ text }) => text },
+  group: { exported: groupNode.omit({ id: true }), isContainer: true, textOf: ({ name }) => name },
 }
 
-const formatOf = ({ kind }: LayoutNode): NodeFormat => FORMATS[kind]
+/** A node in an exported layout. Its kind's format has checked the other fields. */
+export type ExportedNode = { kind: KindName }
+export const exportedNodeSchema = z.discriminatedUnion(
+  'kind',
+  Object.values(FORMATS).map(({ exported }) => exported) as [z.ZodObject],
+) as z.ZodType as z.ZodType<ExportedNode>
+
+const formatOf = ({ kind }: { kind: KindName }): NodeFormat => FORMATS[kind]
 
 export const isContainer = (node: LayoutNode): boolean => formatOf(node).isContainer === true
 export const textOf = (node: LayoutNode): string => formatOf(node).textOf?.(node) ?? ''
-export const isTransient = (node: LayoutNode): boolean => 'transient' in node && node.transient
+export const isTransient = (node: LayoutNode): boolean => formatOf(node).isTransient?.(node) ?? false
+export const showsSession = (node: { kind: KindName }): boolean => formatOf(node).showsSession === true
+
+/** Throws if these nodes are more than one workspace may hold. */
+export const requireNodesFit = (nodes: LayoutNode[]): void => requireTextsFit(nodes.map(textOf))
 
 /** The sessions that these nodes show. */
 export const sessionsAmong = (nodes: LayoutNode[]): SessionId[] =>
-  nodes.flatMap((node) => formatOf(node).sessionOf?.(node) ?? [])
+  nodes.filter(showsSession).map(({ id }) => id)
 
 /** The node that shows a session. */
-export const nodeForSession = (id: SessionId, rect: Rect, transient: boolean): LayoutNode => ({
+export const nodeForSession = (
+  id: SessionId,
+  rect: Pick<LayoutNode, 'x' | 'y' | 'width' | 'height'>,
+  transient: boolean,
+): LayoutNode => ({
   ...rect,
   kind: 'terminal',
   id,

@@ -81,10 +81,7 @@ export function desktopHandlers({
       },
       async importFromFile() {
         const [path] = (await dialog.showOpenDialog(window, { filters, properties: ['openFile'] })).filePaths
-        if (!path) return null
-        const workspace = await importLayout(service.sessions, path)
-        workspaces.save(workspace)
-        return workspace
+        return path ? importLayout(service, path) : null
       },
     },
     attention: {},

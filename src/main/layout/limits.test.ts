@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { Sessions } from '../../core/sessions/sessions'
 import { test } from '../../core/testing/fixtures'
-import { MAX_NOTE_LENGTH, MAX_TERMINALS, MAX_WORKSPACE_BYTES, requireNodesFit } from '../../shared/limits'
-import type { LayoutNode } from '../../shared/node-formats'
+import { MAX_NOTE_LENGTH, MAX_TERMINALS, MAX_WORKSPACE_BYTES } from '../../shared/limits'
+import { type LayoutNode, requireNodesFit } from '../../shared/node-formats'
 import { workspaceSchema } from '../../shared/workspace'
+import { startService } from '../testing/test-client'
 import { importLayout } from './transfer'
 import { saveWorkspaceFile } from './workspace-file'
 import { WorkspaceStore } from './workspace-store'
@@ -74,6 +74,8 @@ test('a layout with too many terminals makes none of them', async ({ sandbox, in
   }
   const nodes = Array.from({ length: MAX_TERMINALS + 1 }, () => terminal)
   writeFileSync(path, JSON.stringify({ ...empty, version: 1, nodes }))
-  await expect(importLayout(new Sessions(installation), path)).rejects.toThrow('at most 2,000 terminals')
+  await expect(importLayout(await startService(installation), path)).rejects.toThrow(
+    'at most 2,000 terminals',
+  )
   expect(readdirSync(join(sandbox.dataDir, 'sessions'))).toEqual([])
 })

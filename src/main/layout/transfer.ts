@@ -2,66 +2,58 @@ import { randomUUID } from 'node:crypto'
 import { statSync } from 'node:fs'
 import { z } from 'zod'
 import type { DescribedSession } from '../../core/sessions/describe'
-import { Sessions } from '../../core/sessions/sessions'
+import type { Sessions } from '../../core/sessions/sessions'
 import { parseJson, readText } from '../../core/storage/files'
 import { decodeStored, encodeStored, type Format } from '../../core/storage/stored-file'
 import { messageOf } from '../../shared/errors'
-import { requireFileFits, requireNodesFit } from '../../shared/limits'
+import { requireFileFits } from '../../shared/limits'
 import {
-  groupNode,
+  exportedNodeSchema,
+  exportedSession,
   LAYOUT_VERSION,
-  type LayoutNode,
   migrateLayout,
-  noteNode,
-  terminalNode,
+  nodeSchema,
+  requireNodesFit,
+  showsSession,
 } from '../../shared/node-formats'
-import { sessionName, terminalSize } from '../../shared/session'
 import { type Workspace, workspaceSchema } from '../../shared/workspace'
+import type { Placement } from './placement'
+import type { WorkspaceStore } from './workspace-store'
 
-const exportedTerminal = terminalNode.omit({ id: true, transient: true }).extend({
-  name: sessionName.nullable(),
-  cwd: z.string(),
-  command: z.array(z.string()).min(1).nullable(),
-  size: terminalSize,
-})
+/** Stands in for the ids that an import gives out, so that its nodes can be checked before any session is made. */
+const SOME_ID = 't0000000'
 
 /** Settings and hosts stay behind: a file from someone else must not choose a program to run or a place to connect to. */
-const layoutSchema = workspaceSchema.pick({ name: true, camera: true }).extend({
-  nodes: z.array(
-    z.discriminatedUnion('kind', [
-      exportedTerminal,
-      noteNode.omit({ id: true }),
-      groupNode.omit({ id: true }),
-    ]),
-  ),
-})
-type Layout = z.infer<typeof layoutSchema>
-const format: Format<Layout> = {
+const layoutSchema = workspaceSchema
+  .pick({ name: true, camera: true })
+  .extend({ nodes: z.array(exportedNodeSchema) })
+type ExportedLayout = z.infer<typeof layoutSchema>
+const format: Format<ExportedLayout> = {
   version: LAYOUT_VERSION,
   schema: layoutSchema,
   parse: (text) => migrateLayout(parseJson(text)),
 }
 
+/** The text of the file. A node whose session has gone is left out. */
 export function exportLayout(
   workspace: Workspace,
   sessionOf: (id: string) => DescribedSession | undefined,
 ): string {
-  const nodes = workspace.nodes.flatMap((node): unknown[] => {
-    if (node.kind !== 'terminal') return [node]
-    const session = sessionOf(node.id)
-    if (!session) return []
-    const { name, command, runsShell, size } = session.record
-    return [{ ...node, name, size, cwd: session.summary.cwd, command: runsShell ? null : command }]
+  const kept = workspace.nodes.filter((node) => !showsSession(node) || sessionOf(node.id))
+  const nodes = kept.map((node) => {
+    if (!showsSession(node)) return node
+    const { record, summary } = sessionOf(node.id)!
+    const { name, command, runsShell, size } = record
+    return { ...node, name, size, cwd: summary.cwd, command: runsShell ? null : command }
   })
-  const layout = layoutSchema.parse({ ...workspace, nodes })
-  const text = encodeStored(layout, format)
-  // It could not be imported again.
-  requireNodesFit(layout.nodes)
+  const text = encodeStored(layoutSchema.parse({ ...workspace, nodes }), format)
+  // A layout that passes a limit could not be imported again.
+  requireNodesFit(kept)
   requireFileFits(Buffer.byteLength(text))
   return text
 }
 
-function readLayout(path: string): Layout {
+function readLayout(path: string): ExportedLayout {
   try {
     requireFileFits(statSync(path).size)
     return decodeStored(readText(path) ?? '', format)
@@ -70,15 +62,24 @@ function readLayout(path: string): Layout {
   }
 }
 
-/** Each terminal gets a new session, asleep. Its command is only recorded, to be offered. */
-export async function importLayout(sessions: Sessions, path: string): Promise<Workspace> {
+/** Adds the file as a new workspace. Each terminal gets a new session, asleep, whose command is only offered. */
+export async function importLayout(
+  {
+    sessions,
+    workspaces,
+    placement,
+  }: { sessions: Sessions; workspaces: WorkspaceStore; placement: Placement },
+  path: string,
+): Promise<Workspace> {
   const layout = readLayout(path)
-  requireNodesFit(layout.nodes)
-  const ids = await sessions.createSleeping(layout.nodes.filter((node) => node.kind === 'terminal'))
-  const nodes = layout.nodes.map((node): LayoutNode => {
-    if (node.kind !== 'terminal') return { ...node, id: randomUUID() }
-    const { name: _name, cwd: _cwd, command: _command, size: _size, ...box } = node
-    return { ...box, id: ids.shift()!, transient: false }
+  const checked = layout.nodes.map((node) => nodeSchema.parse({ ...node, id: SOME_ID }))
+  requireNodesFit(checked)
+  const requests = layout.nodes.filter(showsSession).map((node) => exportedSession.parse(node))
+  return placement.leaveAlone(null, async () => {
+    const ids = await sessions.createSleeping(requests)
+    const nodes = checked.map((node) => ({ ...node, id: showsSession(node) ? ids.shift() : randomUUID() }))
+    const workspace = workspaceSchema.parse({ ...layout, id: randomUUID(), createdAt: Date.now(), nodes })
+    workspaces.save(workspace)
+    return workspace
   })
-  return workspaceSchema.parse({ ...layout, id: randomUUID(), createdAt: Date.now(), nodes })
 }

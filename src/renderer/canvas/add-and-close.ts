@@ -1,6 +1,6 @@
 import type { Point, Size } from '../../shared/geometry'
 import { applyToNodes, type CanvasNode, removalOf } from '../../shared/layout'
-import { requireNodesFit } from '../../shared/limits'
+import { requireNodesFit } from '../../shared/node-formats'
 import { placeFor } from '../../shared/placing'
 import { worldInView } from '../state/camera'
 import { activeWorkspace, edit, frontZ, nodeOf, shownNodes, useLayout } from '../state/layout'

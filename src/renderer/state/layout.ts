@@ -16,8 +16,7 @@ import {
   oldestFirst,
   type WorkspaceInfo,
 } from '../../shared/layout'
-import { requireNodesFit } from '../../shared/limits'
-import { isTransient, nodeSchema } from '../../shared/node-formats'
+import { isTransient, nodeSchema, requireNodesFit } from '../../shared/node-formats'
 import type { Workspace } from '../../shared/workspace'
 import { showNotice } from '../ui/notices'
 import { addUndoStep, type History, historyWithout, joinSteps, stepWithout } from './undo'

@@ -2,7 +2,7 @@ import { flushSync } from 'react-dom'
 import type { NewSession } from '../../../shared/bridge/sessions'
 import type { Point, Size } from '../../../shared/geometry'
 import type { CanvasNode } from '../../../shared/layout'
-import { requireNodesFit } from '../../../shared/limits'
+import { nodeForSession, requireNodesFit } from '../../../shared/node-formats'
 import { boxFor, cellsIn } from '../../../shared/placing'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
@@ -34,7 +34,8 @@ export async function newTerminal(
   at?: Point,
   box = boxFor(NEW_TERMINAL, cell()),
 ): Promise<SessionId> {
-  requireNodesFit([...shownNodes(), { kind: 'terminal' }])
+  // Checked first, so that no session is started for a node that would be refused.
+  requireNodesFit([...shownNodes(), nodeForSession('', { x: 0, y: 0, ...box }, false)])
   const workspace = activeWorkspace()
   const host = request.host ?? workspace.defaultHost ?? LOCAL_HOST
   const cwd = request.cwd ?? (host === LOCAL_HOST ? useSettings.getState().defaultFolder : null) ?? undefined
