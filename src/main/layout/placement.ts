@@ -2,7 +2,7 @@ import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
 import type { Sessions } from '../../core/sessions/sessions'
 import type { CanvasView } from '../../shared/bridge/workspaces'
-import { boundsOf, overlaps, type Rect } from '../../shared/geometry'
+import { boundsOf, overlaps, visibleWorld } from '../../shared/geometry'
 import {
   type CanvasNode,
   entryOf,
@@ -226,9 +226,7 @@ export class Placement {
       camera,
       settings: overrides,
     } = entryOf(all, state.value.activeWorkspace ?? '') ?? oldestFirst(all)[0]!
-    const { width, height } = state.value.window ?? DEFAULT_CANVAS
-    const { x, y, zoom } = camera
-    const view: Rect = { x: -x / zoom, y: -y / zoom, width: width / zoom, height: height / zoom }
+    const view = visibleWorld(camera, state.value.window ?? DEFAULT_CANVAS)
     const { fontSize } = { ...settings.value, ...checkSettings(overrides).values }
     return {
       workspace: id,

@@ -1,8 +1,16 @@
 import { type ReactNode, useEffect } from 'react'
-import { contains, grow, overlaps, type Rect, type Size } from '../../shared/geometry'
+import {
+  contains,
+  grow,
+  mayStretch,
+  overlaps,
+  type Rect,
+  type Size,
+  toScreen,
+  visibleWorld,
+} from '../../shared/geometry'
 import type { Camera } from '../../shared/workspace'
 import { useCamera } from '../state/camera'
-import { mayStretch, toScreen, visibleWorld } from '../state/camera-math'
 import { shownNodes, useLayout } from '../state/layout'
 import { useSelection } from '../state/selection'
 import { type Theme, useTheme } from '../ui/theme'

@@ -1,10 +1,9 @@
 import { create } from 'zustand'
-import { centerOf, distance, overlaps } from '../../shared/geometry'
+import { centerOf, distance, overlaps, visibleWorld } from '../../shared/geometry'
 import { sessionsAmong } from '../../shared/node-formats'
 import type { SessionId } from '../../shared/session'
 import { tundra } from '../state/bridge'
 import { useCamera } from '../state/camera'
-import { visibleWorld } from '../state/camera-math'
 import { shownNodes, useLayout } from '../state/layout'
 import { selectedNodes, useSelection } from '../state/selection'
 

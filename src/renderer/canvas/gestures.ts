@@ -7,14 +7,15 @@ import {
   type Point,
   type Rect,
   rectBetween,
+  toWorld,
+  zoomedAt,
 } from '../../shared/geometry'
 import { type CanvasNode, patchOf } from '../../shared/layout'
 import { isContainer } from '../../shared/node-formats'
+import { ALL_ANCHORS, type Anchors, snap } from '../../shared/placing'
 import { moveCamera, pointerPosition, useCamera, worldInView } from '../state/camera'
-import { toWorld, zoomedAt } from '../state/camera-math'
 import { beginGesture, edit, endGesture, frontZ, nodeOf, shownNodes } from '../state/layout'
 import { select, selectedNodes, useSelection, withMembers } from '../state/selection'
-import { ALL_ANCHORS, type Anchors, snap } from './arrange'
 import { chooseNode, kindOf } from './node-kind'
 
 const THRESHOLD_PX = 3

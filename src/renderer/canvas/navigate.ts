@@ -1,11 +1,19 @@
-import { boundsOf, centerOf, overlaps, type Point, type Rect } from '../../shared/geometry'
+import {
+  boundsOf,
+  centerOf,
+  fitting,
+  overlaps,
+  type Point,
+  type Rect,
+  revealing,
+  zoomedAt,
+} from '../../shared/geometry'
 import { isTransient } from '../../shared/node-formats'
+import { neighbour } from '../../shared/placing'
 import { destination, flyTo, placeCamera, useCamera, worldInView } from '../state/camera'
-import { fitting, revealing, zoomedAt } from '../state/camera-math'
 import { activeWorkspace, nodeOf, shownNodes, useLayout } from '../state/layout'
 import { rememberCamera } from '../state/persistence'
 import { EMPTY_SELECTION, focusNode, selectedNodes, useSelection } from '../state/selection'
-import { neighbour } from './arrange'
 import { detailAt, useDetail } from './detail'
 import { chooseNode, takesKeyboard } from './node-kind'
 

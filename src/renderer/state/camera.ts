@@ -1,7 +1,6 @@
 import { create } from 'zustand'
-import type { Point, Rect } from '../../shared/geometry'
+import { type Point, type Rect, visibleWorld } from '../../shared/geometry'
 import type { Camera } from '../../shared/workspace'
-import { visibleWorld } from './camera-math'
 
 /** Detail changes only once the camera has been still for this long. */
 const SETTLE_MS = 120

@@ -1,8 +1,7 @@
 import { nodesIn, oldestFirst, workspaceIn, type WorkspaceInfo } from '../../../shared/layout'
 import { sessionsAmong } from '../../../shared/node-formats'
 import { workspaceSchema } from '../../../shared/workspace'
-import { releaseNodes } from '../../canvas/add-and-close'
-import { moveSelectionTo } from '../../canvas/arrange-nodes'
+import { moveSelectionTo, releaseNodes } from '../../canvas/edits'
 import { goToNode, goToWorkspace, switchWorkspace } from '../../canvas/navigate'
 import { tundra } from '../../state/bridge'
 import {

@@ -1,7 +1,6 @@
 import { createElement } from 'react'
 import { type Color, COLORS, isContainer } from '../../../shared/node-formats'
-import { closeNodes, undoOrRedo } from '../../canvas/add-and-close'
-import { colorSelection, tidy } from '../../canvas/arrange-nodes'
+import { closeNodes, colorSelection, tidy, undoOrRedo } from '../../canvas/edits'
 import { reveal } from '../../canvas/navigate'
 import { takesKeyboard } from '../../canvas/node-kind'
 import { newGroup } from '../../nodes/group/kind'

@@ -1,7 +1,7 @@
 import { type ReactNode, useLayoutEffect } from 'react'
 import type { Point } from '../../../shared/geometry'
 import type { CanvasNode } from '../../../shared/layout'
-import { addAndEdit, newBox } from '../../canvas/add-and-close'
+import { addAndEdit, newBox } from '../../canvas/edits'
 import { startMove } from '../../canvas/gestures'
 import { ARRANGING_COMMANDS } from '../../canvas/menus'
 import { reveal } from '../../canvas/navigate'

@@ -1,10 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { boundsOf, overlaps, type Rect } from '../../shared/geometry'
-import { freePlace, tidied } from '../../shared/placing'
-import { anyRect } from '../../shared/testing/any-node'
-import { revealing, visibleWorld } from '../state/camera-math'
-import { ALL_ANCHORS, neighbour, snap } from './arrange'
+import { boundsOf, overlaps, type Rect, revealing, toScreen, visibleWorld } from './geometry'
+import { ALL_ANCHORS, freePlace, neighbour, snap, tidied } from './placing'
+import { anyRect } from './testing/any-node'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })
 
@@ -67,4 +65,17 @@ test('snapping lines edges up and keeps the usual gap, within its reach only', (
   ]
   expect(snap(box(127, 4), ALL_ANCHORS, [box(0, 0)], 6)).toEqual({ x: -3, y: -4, guides })
   expect(snap(box(140, 10), ALL_ANCHORS, [box(0, 0)], 6)).toEqual({ x: 0, y: 0, guides: [] })
+})
+
+const viewport = { width: 900, height: 560 }
+const camera = { x: 0, y: 0, zoom: 1 }
+
+test('a terminal revealed from below ends above the zoom controls', () => {
+  const terminal = { x: 100, y: 700, width: 650, height: 450 }
+  const { x, y, height } = toScreen(revealing(camera, terminal, viewport), terminal)
+  expect({ x, roomBelow: viewport.height - y - height }).toEqual({ x: 100, roomBelow: 52 })
+})
+
+test('one that is in view does not move the camera', () => {
+  expect(revealing(camera, { x: 0, y: 110, width: 650, height: 450 }, viewport)).toEqual(camera)
 })
