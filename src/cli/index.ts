@@ -44,7 +44,7 @@ const COMMANDS = [
   addDoctor,
   addMcp,
   addAskpass,
-  // Last, or the commands would inherit its tolerance of extra arguments.
+  // This comes last. It allows extra arguments, and any command that was added after it would too.
   addOpen,
 ]
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { Sessions } from '../core/sessions/sessions'
+import type { Sessions } from '../core/sessions/sessions'
 import type { Page } from '../shared/output'
 import type { SessionId, SessionState, SessionSummary } from '../shared/session'
 

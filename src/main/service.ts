@@ -196,13 +196,13 @@ export function createService(installation: Installation, options: ServiceOption
     stopWatching()
     settings.dispose()
     reclaimer.stop()
-    const patience = setTimeout(() => connections.dropRemoteHosts(), SILENT_HOST_MS)
+    const dropTimer = setTimeout(() => connections.dropRemoteHosts(), SILENT_HOST_MS)
     // Keys that wait for a wake are among these calls.
     await Promise.all([...callsUnderWay, attaching, timers.dispose()])
     await input.dispose()
     await duties.release()
     await monitor.dispose()
-    clearTimeout(patience)
+    clearTimeout(dropTimer)
     await Promise.all([workspaces.saved, state.saved, sessions.ledger.entries()])
     await connections.close()
   }

@@ -1,5 +1,5 @@
 export interface PastCommand {
-  /** Its line as it was shown, with the prompt. */
+  /** The command's line as it was shown, with the prompt. */
   text: string
   /** `null` while it runs. */
   exitCode: number | null

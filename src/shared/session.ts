@@ -80,6 +80,6 @@ export interface Question {
 /** A terminal's contents, as bytes that rebuild them in an empty terminal of that size. */
 export interface Snapshot extends TerminalSize {
   data: string
-  /** Only the screen. One with the scrollback follows. */
+  /** This snapshot holds only the screen. Another, with the scrollback, follows. */
   isPartial?: boolean
 }

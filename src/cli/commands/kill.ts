@@ -5,7 +5,7 @@ import { reportingCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { print, printState } from '../print'
 
-/** On stderr also with `--json`, so that the answer is never a plain success. */
+/** A warning goes to stderr with `--json` too, so that the answer never looks like a plain success. */
 const warn = (warning: string): void => console.error(`[${warning}]`)
 
 async function killOne(

@@ -4,7 +4,7 @@ import { type GoalArguments, goalOf, GOALS, sessionCommand, wholeNumber } from '
 import type { Context } from '../context'
 import { describeState, print } from '../print'
 
-/** As timeout(1) uses. */
+/** The exit code after a timeout, the same as that of timeout(1). */
 const TIMED_OUT = 124
 
 export function addWait(program: Command, context: Context): void {

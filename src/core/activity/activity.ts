@@ -115,7 +115,7 @@ async function readShells({ host }: TmuxServer, sessions: LiveSession[]): Promis
     const shell = table.get(pidOf(session) ?? 0)
     return shell && shell.group === shell.foregroundGroup && isShell(shell.name) ? { session, shell } : []
   })
-  // The kernel first: a shell that it finds past its hooks has by then recorded its command.
+  // The kernel is asked before the records are read: a shell that is past its hooks has by then recorded its command.
   const waitNames = await readWaitNames(
     host,
     inFront.map(({ shell }) => shell.pid),

@@ -28,7 +28,7 @@ export function promptEnding({ kind, text }: ShellInput): RegExp {
   return new RegExp(escapeRegExp(literal.slice(-LONGEST_ENDING)).replaceAll('\0', '[$#]'))
 }
 
-/** No less than the columns that the text takes. */
+/** The most columns that the text can take, counting any character that may be wide as two. */
 const widest = (text: string): number => text.length + (text.match(/[\u1100-\uffff]/g)?.length ?? 0)
 
 /** True only if the last line is a prompt, the cursor is at its end, and at most a right prompt follows. */

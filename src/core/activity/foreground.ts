@@ -19,7 +19,7 @@ export type Listening = 'blocked' | 'event' | 'select' | 'none' | 'unknown'
 export interface Foreground {
   tty: string
   listening: Listening
-  /** The listener. */
+  /** What kind of program the one that listens is. */
   role: 'shell' | 'relay' | 'monitor' | 'other'
   /** The listener has sockets or file watches, so a select or a read may be on those. */
   hasOtherSources: boolean
@@ -71,7 +71,7 @@ export function describeForeground(
     const way = listeningOf(entry, tty, isRead)
     return way === 'unknown' && isShell(entry.name) && parents.has(entry.pid) ? 'none' : way
   })
-  // The probe outranks a wait name that this kernel has and we do not know.
+  // If the probe finds a reader, that counts even where the kernel's name for the wait is one that we do not know.
   const otherwise = isRead && members.every(({ state }) => state === 'S') ? 'blocked' : 'none'
   const listening = STRONGEST_FIRST.find((way) => ways.includes(way)) ?? otherwise
   const listener = members[ways.lastIndexOf(listening)]

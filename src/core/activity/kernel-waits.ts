@@ -8,7 +8,7 @@ const MOST_THREADS = 32
 export type Wait = 'read' | 'epoll' | 'select' | 'other' | 'unknown'
 
 export interface WaitingProcess extends ProcessInfo {
-  /** The main thread's first. */
+  /** What each of its threads sleeps in, starting with the main thread. */
   waits: Wait[]
   files: OpenFiles
   /** The descriptors that its epoll sets watch for reading. */

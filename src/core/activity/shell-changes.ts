@@ -38,7 +38,7 @@ const changed =
 
 const STREAMS = ['input', 'output', 'error']
 
-/** By kind, from what would do the most harm if it were lost. */
+/** The words for each kind of change. The kinds whose loss would do the most harm come first. */
 const REASONS: Record<string, Reason> = {
   trap: ({ name, isRemoved }) => (isRemoved ? `its trap on ${name} was removed` : `it has a trap on ${name}`),
   'exit-hook': ({ name, isRemoved }) =>

@@ -67,11 +67,11 @@ export interface ShellStatus {
   shellPid: number
   /** No command has started since the last prompt. False once the shell has gone. */
   atPrompt: boolean
-  /** As of the last prompt. */
+  /** The shell's folder at its last prompt. */
   cwd: string
-  /** The current or last one. `null` before the first, and for one that is kept out of the history. */
+  /** The current or last command line. `null` before the first, and for one that is kept out of the history. */
   command: string | null
-  /** How many have been started. */
+  /** How many commands have been started. */
   commandCount: number
   /** `null` before the first command and while one runs. */
   exitCode: number | null

@@ -5,17 +5,17 @@ import type { Host } from '../hosts/host'
 export interface PaneText {
   /** The visible rows, without trailing blanks. */
   rows: string[]
-  /** The same, with wrapped rows joined. */
+  /** The visible text, with wrapped rows joined into lines. */
   lines: string[]
   cursorX: number
   cursorY: number
   cols: number
   alternateScreen: boolean
-  /** Since the last output, by the host's own clock, which tmux keeps in whole seconds. */
+  /** The time since the last output, by the host's own clock, which tmux keeps in whole seconds. */
   silentSeconds: number
 }
 
-/** Keys share the control client, and wait while tmux answers a line. */
+/** The user's keys go through the same control client, and wait while tmux answers about this many panes. */
 const MOST_AT_ONCE = 32
 const FORMAT = '#{cursor_x} #{cursor_y} #{pane_width} #{alternate_on} #{window_activity} %s'
 

@@ -41,7 +41,7 @@ async function readEvents({ host, caches }: TmuxServer, runs: Found[]): Promise<
 
 const lastChanges = cacheKind<{ signs: unknown[]; at: number }>(MAX_TERMINALS)
 
-/** When this process saw one of the signs change. What came before its first look is dated by the last output. */
+/** When this process last saw one of these values change. At its first look it takes the time of the last output. */
 function lastChange({ id, pane, server }: Session, signs: unknown[]): number {
   const changes = server.caches.of(lastChanges)
   const last = changes.get(id)

@@ -15,13 +15,13 @@ import { findHolder, type Holder } from './elsewhere'
 import { dialogRows, readInputScreen } from './signals/input-box'
 import { agentFile } from './signals/records'
 
-/** A CLI takes a core for a few seconds to start. */
+/** How many CLIs may resume at once on a host. Each takes a core for a few seconds to start. */
 export const MOST_AT_ONCE = 3
 const READY_MS = 55_000
 const LOOK_MS = 100
-/** How many looks running must find it ready: a CLI draws its input box a moment before it reads keys. */
+/** How many checks in a row must find it ready: a CLI draws its input box a moment before it reads keys. */
 const STEADY_LOOKS = 3
-/** How many must find a dialog: a conversation that is being drawn may hold a menu too, and has no input box yet. */
+/** How many in a row must find a dialog: a conversation that is being drawn may hold a menu, and has no input box yet. */
 const DIALOG_LOOKS = 10
 const MOST_QUOTED = 500
 const PROMPT_MS = 20_000

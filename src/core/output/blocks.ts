@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { BEGINNING, countNewlines, type Log, NEWLINE, type Position, type Segment } from './log'
 import { wholePart } from './plain-text'
 
-/** Small enough to turn into text within a few milliseconds. */
+/** A block of this size can be turned into text within a few milliseconds. */
 const BLOCK_BYTES = 64 * 1024
 /** A longer line comes in pieces, so that memory stays flat. */
 const LONGEST_LINE_BYTES = 256 * 1024
@@ -71,23 +71,23 @@ export function readBlocks(
   spare: Buffer[] = [],
 ): AsyncGenerator<Block> {
   const segments = log.segments.filter(({ byte, size }) => size > 0 && byte + size > from.byte)
-  function read(segment: Segment | undefined): { room: Buffer; reading: Promise<Buffer | null> } | null {
+  function read(segment: Segment | undefined): { buffer: Buffer; reading: Promise<Buffer | null> } | null {
     if (!segment) return null
     const skipped = Math.max(0, from.byte - segment.byte)
     const length = segment.size - skipped
     const used = spare.pop()
-    const room = used && used.length >= length ? used : Buffer.allocUnsafe(length)
-    const reading = log.host.readBytes(segment.path, skipped, length, room)
+    const buffer = used && used.length >= length ? used : Buffer.allocUnsafe(length)
+    const reading = log.host.readBytes(segment.path, skipped, length, buffer)
     // A failure reaches the caller where this is awaited. If it stops first, it never wanted these bytes.
     void Promise.allSettled([reading])
-    return { room, reading }
+    return { buffer, reading }
   }
 
   async function* blocksFrom(ahead: ReturnType<typeof read>): AsyncGenerator<Block> {
     let left = nothingAt(from)
     let sliceStart = performance.now()
     for (const [at, segment] of segments.entries()) {
-      const { room, reading } = ahead!
+      const { buffer, reading } = ahead!
       const bytes = await reading
       ahead = read(segments[at + 1])
       if (!bytes) left = nothingAt(segment)
@@ -104,7 +104,7 @@ export function readBlocks(
         }
         left = keptCopy(step.value, at === segments.length - 1)
       }
-      spare.push(room)
+      spare.push(buffer)
     }
     if (left.bytes.length > 0) yield { ...left, bytes: wholePart(left.bytes) }
   }

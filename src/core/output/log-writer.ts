@@ -8,7 +8,7 @@ import trimmer from './trim-logs.sh?raw'
 
 export const MOST_LOG_BYTES = 50 * 2 ** 20
 
-/** As much as a terminal delivers at once. It makes segments of 1 to 2 MiB. */
+/** The writer copies as much at once as a terminal delivers. That makes segments of 1 to 2 MiB. */
 const BLOCK_BYTES = 4096
 
 /** What follows the log's folder on a writer's command line. */

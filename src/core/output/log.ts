@@ -31,7 +31,7 @@ export interface Log {
   /** The oldest byte kept, which makes it the count of what was evicted too. */
   start: Position
   endByte: number
-  /** In epoch milliseconds; 0 if nothing was written. */
+  /** When it was last written, in epoch milliseconds; 0 if nothing was written. */
   writtenAt: number
 }
 
@@ -111,7 +111,7 @@ export async function hasLog({ server, dir }: LogSource): Promise<boolean> {
 
 const LINES_PER_MARK = 256
 const COUNTED_BYTES = 32 * 1024
-/** About as many as the default budget for all logs holds. */
+/** The default budget for all logs holds about this many segments. */
 const MOST_INDEXED_SEGMENTS = 2000
 
 interface Index {

@@ -3,7 +3,7 @@ import type { Session } from '../model/session'
 import { readTail, withLog } from './log'
 import { plainLines } from './plain-text'
 
-/** About as much as a full scrollback. */
+/** How much of the log's end is searched for commands: about as much as a full scrollback. */
 const MARKED_BYTES = 512 * 1024
 const LONGEST_OUTPUT_BYTES = 8 * 1024 * 1024
 const COMMAND_START = '\x1b]133;C'

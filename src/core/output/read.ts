@@ -21,7 +21,7 @@ import { plainLine, plainLines, wholePart } from './plain-text'
 
 export interface PageLimits {
   length: number
-  /** Of the lines as JSON. */
+  /** The most bytes that the page's lines may take as JSON. */
   maxBytes: number
 }
 
@@ -30,7 +30,7 @@ export interface PageLines {
   firstLine: number
   /** Where the next page starts. */
   next: Position
-  /** The byte limit ended it. */
+  /** The page was ended by the byte limit. */
   truncated: boolean
   reachedEnd: boolean
 }
@@ -70,7 +70,7 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
   const ends = lineEnds(bytes, length + 1)
   const lines: string[] = []
   let { line, line: firstLine } = from
-  let [offset, room] = [0, maxBytes]
+  let [offset, bytesLeft] = [0, maxBytes]
   const page = (ending: 'length' | 'bytes' | 'log'): PageLines => ({
     lines,
     firstLine,
@@ -84,9 +84,9 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
     const isLast = newline < 0
     const end = isLast ? offset + wholePart(bytes.subarray(offset)).length : newline
     const text = plainLine(bytes.toString('utf8', offset, end))
-    if (!surelyFits) room -= costOf(text)
+    if (!surelyFits) bytesLeft -= costOf(text)
 
-    if (room < 0 || (isLast && from.byte + bytes.length < log.endByte)) {
+    if (bytesLeft < 0 || (isLast && from.byte + bytes.length < log.endByte)) {
       if (offset > 0) return page('bytes')
       const part = fittingPart(bytes.subarray(0, isLast ? undefined : newline), maxBytes)
       lines.push(plainLine(part.toString()))

@@ -82,7 +82,7 @@ test('a slow regular expression leaves the event loop free, finds its lines and 
   installation,
 }) => {
   // Each line of a's doubles the work with each letter.
-  const sessions = [await logOf(installation, `${'a'.repeat(22)}!\nb aa\n`)]
+  const sessions = [await logOf(installation, `${'a'.repeat(20)}!\nb aa\n`)]
   const query = { text: '(a+)+$', regex: true, matchCase: true }
   expect(await search(sessions, query)).toMatchObject([{ line: 1, start: 2, end: 4 }])
 

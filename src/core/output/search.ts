@@ -32,7 +32,7 @@ async function* findHits(
   signal: AbortSignal,
 ): AsyncIterable<SearchHit[]> {
   const spare: Buffer[] = []
-  let room = limit
+  let hitsLeft = limit
   const newestFirst = sessions.toSorted((a, b) => b.record.startedAt - a.record.startedAt)
   let ahead: Promise<AsyncIterable<Block>> | undefined
   for (const [at, session] of newestFirst.entries()) {
@@ -48,10 +48,10 @@ async function* findHits(
       const matches = await match(block.bytes)
       if (matches.length === 0) continue
       const { line } = block.start()
-      const fresh = matches.filter(({ index }) => line + index > lastLine).slice(0, room)
+      const fresh = matches.filter(({ index }) => line + index > lastLine).slice(0, hitsLeft)
       lastLine = line + matches.at(-1)!.index
       if (fresh.length > 0) yield fresh.map((found) => toHit(session.id, line, found))
-      if ((room -= fresh.length) <= 0) return
+      if ((hitsLeft -= fresh.length) <= 0) return
     }
   }
 }

@@ -19,7 +19,7 @@ import type { TmuxServer } from '../tmux/server'
  */
 const inheritanceSchema = z.object({
   inherited: z.record(z.string(), z.string()),
-  /** Asked for by name. They win over those that are otherwise taken afresh. */
+  /** The variables that the caller asked for by name. They win over those that are otherwise taken afresh. */
   given: z.record(z.string(), z.string()),
   /** Commands for /bin/sh that set the umask, the resource limits and the priority. */
   limits: z.string(),
@@ -74,7 +74,7 @@ export async function handOverCommands(server: TmuxServer): Promise<Command[]> {
   return [...held].map(([, name = '', value = '']) => ['set', '-s', name, value])
 }
 
-/** All of it that is no secret, for when the server has gone. */
+/** The part of an inheritance that is no secret. It is kept on disk, for when the server has gone. */
 const outlineFormat: Format<{ names: string[]; limits: string }> = {
   version: 1,
   schema: z.object({ names: z.array(z.string()), limits: z.string() }),

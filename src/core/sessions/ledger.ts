@@ -6,7 +6,7 @@ import { coalesce } from '../scheduling/queues'
 import { parseJsonQuickly } from '../storage/files'
 import type { Format } from '../storage/stored-file'
 
-/** Of each kind, so that the many viewer entries never push out the few about processes. */
+/** This many entries about viewers are kept, and as many about processes, so that neither kind pushes out the other. */
 const KEPT_ENTRIES = 200
 
 const format: Format<{ entries: LedgerEntry[] }> = {

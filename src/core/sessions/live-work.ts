@@ -14,7 +14,7 @@ import { whyKept } from '../agents/hibernate'
 import { type LiveSession, mapByHost, pauseOf } from '../model/session'
 
 export interface LiveWork {
-  /** From the most protected to the least. */
+  /** The kinds are listed from the most protected to the least. */
   kind: 'unmeasured' | 'pinned' | 'attached' | 'editor' | 'draft' | 'agent' | 'program' | 'environment'
   description: string
   /** The work is an agent that could be quit and resumed with nothing lost. */

@@ -19,7 +19,7 @@ const SETTLED_MS = 2000
 /** A program can start to wait without printing. The longer it has been silent, the less often it is checked. */
 const RECHECK = { shareOfSilence: 0.1, longestMs: 5000 }
 
-/** Nothing moves a session out of these without printing, or changing its pane or its record. */
+/** Nothing moves a session out of these states without printing, or changing its pane or its record. */
 const STEADY: SessionState[] = ['idle', 'asleep', 'exited']
 
 export interface Reading {
@@ -102,7 +102,7 @@ export class HostPoll {
 
 /** tmux announces neither an exit nor a change of program, so it is asked. */
 const POLL_MS = 1000
-/** After a hint that something will change: once for what is quick, and again for what is not. */
+/** When to poll after a hint that something will change: once for a quick change, and again for a slower one. */
 const SOON_MS = [80, 400]
 
 /** What the service knows of its connections to tmux. */
@@ -172,7 +172,7 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     return session
   }
 
-  /** Those of these ids that it knows. */
+  /** The sessions with these ids. An id that it does not know is left out. */
   some(ids: SessionId[]): DescribedSession[] {
     return ids.flatMap((id) => this.get(id) ?? [])
   }

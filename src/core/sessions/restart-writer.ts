@@ -47,11 +47,11 @@ async function haveKilledWriters({ host }: TmuxServer, sessions: Session[]): Pro
 async function restart(installation: Installation, session: Session): Promise<void> {
   const { id, server, dir, ended } = session
   const settings = installation.settings()
-  const isMended = (): Promise<boolean | null> =>
+  const hasWriter = (): Promise<boolean | null> =>
     poll(async () => !(await haveKilledWriters(server, [session]))[0], START_MS)
   if (ended && (await withLog(session, endsWithExit)))
     return server.host.remove([join(logDir(dir), 'writer')])
-  if (await isMended()) return
+  if (await hasWriter()) return
   const runtime = await installRuntime(server, settings.customAgents)
   // This tells the next writer to mark the gap.
   await server.host.writeFile(join(logDir(dir), 'killed'), '')
@@ -60,7 +60,7 @@ async function restart(installation: Installation, session: Session): Promise<vo
     await server.host.run(argv, { input: exitMark(ended.exitCode) })
   } else {
     await server.run(startLogCommands(id, runtime, settings))
-    await isMended()
+    await hasWriter()
   }
 }
 

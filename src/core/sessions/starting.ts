@@ -24,9 +24,9 @@ const START_TIMEOUT_MS = 15_000
 /** A start that takes longer than this is worth the cost of asking tmux whether it has failed. */
 const USUAL_START_MS = 300
 
-/** The wrapper writes this file when the command starts, */
+/** The wrapper writes this file when the command starts. */
 export const pidFile = (dir: string): string => join(dir, 'pid')
-/** and this one when it ends. */
+/** The wrapper writes the exit code in this file when the command ends. */
 export const exitFile = (dir: string): string => join(dir, 'exit')
 /** The screen of a session that has no pane, in its folder on this machine. */
 export const screenFile = (dir: string): string => join(dir, 'screen.json')
@@ -117,7 +117,7 @@ export async function settleStart(installation: Installation, id: LockedId): Pro
   else await undoStart(installation, server, id)
 }
 
-/** The same for every session of a host. One that another process is still starting is waited for. */
+/** Settles the start of every session of a host. One that another process is still starting is waited for. */
 export async function settleStarts(installation: Installation, host: HostId): Promise<void> {
   for (const { id, ...record } of await readRecords(installation)) {
     if (!record.starting || record.host !== host) continue

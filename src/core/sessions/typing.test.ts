@@ -138,7 +138,7 @@ test('pieces hold all of the text, and only finished lines have their tabs kept'
       expect(pieces.map((piece) => piece.text).join('')).toBe(text)
       for (const piece of pieces) {
         if (piece.hasTabs) expect(piece.text).toMatch(/\t[^]*[\r\n]$/)
-        if (piece.text.includes('long line')) expect(piece.isDelicate).toBe(true)
+        if (piece.text.includes('long line')) expect(piece.dependsOnListener).toBe(true)
       }
     }),
   )

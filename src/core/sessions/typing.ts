@@ -97,21 +97,21 @@ export interface Piece {
   /** Its lines hold tabs that are meant as text. */
   hasTabs: boolean
   /** It has such tabs or a long line, so what arrives depends on the listener. */
-  isDelicate: boolean
+  dependsOnListener: boolean
 }
 
 export function splitIntoPieces(text: string, longestLine: number): Piece[] {
   const keepsTabs = hasTabsAsText(text)
   if (!keepsTabs && overlongLine(text, longestLine) === null)
-    return [{ text, hasTabs: false, isDelicate: false }]
+    return [{ text, hasTabs: false, dependsOnListener: false }]
   const pieces: Piece[] = []
   for (const [line] of text.matchAll(LINE)) {
     // A line that is left unfinished is still being edited, so its tabs are keys.
     const hasTabs = keepsTabs && line.includes('\t') && LAST_LINE_END.test(line)
-    const isDelicate = hasTabs || overlongLine(line, longestLine) !== null
+    const dependsOnListener = hasTabs || overlongLine(line, longestLine) !== null
     const last = pieces.at(-1)
-    if (last?.hasTabs === hasTabs && last.isDelicate === isDelicate) last.text += line
-    else pieces.push({ text: line, hasTabs, isDelicate })
+    if (last?.hasTabs === hasTabs && last.dependsOnListener === dependsOnListener) last.text += line
+    else pieces.push({ text: line, hasTabs, dependsOnListener })
   }
   return pieces
 }
@@ -152,7 +152,8 @@ export async function typeText(
   beforeEnter?: BeforeEnter,
 ): Promise<void> {
   const pieces = splitIntoPieces(text, LONGEST_LINE[session.server.info.platform])
-  if (!pieces.some(({ isDelicate }) => isDelicate)) return typePieces(session, pieces, 'keys', beforeEnter)
+  if (!pieces.some(({ dependsOnListener }) => dependsOnListener))
+    return typePieces(session, pieces, 'keys', beforeEnter)
   if (pauseOf(session))
     throw new Error(`Session ${session.id} is paused, and cannot take tabs or long lines. Resume it first.`)
 
@@ -163,7 +164,7 @@ export async function typeText(
   let listener = await readListener(installation, session)
   if (listener.kind === 'lines') listener = await nextListener(PROMPT_MS)
 
-  // In a shell, `cat >file` hands the next lines to another listener, so each delicate piece waits its turn.
+  // In a shell, `cat >file` hands the next lines to another listener, so such a piece waits for those before it.
   const deadline = performance.now() + LONGEST_PACING_MS
   const isPaced = listener.startsPrograms && listener.kind !== 'lines' && listener.kind !== 'screen'
   let sent = ''
@@ -177,7 +178,7 @@ export async function typeText(
       )
     const { position } = await readLogEnd(session)
     await typePieces(session, batch, listener.kind, end === pieces.length ? beforeEnter : undefined)
-    if (pieces[end]?.isDelicate)
+    if (pieces[end]?.dependsOnListener)
       listener = await nextListener(Math.max(deadline - performance.now(), PROMPT_MS), position)
     sent += textOf(batch)
     at = end

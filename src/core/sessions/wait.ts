@@ -24,7 +24,7 @@ import { watchWriter } from './restart-writer'
 export interface Found {
   /** Where a pattern matched. */
   match?: SearchHit
-  /** If the check has worked it out already. */
+  /** The session's public fields, if the check has worked them out already. */
   summary?: SessionSummary
 }
 
@@ -147,7 +147,7 @@ export interface Waited {
   /** The goal, if it was reached; else what ended the wait. */
   outcome: Outcome
   match: SearchHit | null
-  /** As `recentSession` gives it. */
+  /** The session at the end of the wait. Its pane's size, title and times may be old: see `recentSession`. */
   session: Session
   summary: SessionSummary
 }

@@ -9,7 +9,7 @@ export const cacheKind = <Value>(maxSize: number): CacheKind<Value> => ({
   create: () => new QuickLRU({ maxSize }),
 })
 
-/** The caches of one installation. Two installations in one process share nothing, and none outlives its own. */
+/** The caches of one installation, or of one of its hosts. Two installations in one process share nothing, and none outlives its own. */
 export class Caches {
   private readonly byKind = new Map<CacheKind<unknown>, QuickLRU<string, unknown>>()
 

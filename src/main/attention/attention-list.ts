@@ -85,7 +85,7 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     return this.parts.clients.some((client) => client.shows.focused === id && client.hasInSight(id))
   }
 
-  /** A bell or a clean finish that the user's own key brought about. */
+  /** Whether this is a bell or a clean finish that the user's own key brought about. */
   private isEcho(id: SessionId, { kind }: Need, at: number): boolean {
     const sinceKey = at - (this.parts.lastTypedAt(id) ?? 0)
     return (kind === 'bell' || kind === 'finished') && Math.abs(sinceKey) < ECHO_MS

@@ -3,7 +3,7 @@ import type { AttentionItem } from '../../shared/bridge/agents'
 import { duration } from '../../shared/duration'
 import type { SessionView } from '../../shared/session-view'
 
-/** A command that takes less than this was waited for. */
+/** The user has probably watched a command that took less than this, so its end is not listed. */
 const LONG_COMMAND_MS = 10_000
 /** The exit codes of a command that the user interrupted or suspended, on Linux and macOS. */
 const BY_THE_USER = [130, 146, 148]

@@ -12,7 +12,7 @@ import type { Connections } from '../pty-manager/connections'
 const LOOK_MS = 1000
 /** With less room than this, the next burst of output is lost from its log. */
 const FULL_BYTES = 2 ** 20
-/** Time servers correct a clock by less. */
+/** A change of the clock by less than this may be a time server's correction, and is not reported. */
 const JUMP_MS = 30_000
 
 /** What is wrong with the disk that holds the data dir, if anything. */
@@ -73,7 +73,7 @@ export function watchSurroundings({ installation, connections, monitor, timers, 
   function report({ kind, title, detail }: Incident): void {
     log.warn(`${title}: ${detail}`)
     if (kind === 'file-damaged') monitor.tidy(LOCAL_HOST)
-    // These two are mended at no cost to the user.
+    // A deleted socket and a damaged script are repaired with nothing lost, so the user is not told.
     if (kind !== 'socket-deleted' && kind !== 'script-damaged')
       notify({ key: kind, tone: 'warning', title, detail })
   }

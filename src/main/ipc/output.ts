@@ -1,7 +1,7 @@
 import { lastCommandOutput, pastCommands } from '../../core/output/past-commands'
 import { readLines } from '../../core/output/read'
 import { searchLogs } from '../../core/output/search'
-import { Sessions } from '../../core/sessions/sessions'
+import type { Sessions } from '../../core/sessions/sessions'
 import type { Handlers } from '../../shared/bridge'
 import { MAX_SEARCH_HITS } from '../../shared/bridge/output'
 import { LOCAL_HOST } from '../../shared/session'

@@ -46,7 +46,7 @@ export function terminalHandlers(
     forget: (id) => viewers.forget(client, id),
     acknowledge: (id, length) => viewers.acknowledge(client, id, length),
     write(id, text) {
-      viewers.hurry(id)
+      viewers.noteKey(id)
       return input.write(id, text).catch((error: unknown) => reportUnsent(id, error))
     },
     writeBinary: (id, text) => input.report(id, Buffer.from(text, 'latin1')),

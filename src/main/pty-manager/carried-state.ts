@@ -5,7 +5,7 @@ const RESETS_PEN = /^0*(;|$)/
 const KEPT_CHANGES = 32
 const LONGEST_SEQUENCE = 64
 
-/** Follows what a snapshot cannot read from tmux: the pen, focus reporting and, on 3.3a, the cursor's shape. */
+/** Follows what a snapshot cannot read from tmux: the pen (text colours and styles), focus reporting and, on 3.3a, the cursor's shape. */
 export class CarriedState {
   private pen: string[] = []
   private modes = new Map<string, string>()
@@ -22,7 +22,7 @@ export class CarriedState {
     }
   }
 
-  /** Output was skipped. Modes rarely change, but the pen is anyone's guess. */
+  /** Call this when output was skipped. The modes are kept, since they rarely change, but the pen is no longer known. */
   skip(): void {
     this.pen = []
     this.unfinished = ''

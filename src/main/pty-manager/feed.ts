@@ -5,13 +5,13 @@ import type { PaneStream } from './pane-stream'
 /** Output faster than this is a flood: nobody can read it, and the program runs faster unwatched. */
 const FLOOD_BYTES = 128 * 1024
 const FLOOD_WINDOW_MS = 100
-/** Just after a flood, this much shows that it goes on. Drawing more of it would only delay other terminals' keys. */
+/** Just after a flood, this much output shows that the flood goes on. Drawing more of it would only delay other terminals' keys. */
 const STILL_FLOODING_BYTES = 4 * 1024
 const MOST_UNACKNOWLEDGED_BYTES = 512 * 1024
-/** How long a flood runs unwatched between two pictures of it. A key may end it, so then it is shorter for a while. */
+/** How long a flood runs unwatched between two snapshots of it. A key may end it, so then it is shorter for a while. */
 const PAUSE_MS = { usual: 250, afterKey: 25 }
 const AFTER_KEY_MS = 500
-/** A picture delays the keys typed in other terminals, so it waits this long for a break in them. */
+/** A snapshot delays the keys typed in other terminals, so it waits this long for a break in them. */
 const LONGEST_PAUSE_MS = 2000
 /** Scrollback is slow to rebuild, so it follows the screen once output has been calm for this long. */
 const CALM_MS = 200
@@ -80,14 +80,14 @@ export class Feed {
   }
 
   /** The user has typed into the pane, and is waiting to see the effect. */
-  hurry(): void {
-    const wasHurried = performance.now() - this.typedAt < AFTER_KEY_MS
+  noteKey(): void {
+    const hadRecentKey = performance.now() - this.typedAt < AFTER_KEY_MS
     this.typedAt = performance.now()
-    if (this.state === 'paused' && !wasHurried) this.resumeOnceCaughtUp()
+    if (this.state === 'paused' && !hadRecentKey) this.resumeOnceCaughtUp()
   }
 
   /** The user has typed into another pane. */
-  giveWay(): void {
+  noteKeyElsewhere(): void {
     this.typedElsewhereAt = performance.now()
   }
 
@@ -136,10 +136,10 @@ export class Feed {
   }
 
   private resumeOnceCaughtUp(): void {
-    const isHurried = performance.now() - this.typedAt < AFTER_KEY_MS
-    this.after(PAUSE_MS[isHurried ? 'afterKey' : 'usual'], () => {
+    const hasRecentKey = performance.now() - this.typedAt < AFTER_KEY_MS
+    this.after(PAUSE_MS[hasRecentKey ? 'afterKey' : 'usual'], () => {
       const now = performance.now()
-      const isInTheWay = !isHurried && now - this.typedElsewhereAt < PAUSE_MS.usual
+      const isInTheWay = !hasRecentKey && now - this.typedElsewhereAt < PAUSE_MS.usual
       if (this.isBehind || (isInTheWay && now - this.pausedAt < LONGEST_PAUSE_MS))
         return this.resumeOnceCaughtUp()
       this.resumedAt = now

@@ -3,7 +3,7 @@ import { shellEnv } from 'shell-env'
 
 const SLOW_SHELL_MS = 5000
 
-/** A launcher gives an app next to no PATH, so take the login shell's, where tmux and agent CLIs are, and its ssh-agent. */
+/** Takes on the login shell's PATH and ssh-agent. A desktop launcher gives an app a PATH without tmux or agent CLIs. */
 export async function adoptLoginPath(): Promise<void> {
   const { PATH, SSH_AUTH_SOCK } = await Promise.race([shellEnv(), setTimeout(SLOW_SHELL_MS, process.env)])
   if (SSH_AUTH_SOCK) process.env.SSH_AUTH_SOCK = SSH_AUTH_SOCK

@@ -126,7 +126,7 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
   test('typing elsewhere without a break does not hide how a flood ended', async ({ installation }) => {
     const session = await createSession(installation, {})
     const viewer = view(await connect(installation), session)
-    const typing = setInterval(() => viewer.stream.giveWay(), 20)
+    const typing = setInterval(() => viewer.stream.noteKeyElsewhere(), 20)
     onTestFinished(() => clearInterval(typing))
     await session.server.run(sendText(session.pane.id, 'seq 100000\r'))
     await expect.poll(viewer.text, { timeout: 20_000 }).toMatch(/^100000\n\$$/m)

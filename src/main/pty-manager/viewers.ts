@@ -75,9 +75,9 @@ export class Viewers {
     this.find(client, id)?.feed?.acknowledge(length)
   }
 
-  /** The user has typed into this terminal, so its pictures come first. */
-  hurry(id: SessionId): void {
-    for (const viewer of this.all()) viewer.feed?.[viewer.id === id ? 'hurry' : 'giveWay']()
+  /** The user has typed into this terminal, so its snapshots go ahead of those of other terminals. */
+  noteKey(id: SessionId): void {
+    for (const viewer of this.all()) viewer.feed?.[viewer.id === id ? 'noteKey' : 'noteKeyElsewhere']()
   }
 
   /** Stops its stream. The xterm keeps what it shows. */

@@ -6,8 +6,8 @@ import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Connections } from '../pty-manager/connections'
 import type { Viewers } from '../pty-manager/viewers'
 
-/** A host may be gone for good. After this long, a closed session waits for some other reason to connect. */
-const PURSUE_CLOSED_MS = 24 * 3_600_000
+/** A host may be gone for good. After this long, we no longer connect only to end a session that was closed. */
+const RETRY_FOR_CLOSED_MS = 24 * 3_600_000
 const CACHE_SCREENS_MS = 5000
 /** tmux gives the time of the last output in whole seconds, by a clock that is a little off ours. */
 const CLOCK_SLACK_MS = 3000
@@ -23,7 +23,8 @@ interface Parts {
 export function hostsInUse(records: SessionRecord[], now: number): HostId[] {
   return hostsOf(
     records.filter(
-      ({ ended, placed, awaitsEnd }) => !ended || placed || (awaitsEnd && now - ended.at < PURSUE_CLOSED_MS),
+      ({ ended, placed, awaitsEnd }) =>
+        !ended || placed || (awaitsEnd && now - ended.at < RETRY_FOR_CLOSED_MS),
     ),
   )
 }

@@ -19,7 +19,7 @@ export class Logins {
     private readonly connections: Connections,
   ) {}
 
-  /** Its questions go to the client that asked. */
+  /** Logs in to a host. ssh's questions go to the client that asked. */
   async connect(host: HostId, client: Client): Promise<void> {
     requireTarget(host)
     if (this.connections.get(host).isConnected) return

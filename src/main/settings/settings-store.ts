@@ -4,7 +4,7 @@ import { loadSettings, saveSetting, settingsPath } from '../../core/storage/sett
 import type { Notice } from '../../shared/notice'
 import { defaultSettings, isSettingKey, problemWith, type Settings } from '../../shared/settings'
 
-/** Editors save in several steps. */
+/** Editors save in several steps, so the file is read only once it has been still for this long. */
 const SETTLE_MS = 80
 
 /** The global settings, kept in step with a file that the user may edit by hand. */

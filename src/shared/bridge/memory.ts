@@ -14,7 +14,7 @@ export const sessionMemory = {
   kill: call(z.string().min(1), host).returns(),
   /** Ends a session on the user's own tmux server. */
   killUserTmux: call(z.string().min(1), host).returns(),
-  /** Of the given sessions, or of all that are awake. */
+  /** What happens next to the given sessions, or to all that are awake. */
   outlooks: call(z.array(sessionId).optional()).returns<Outlook[]>(),
   /** Newest first. */
   ledger: call().returns<LedgerEntry[]>(),

@@ -7,7 +7,7 @@ export interface LoginQuestion {
   id: string
   host: HostId
   kind: 'secret' | 'host-key' | 'confirm' | 'notice'
-  /** In ssh's own words. */
+  /** The question, in ssh's own words. */
   text: string
 }
 

@@ -1,4 +1,4 @@
-# Shell integration for bash 3.2 and later, given as --init-file. shell-state.ts describes the records.
+# Shell integration for bash 3.2 and later, given as --init-file. shell-integration.ts describes the records.
 # Functions come before the user's files, whose aliases would otherwise be expanded in them.
 __tundra_scripts=${BASH_SOURCE[0]%/*}
 __tundra_dir=$TUNDRA_HOME/sessions/$TUNDRA_SESSION

@@ -1,4 +1,4 @@
-# Shell integration for fish, read after the user's own files. shell-state.ts describes the records.
+# Shell integration for fish, read after the user's own files. shell-integration.ts describes the records.
 set -g __tundra_scripts (status dirname)
 set -g __tundra_dir $TUNDRA_HOME/sessions/$TUNDRA_SESSION
 set -g __tundra_started 0

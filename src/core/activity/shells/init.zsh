@@ -1,6 +1,6 @@
-# Shell integration for zsh, read as .zshenv from a temporary ZDOTDIR. shell-state.ts describes the records.
+# Shell integration for zsh, read as .zshenv from a temporary ZDOTDIR. shell-integration.ts describes the records.
 typeset -g __tundra_scripts=${ZDOTDIR:h}
-# shell-launch.ts says why zsh may have been started in this file's folder. Twice, so that `cd -` does not return.
+# shell-integration.ts says why zsh may have been started in this file's folder. Twice, so that `cd -` does not return.
 if (( ${+TUNDRA_FOLDER} )); then
   __tundra_scripts=${PWD:h}
   builtin cd -q -- "$TUNDRA_FOLDER" && builtin cd -q .

@@ -73,15 +73,15 @@ export async function lastFolderIn(
 
 /** How a CLI's options are written. Each is a list of names with spaces between. */
 export interface FlagRules {
-  /** Those that take one value; `null` if that is not known, and any may. */
+  /** The options that take one value; `null` if that is not known, and any may. */
   valued: string | null
-  /** Those that take every word up to the next option. */
+  /** The options that take every word up to the next option. */
   lists?: string
-  /** Those that pick a conversation or send a prompt, and so are not repeated. */
+  /** The options that pick a conversation or send a prompt, and so are not repeated. */
   once?: string
-  /** Those that make a folder to work in. They are not repeated, and a resume goes back to that folder. */
+  /** The options that make a folder to work in. They are not repeated, and a resume goes back to that folder. */
   newFolder?: string
-  /** Those with which a conversation cannot be resumed as it was. */
+  /** The options with which a conversation cannot be resumed as it was. */
   unresumable?: string
   /** Its other words are not a prompt but, say, a folder. */
   keepsOperands?: boolean

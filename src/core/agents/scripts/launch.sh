@@ -1,5 +1,5 @@
 # Stands between a shell and an agent CLI, and keeps the terminal while the CLI is hibernated, so that
-# neither keys nor the rest of a command line reach the shell. run-record.ts describes the files.
+# neither keys nor the rest of a command line reach the shell. signals/records.ts describes the files.
 #   launch.sh SHELL_PID PROGRAM [ARGUMENT...]
 #   launch.sh SHELL_PID --resume
 # Every name has a prefix: assigning to one that the user exports would change it for the CLI.

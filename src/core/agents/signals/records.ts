@@ -70,13 +70,13 @@ export function readRunRecords(sessions: Session[]): Promise<(RunRecord | null)[
 
 /** What the lines of a session's `agent-events-v1` add up to. */
 export interface EventState {
-  /** Of the CLI's latest run. */
+  /** The pid of the CLI's latest run. */
   pid: number | null
   launches: number
   /** The latest run has shown that its hooks work. */
   isHooked: boolean
   status: AgentSummary['status']
-  /** The latest one that a prompt or a resume has made resumable; `null` after a fresh start such as `/clear`. */
+  /** The latest conversation that a prompt or a resume has made resumable; `null` after a fresh start such as `/clear`. */
   conversation: string | null
   /** Some event has named a conversation, which then outranks the arguments. */
   hasNamedConversation: boolean
