@@ -14,6 +14,7 @@ import { pan, panAtScale, panLive } from './scenarios/pan'
 import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
 import { soak } from './scenarios/soak'
+import { watcher } from './scenarios/watcher'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
 
@@ -29,6 +30,7 @@ const scenarios: Scenario[] = [
   comeBack,
   busy,
   scale,
+  watcher,
   mcpCalls,
   mcpFlood,
   search,

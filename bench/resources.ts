@@ -19,6 +19,10 @@ export function megabytesOf(pids: number[]): number {
   return sum(ours.map((pid) => Number(/^Pss: +(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0))) / 1024
 }
 
+/** The memory in MB that is one process's own, and that no file backs. */
+export const anonymousMegabytesOf = (pid: number): number =>
+  Number(/^RssAnon:\s+(\d+)/m.exec(read(pid, 'status'))?.[1]) / 1024
+
 /** User and system time, that of finished children included. */
 export function cpuSecondsOf(pids: number[]): number {
   const ticks = pids.flatMap(

@@ -11,23 +11,29 @@ const launchWith = (count: number): Promise<RunningTundra> =>
   launchTundra(grid({ count, cols: 80, rows: 24, zoom: 1 }))
 const frameMs = 16
 
-/** From starting the process to the echo of a key. Launches vary, so it takes the median of three. */
+/** From starting the process to the echo of a key. */
+export async function timeUntilTypeable({ page, startedAt }: RunningTundra): Promise<number> {
+  const shows = (text: string): Promise<unknown> =>
+    page.waitForFunction(
+      (wanted) => document.querySelector('[data-focused] .xterm-rows')?.textContent.includes(wanted),
+      text,
+    )
+  await shows(prompt)
+  await page.keyboard.press('x')
+  await shows(`${prompt}x`)
+  const ms = performance.now() - startedAt
+  await page.keyboard.press('Control+u')
+  await delay(1000)
+  return ms
+}
+
+/** Launches vary, so it takes the median of three. */
 async function timeLaunches(first: RunningTundra): Promise<{ running: RunningTundra; ms: number }> {
   let running = first
   const times: number[] = []
   for (let round = 0; round < 3; round++) {
     running = await running.relaunch()
-    const shows = (text: string): Promise<unknown> =>
-      running.page.waitForFunction(
-        (wanted) => document.querySelector('[data-focused] .xterm-rows')?.textContent.includes(wanted),
-        text,
-      )
-    await shows(prompt)
-    await running.page.keyboard.press('x')
-    await shows(`${prompt}x`)
-    times.push(performance.now() - running.startedAt)
-    await running.page.keyboard.press('Control+u')
-    await delay(1000)
+    times.push(await timeUntilTypeable(running))
   }
   return { running, ms: median(times) }
 }

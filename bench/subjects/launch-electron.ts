@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { _electron, type ElectronApplication, type Page } from '@playwright/test'
 import { mustDisableSandbox } from '../../scripts/setup/electron.mjs'
+import { processesOf } from '../../src/core/testing/sandbox'
+import { endWatchers, watchersOf } from '../../src/core/testing/watcher'
 import { killProcesses, processTree } from './process-tree'
 import type { ScratchHome } from './scratch-home'
 import type { RunningSubject } from './subject'
@@ -26,8 +28,8 @@ export interface LaunchOptions {
 
 export interface RunningElectron extends Omit<RunningSubject, 'terminal'> {
   app: ElectronApplication
-  /** Ends Electron alone, and leaves its home and daemons to the next launch. */
-  quit: () => Promise<void>
+  /** Ends Electron alone, and leaves its home and daemons to the next launch. `whileWatched` keeps the watcher. */
+  quit: (whileWatched?: () => Promise<void>) => Promise<void>
 }
 
 export async function launchElectron(options: LaunchOptions): Promise<RunningElectron> {
@@ -38,8 +40,11 @@ export async function launchElectron(options: LaunchOptions): Promise<RunningEle
   const processIds = (): number[] =>
     processTree([...(electronId ? [electronId] : []), ...(daemonIds?.() ?? [])])
 
+  const inHome = { processes: () => processesOf(home.env.HOME ?? home.dataDir) }
+
   function destroy(): void {
-    killProcesses(processIds())
+    // The watcher goes first, or it would start the tmux server again.
+    killProcesses([...watchersOf(inHome), ...processIds()])
     home.remove()
   }
 
@@ -47,13 +52,15 @@ export async function launchElectron(options: LaunchOptions): Promise<RunningEle
     // Listed first: once Electron is gone, its orphans are in nobody's tree.
     const started = processIds()
     await Promise.race([app?.close(), delay(quitTimeoutMs, undefined, { ref: false })])
+    await endWatchers(inHome)
     killProcesses(processTree(started))
     destroy()
     process.off('exit', destroy)
   }
 
-  async function quit(): Promise<void> {
+  async function quit(whileWatched = () => endWatchers(inHome)): Promise<void> {
     await app?.close()
+    await whileWatched()
     process.off('exit', destroy)
   }
 

@@ -27,8 +27,8 @@ export interface RunningTundra extends RunningSubject, RunningElectron {
   /** When its process was started, by `performance.now()`. */
   startedAt: number
   setSettings(settings: Partial<Settings>): void
-  /** Quits and launches again. */
-  relaunch: (options?: { freshTmux: boolean }) => Promise<RunningTundra>
+  /** Quits and launches again. The watcher is ended in between, unless there is something to do `whileWatched`. */
+  relaunch: (options?: { freshTmux?: boolean; whileWatched?: () => Promise<void> }) => Promise<RunningTundra>
 }
 
 function tmuxServerIds({ dataDir, env }: ScratchHome): number[] {
@@ -86,7 +86,7 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
     terminal: (index) => running.page.locator(`[data-session-id=${ids[index]}]`),
     setSettings: (settings) => writeFileSync(join(home.dataDir, 'settings.json'), JSON.stringify(settings)),
     async relaunch(options) {
-      await running.quit()
+      await running.quit(options?.whileWatched)
       if (options?.freshTmux) killProcesses(tmuxServerIds(home))
       return start(home, ids)
     },

@@ -8,7 +8,7 @@ import { laneArguments, whyNoLanes } from '../../scripts/setup/fault-lane.mjs'
 import { expect, test } from '../support/app'
 import { problemsIn } from './numbered-lines'
 
-const KINDS = 12
+const KINDS = 15
 
 function skipWithoutLanes() {
   const problem = whyNoLanes()

@@ -10,6 +10,7 @@ import { DISK_FAULTS } from './disk-faults'
 import { Machine } from './machine'
 import { PROCESS_FAULTS } from './process-faults'
 import { Rig } from './rig'
+import { WATCHER_FAULTS } from './watcher-faults'
 
 interface Plan {
   seed: number
@@ -22,12 +23,12 @@ interface Plan {
   outerMounts: string
 }
 
-const FAULTS = { ...PROCESS_FAULTS, ...DISK_FAULTS }
+const FAULTS = { ...PROCESS_FAULTS, ...DISK_FAULTS, ...WATCHER_FAULTS }
 const LONGEST_FAULT_MS = 120_000
 /** A call that ended would give back a pty, or room on the disk. */
 const NEVER_RACED = ['no-ptys', 'full-disk']
 /** These take several times as long as the rest, so they come a third as often. */
-const COSTLY = ['kill-app', 'kill-renderer', 'urandom']
+const COSTLY = ['kill-app', 'kill-renderer', 'urandom', ...Object.keys(WATCHER_FAULTS)]
 
 const plan: Plan = JSON.parse(process.argv[2]!)
 const kinds = plan.only.length > 0 ? plan.only : Object.keys(FAULTS)

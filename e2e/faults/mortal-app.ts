@@ -34,6 +34,17 @@ export class MortalApp extends App {
     await this.connect()
   }
 
+  get pid() {
+    return this.child.pid!
+  }
+
+  /** Leaves the watcher behind. */
+  override async quit() {
+    const exited = once(this.child, 'exit')
+    await this.page.evaluate(() => void setTimeout(() => window.tundra.app.quit({ sleepIdle: false })))
+    await exited
+  }
+
   override async kill() {
     const exited = once(this.child, 'exit')
     assert.ok(this.child.kill('SIGKILL'), 'The app had already gone')

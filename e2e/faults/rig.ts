@@ -53,6 +53,8 @@ export class Rig {
   async start() {
     const { app } = this
     this.writeSettings()
+    const state = { version: 1, quitExplained: true, watcherExplained: true }
+    writeFileSync(join(this.sandbox.dataDir, 'app-state.json'), JSON.stringify(state))
     const startShell = async (name: string): Promise<string> => (await app.cli('run', '--name', name)).id
     ;[this.shell, this.idler, ...this.printers] = await Promise.all([
       startShell('shell'),

@@ -103,7 +103,7 @@ export function createService(installation: Installation, options: ServiceOption
   const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
   const runner = new PolicyRunner({ facts, memory, reclaimer, notify })
 
-  monitor.start(connections)
+  monitor.start(connections, () => clients.all().length > 0)
   runner.start(timers)
   reportLostConnections({ connections, monitor, log, notify })
   const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })

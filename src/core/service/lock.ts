@@ -52,17 +52,27 @@ async function lockOnLinux(folder: string, env: NodeJS.ProcessEnv): Promise<numb
 const pidLink = (dataDir: string): string => join(dataDir, 'service.pid')
 
 /** `null` while another process holds it. */
-export async function tryLock({ dataDir, local, log }: Installation): Promise<Release | null> {
+export async function tryLock(installation: Installation): Promise<Release | null> {
+  const { dataDir, local, log } = installation
   const fd =
     process.platform === 'darwin' ? lockOnMac(dataDir) : await lockOnLinux(dataDir, await local.environment())
   if (fd === null) return null
-  try {
-    rmSync(pidLink(dataDir), { force: true })
-    symlinkSync(String(process.pid), pidLink(dataDir))
-  } catch (error) {
-    log.warn(error)
+  const killed = await holderPid(installation)
+  if (killed) log.warn(`Process ${killed} ended without handing the service over`)
+  // The lock has to work on a full or read-only disk too.
+  function link(pid: number | null): void {
+    try {
+      rmSync(pidLink(dataDir), { force: true })
+      if (pid) symlinkSync(String(pid), pidLink(dataDir))
+    } catch (error) {
+      log.warn(error)
+    }
   }
-  return () => closeSync(fd)
+  link(process.pid)
+  return () => {
+    link(null)
+    closeSync(fd)
+  }
 }
 
 /** The pid that ends a link's text. */
@@ -84,11 +94,11 @@ async function linkedProcess(
   return command.test(words.join(' ')) ? pid : null
 }
 
-/** The pid of the last process to take the lock, which may have gone since. */
+/** The pid of the process that holds the lock, or that held it when it was killed. */
 export const holderPid = (installation: Installation): Promise<number | null> =>
   linkedPid(installation, pidLink(installation.dataDir))
 
-/** The pid of the watcher or of `tundra serve`, if one of them was the last to take the lock and is alive. */
+/** The pid of the watcher or of `tundra serve`, if one of them holds the lock. */
 export const watcherPid = (installation: Installation): Promise<number | null> =>
   linkedProcess(installation, pidLink(installation.dataDir), /tundra(\.js)? (--json )?serve( |$)/)
 

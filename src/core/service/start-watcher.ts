@@ -6,7 +6,7 @@ import pTimeout from 'p-timeout'
 import { version } from '../../../package.json'
 import { asDaemon } from '../hosts/local-process'
 import type { Installation } from '../installation'
-import { appPid, GIVE_UP_MS, takeLock } from './lock'
+import { appPid, GIVE_UP_MS, takeLock, watcherPid } from './lock'
 import { PROTOCOL, ServiceClient, type Status, STATUS_MS } from './socket'
 
 /** The shell exits at once, so the watcher is no descendant of the terminal that its starter runs in. */
@@ -99,7 +99,8 @@ export async function ensureService(installation: Installation): Promise<Service
           'The Tundra app does not answer. If it is of an earlier release, quit it and open it again.',
         )
     } else if (performance.now() - startedWatcherAt > START_AGAIN_MS) {
-      await startWatcher(installation)
+      const stopped = await watcherPid(installation)
+      await (stopped ? installation.local.signal([stopped], 'SIGCONT') : startWatcher(installation))
       startedWatcherAt = performance.now()
     }
   }

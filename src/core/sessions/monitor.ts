@@ -102,6 +102,8 @@ export class HostPoll {
 
 /** tmux announces neither an exit nor a change of program, so it is asked. */
 const POLL_MS = 1000
+/** With no client to show a change to, only one in this many polls is made. */
+const UNWATCHED_POLLS = 4
 /** When to poll after a hint that something will change: once for a quick change, and again for a slower one. */
 const SOON_MS = [80, 400]
 
@@ -146,9 +148,13 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     return this.links !== null
   }
 
-  start(links: Links): void {
+  start(links: Links, hasClients = (): boolean => true): void {
     this.links = links
-    this.timers.every(POLL_MS, () => links.connectedHosts().forEach((host) => this.refreshInBackground(host)))
+    let polls = 0
+    this.timers.every(POLL_MS, () => {
+      if (++polls % UNWATCHED_POLLS !== 0 && !hasClients()) return
+      for (const host of links.connectedHosts()) this.refreshInBackground(host)
+    })
     links.on('changed', (host, change) => {
       if (change === 'sessionsChanged') return this.refreshSoon(host)
       this.refreshInBackground(host)

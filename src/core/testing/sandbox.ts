@@ -16,7 +16,7 @@ import { setTimeout } from 'node:timers/promises'
 export type Sandbox = ReturnType<typeof createSandbox>
 
 /** The pids of processes whose environment names this folder: everything that a test started. */
-function processesOf(root: string): number[] {
+export function processesOf(root: string): number[] {
   if (process.platform !== 'linux') {
     const rows = spawnSync('ps', ['-axEww', '-o', 'pid=,command='], { encoding: 'utf8' }).stdout.split('\n')
     return rows.filter((row) => row.includes(`HOME=${root}/`)).map((row) => parseInt(row))

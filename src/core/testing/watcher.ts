@@ -28,6 +28,7 @@ export async function endWatchers(sandbox: Pick<Sandbox, 'processes'>): Promise<
  * be seen. Gives the function that reads those numbers.
  */
 export function countControlClients(sandbox: Pick<Sandbox, 'tmux'>): () => number[] {
+  sandbox.tmux('set', '-gu', '@clients')
   sandbox.tmux('set-hook', '-g', 'client-attached[99]', "set -gaF @clients '#{session_attached} '")
   return () => sandbox.tmux('show', '-gqv', '@clients').split(/\s+/).filter(Boolean).map(Number)
 }

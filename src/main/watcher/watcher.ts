@@ -133,7 +133,8 @@ async function watchInBackground(
   }, LAST_STEPS_MS)
   if (typeof outcome !== 'function') return
   // Attaching would start again a tmux server that `tundra kill --all` has just ended.
-  if (after !== undefined && (await new Sessions(installation).records()).every(({ ended }) => ended)) return
+  if (after !== undefined && (await new Sessions(installation).records()).every(({ ended }) => ended))
+    return outcome()
   await serveOnce(installation, outcome, options, stopped)
 }
 

@@ -18,6 +18,10 @@ function toggleMemoryPanel(): void {
   else showOverlay('memory', (close) => <MemoryPanel close={close} />)
 }
 
+export function showLedger(): void {
+  showOverlay('memory', (close) => <MemoryPanel close={close} tab="ledger" />)
+}
+
 const appCommands: Section[] = [
   {
     menu: 'Edit',

@@ -8,6 +8,7 @@ import { useGlobalSettings } from '../state/settings'
 import { attempt, type ShownNotice, showNotice } from '../ui/notices'
 import { closeOverlay } from '../ui/overlays'
 import { confirm } from '../ui/questions'
+import { showLedger } from './commands'
 
 function goToSession(id: SessionId): void {
   const session = sessionOf(id)
@@ -21,7 +22,7 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
     case 'show-memory':
       return { label: 'Choose a session', run: () => runCommand('memory') }
     case 'show-ledger':
-      return { label: 'Show details', run: () => runCommand('memory') }
+      return { label: 'Show the ledger', run: showLedger }
     case 'copy':
       return { label: 'Copy my text', run: () => tundra.app.writeClipboard(offer.text) }
     case 'show-session':

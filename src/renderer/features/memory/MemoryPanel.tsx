@@ -89,7 +89,10 @@ function ChosenActions({ ids }: { ids: SessionId[] }): ReactNode {
   )
 }
 
-export function MemoryPanel({ close }: OverlayProps): ReactNode {
+export function MemoryPanel({
+  close,
+  tab = 'sessions',
+}: OverlayProps & { tab?: 'sessions' | 'ledger' }): ReactNode {
   const [chosen, choose] = useState<SessionId[]>([])
   const [round, setRound] = useState(0)
   // A session that starts, sleeps or ends is measured at once.
@@ -114,7 +117,7 @@ export function MemoryPanel({ close }: OverlayProps): ReactNode {
   return (
     <Dialog title="Session memory" isPanel className="memory-panel" header={freeButton} close={close}>
       {report?.ok && <UsageBar report={report} />}
-      <Tabs.Root defaultValue="sessions" className="panel-tabs">
+      <Tabs.Root defaultValue={tab} className="panel-tabs">
         <div className="tab-bar">
           <Tabs.List aria-label="Memory">
             <Tabs.Trigger value="sessions">Sessions</Tabs.Trigger>
