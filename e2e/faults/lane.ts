@@ -1,7 +1,7 @@
 // One lane of faults. scripts/setup/fault-lane.mjs starts it, in namespaces of its own.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
-import { withDeadline } from '../../src/core/deadline'
+import pTimeout from 'p-timeout'
 import { createSandbox } from '../../src/core/testing/sandbox'
 import { ACTIONS, race, RACERS } from './actions'
 import { Chance } from './chance'
@@ -29,6 +29,9 @@ const LONGEST_FAULT_MS = 120_000
 const NEVER_RACED = ['no-ptys', 'full-disk']
 /** These take several times as long as the rest, so they come a third as often. */
 const COSTLY = ['kill-app', 'kill-renderer', 'urandom', ...Object.keys(WATCHER_FAULTS)]
+
+const withDeadline = <T>(work: Promise<T>, milliseconds: number, message: string) =>
+  pTimeout(work, { milliseconds, message })
 
 const plan: Plan = JSON.parse(process.argv[2]!)
 const kinds = plan.only.length > 0 ? plan.only : Object.keys(FAULTS)

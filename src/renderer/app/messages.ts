@@ -40,10 +40,9 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
 
 async function explainQuit(): Promise<void> {
   const title = 'Your terminals keep running'
-  const watching = useGlobalSettings.getState().keepWatchingAfterQuit
-    ? ' A small watcher stays behind to free memory as before, and leaves once every terminal is asleep. You can turn it off in Settings.'
-    : ''
-  const detail = `Quitting ends nothing: open Tundra again and everything is where you left it.${watching} Quitting in a moment…`
+  const detail = useGlobalSettings.getState().keepWatchingAfterQuit
+    ? 'Quitting ends nothing. A small watcher stays behind, so idle shells still sleep and finished agents still hibernate. You can turn it off in Settings. Quitting in a moment…'
+    : 'Quitting ends nothing: open Tundra again and everything is where you left it. Quitting in a moment…'
   if (await confirm({ title, detail, action: 'Quit now', isSafe: true, key: 'quit' }))
     await tundra.app.quit({ sleepIdle: false })
   else tundra.app.cancelQuit()
@@ -51,7 +50,9 @@ async function explainQuit(): Promise<void> {
 
 /** Handles the notices and requests that the main process sends without being asked. */
 export function listenToMain(): void {
-  tundra.app.onNotice(({ offer, ...notice }) => showNotice({ ...notice, action: actionFor(offer) }))
+  tundra.app.onNotice(({ offer, ...notice }) =>
+    showNotice({ ...notice, action: actionFor(offer), staysLonger: offer?.kind === 'show-ledger' }),
+  )
   tundra.app.onOpenFolder((cwd) =>
     attempt('The terminal was not opened', () => newTerminal({ cwd, host: LOCAL_HOST })),
   )

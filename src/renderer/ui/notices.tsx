@@ -8,9 +8,11 @@ import { IconButton } from './controls'
 export interface ShownNotice extends Omit<Notice, 'offer'> {
   key: string
   action?: { label: string; run(): unknown }
+  /** For information that the user was not looking out for. */
+  staysLonger?: boolean
 }
 
-const INFO_MS = 4000
+const INFO_MS = { usual: 4000, longer: 20_000 }
 
 export const useNotices = create<{ notices: ShownNotice[] }>(() => ({ notices: [] }))
 
@@ -29,7 +31,8 @@ export function showNotice(notice: Omit<ShownNotice, 'key'> & { key?: string }):
   useNotices.setState(({ notices }) => ({
     notices: [...notices.filter(({ key }) => key !== shown.key), shown],
   }))
-  if (notice.tone === 'info') setTimeout(() => dismissNotice(shown), INFO_MS)
+  if (notice.tone === 'info')
+    setTimeout(() => dismissNotice(shown), INFO_MS[notice.staysLonger ? 'longer' : 'usual'])
 }
 
 /** Runs something that the user asked for, and tells them if it fails. */

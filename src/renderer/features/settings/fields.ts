@@ -75,6 +75,13 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
   ],
   Memory: [
     {
+      key: 'keepWatchingAfterQuit',
+      label: 'Keep watching after quitting',
+      help: 'A small process goes on freeing memory, with no window.',
+      control: { kind: 'switch' },
+      isGlobal: true,
+    },
+    {
       key: 'terminalParkMinutes',
       label: 'Stop streaming after',
       help: 'Until then, a terminal that left the screen returns instantly.',
@@ -117,13 +124,6 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       label: 'End a session when memory runs out',
       help: 'Only the one to blame, out of sight, as a last resort.',
       control: { kind: 'switch' },
-    },
-    {
-      key: 'keepWatchingAfterQuit',
-      label: 'Keep watching after quitting',
-      help: 'A small process goes on freeing memory, with no window.',
-      control: { kind: 'switch' },
-      isGlobal: true,
     },
     {
       key: 'memoryBudgetMiB',
