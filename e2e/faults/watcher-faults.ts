@@ -53,9 +53,8 @@ function acrossHandovers(fault: Action): Action {
 export const WATCHER_FAULTS: Record<string, Action> = {
   'kill-watcher': acrossHandovers(async (rig) => {
     const watcher = await quitToWatcher(rig)
-    // The watcher has to mend this, and its notice has to outlive it.
-    process.kill(await rig.controlClientPid(), 'SIGKILL')
-    await rig.expectLogged(/connection to tmux was lost, and is back/)
+    // The watcher has to mend both, however early they come, and its notice has to outlive it.
+    await rig.killControlClient(await rig.controlClientPid())
     process.kill(rig.serverPid(), 'SIGSTOP')
     const handover = join(rig.sandbox.dataDir, 'handover.json')
     // A CLI call that races this fault may resume the server first, and then it says so itself.

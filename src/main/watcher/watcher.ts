@@ -25,7 +25,9 @@ import { holdService } from './hold-service'
 // Loaded now for the same reason, also by a `tundra serve` that has to wait.
 import 'node-pty'
 
-/** How often `tundra serve` looks whether the app has quit. */
+/** An attach can fail for a passing reason. Nobody is there to start the watcher again, so it tries for longer. */
+const START_TRIES = { serve: 3, watcher: 120 }
+/** The time between those tries, and between `tundra serve`'s looks at whether the app has quit. */
 const WAIT_MS = 500
 /** The command that started the watcher has this long to connect. */
 const FIRST_CLIENT_MS = 5000
@@ -104,8 +106,13 @@ async function serveOnce(
     },
   })
   try {
-    const readiness = await held.service.start()
-    if (!readiness.ok) throw new Error(readiness.problem)
+    for (let tries = 1; ; tries++) {
+      const readiness = await held.service.start()
+      if (readiness.ok) break
+      if (tries === START_TRIES[role]) throw new Error(readiness.problem)
+      const ending = await Promise.race([ended, delay(WAIT_MS)])
+      if (ending) return ending
+    }
     report('serving')
     if (role === 'watcher') leaveWhenDone(held.service, options, installation.log, stop)
     return await ended
