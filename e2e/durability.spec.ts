@@ -154,7 +154,7 @@ test('a launch during the first quit calls it off', async ({ app }) => {
   await app.electron.evaluate(({ app: electron }) => electron.emit('second-instance', {}, []))
   await expect(explanation).toBeHidden()
 
-  await terminal.run('sleep 6; echo still$((1+1))')
+  await terminal.run('sleep 9; echo still$((1+1))')
   await terminal.expectText('still2')
 })
 

@@ -14,9 +14,9 @@ import { join } from 'node:path'
 import { chromium } from '@playwright/test'
 import { hasOwnTmux } from '../scripts/setup/tmux.mjs'
 import { isAlive, type Sandbox } from '../src/core/testing/sandbox'
+import { watchersOf } from '../src/core/testing/watcher'
 import { type App, expect, test } from './support/app'
 import {
-  appPid,
   buildArchive,
   type Env,
   expectBundledTmux,
@@ -116,10 +116,20 @@ test('the tar.gz runs from a launcher without Node or tmux, and its sessions out
   expectBundledTmux(sandbox)
   const { id, pid } = await terminal.session()
 
-  await test.step('with the app gone, the session goes on and its output is logged', async () => {
-    process.kill(await appPid(sandbox), 'SIGKILL')
-    await expect.poll(() => processesUsing(first)).toEqual([])
+  await test.step('a quit leaves only the watcher, which goes on when its folder has moved', async () => {
+    await app.shortcut('Q')
+    await app.page.getByRole('button', { name: 'Quit now' }).click({ noWaitAfter: true })
+    await expect.poll(() => run([...tundra, 'doctor'], env)).toContain('the watcher (pid')
+    await expect.poll(() => processesUsing(first).map(Number)).toEqual(watchersOf(sandbox))
     renameSync(first, second)
+    const controlClient = () => Number(sandbox.tmux('list-clients', '-F', '#{client_pid}'))
+    await expect.poll(controlClient).toBeGreaterThan(0)
+    const killed = controlClient()
+    process.kill(killed, 'SIGKILL')
+    await expect.poll(() => [0, killed].includes(controlClient())).toBe(false)
+  })
+
+  await test.step('with the app gone, the session goes on and its output is logged', async () => {
     sandbox.tmux('send-keys', '-t', id, 'echo "alone $((7 * 8))"', 'Enter')
     await run([join(second, 'install.sh')], env)
     await expect.poll(() => run([...tundra, 'read', id], env)).toContain('alone 56')
@@ -128,6 +138,7 @@ test('the tar.gz runs from a launcher without Node or tmux, and its sessions out
   await test.step("from its new folder, the app has the same shell, and that shell's tundra works", async () => {
     terminal = await launchEntry(app, env)
     expect(await terminal.session()).toMatchObject({ id, pid })
+    await expect.poll(() => watchersOf(sandbox)).toEqual([])
     await terminal.run('tundra ls')
     await terminal.expectText(id)
   })

@@ -65,6 +65,11 @@ test('a record in format 2 wakes with its own umask, and names the variables tha
   await expect(app.terminal(id).node).toContainText(
     /stage is test.*server: STAGE\..*woke in project with 0077/,
   )
+  // The watcher had left these in handover.json.
+  await expect(app.page.getByRole('alert')).toContainText('The tmux server was stopped')
+  expect(await app.page.evaluate(() => window.tundra.attention.list())).toMatchObject([
+    { id, kind: 'failed' },
+  ])
 })
 
 test('a remote session in format 1 opens, with its host away and back', async ({ app, sandbox }) => {

@@ -1,14 +1,16 @@
 // The first release's own code, built from the history, leaves its sessions and an MCP server running.
+import { spawn } from 'node:child_process'
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { countControlClients, watchersOf } from '../../src/core/testing/watcher'
 import { expect, test } from '../support/app'
 import { run } from '../support/installed'
 
 const FIRST_RELEASE = '07a7ac5'
 
-async function buildFirstRelease(folder: string) {
+async function buildFirstRelease(folder: string, target = 'build:cli') {
   mkdirSync(folder)
   await run(
     ['sh', '-c', `git archive ${FIRST_RELEASE} | tar -x -C "$1"`, 'sh', folder],
@@ -16,7 +18,7 @@ async function buildFirstRelease(folder: string) {
     resolve('.'),
   )
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'))
-  await run(['npm', 'run', '--silent', 'build:cli'], process.env, folder)
+  await run(['npm', 'run', '--silent', target], process.env, folder)
   return join(folder, 'bin/tundra.js')
 }
 
@@ -65,4 +67,27 @@ test("the first release's sessions and MCP server go on beside this release", as
   } finally {
     await mcp.close()
   }
+})
+
+test("the first release's app, which knows no lock, does not share tmux with the watcher", async ({
+  app,
+  sandbox,
+}) => {
+  const appDir = join(sandbox.root, 'first')
+  const script = await buildFirstRelease(appDir, 'build')
+  const { id } = JSON.parse(await run([process.execPath, script, '--json', 'run'], sandbox.env, sandbox.home))
+  const counts = countControlClients(sandbox)
+  spawn(process.execPath, ['bin/tundra.js', 'serve', '--watcher'], { env: sandbox.env, stdio: 'ignore' })
+  await expect.poll(counts).toEqual([1])
+
+  await app.launch({ appDir })
+  await expect.poll(() => watchersOf(sandbox)).toEqual([])
+  // Even a watcher that starts now keeps away.
+  await run([process.execPath, resolve('bin/tundra.js'), 'serve', '--watcher'], sandbox.env)
+  await app.cli('send', id, 'echo old $((6 * 7))')
+  await app.terminal(id).expectText('old 42')
+  expect(counts()).toEqual([1, 1])
+  expect((await app.cli('doctor')).checks).toContainEqual(
+    expect.objectContaining({ name: 'watching', detail: expect.stringContaining('earlier release') }),
+  )
 })

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { watcherPid } from '../../core/service/lock'
 import { formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'
@@ -26,7 +27,9 @@ export function addMem(program: Command, context: Context): void {
     .option('--host <host>', 'measure that host instead of this machine', LOCAL_HOST)
     .action(async (options: { host: HostId }, command: Command) => {
       await logIn(context, options.host)
-      const report = await context.sessions().measureMemory(options.host, { isApp: false })
+      // `tundra serve` may run in one of the terminals.
+      const servicePid = await watcherPid(context.installation())
+      const report = await context.sessions().measureMemory(options.host, servicePid)
       if (!report.ok) throw new Error(`Could not measure: ${report.reason}`)
       const { host, sessions, orphans } = report
       print(command, { host, sessions, orphans }, linesOf(report))

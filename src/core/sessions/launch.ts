@@ -50,7 +50,9 @@ export async function installCommand({ local, dataDir, cli }: Installation): Pro
   const path = join(commandsDir(dataDir), 'tundra')
   const text = `#!/bin/sh\nexec ${shellJoin(cli)} "$@"\n`
   const [current] = await local.readFiles([path])
-  if (current !== text) await local.writeFile(path, text, 0o700)
+  if (current === text) return
+  // A watcher or an MCP server may outlive the app's folder, and must not point back to where that was.
+  if (current === null || (await local.stat(cli.slice(-1)))[0]) await local.writeFile(path, text, 0o700)
 }
 
 export interface Launch {

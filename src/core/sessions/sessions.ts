@@ -392,9 +392,9 @@ export class Sessions {
     return cacheScreen(this.installation, session)
   }
 
-  /** Who uses a host's memory. If `isApp`, this process and its children are counted as Tundra's own. */
-  measureMemory(host: HostId, { isApp = true } = {}): Promise<MemoryReport> {
-    return measureMemory(this.installation, host, isApp && host === LOCAL_HOST ? process.pid : null)
+  /** Who uses a host's memory. The service's process and its children are counted as Tundra's own. */
+  measureMemory(host: HostId, servicePid: number | null = process.pid): Promise<MemoryReport> {
+    return measureMemory(this.installation, host, host === LOCAL_HOST ? servicePid : null)
   }
 
   /** The bytes of each of these sessions; `null` if they cannot be measured. */

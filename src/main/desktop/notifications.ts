@@ -1,12 +1,11 @@
 import { type BrowserWindow, Notification } from 'electron'
 import type { SessionId } from '../../shared/session'
 import type { Service } from '../service'
+import { withoutMarkup } from '../watcher/notifications'
 import type { DesktopEvents } from './page'
 import { bringToFront } from './window'
 
-/** Linux notification servers read a body as markup. */
-const asText = (text: string): string =>
-  process.platform === 'linux' ? text.replaceAll('&', '&amp;').replaceAll('<', '&lt;') : text
+const asText = (text: string): string => (process.platform === 'linux' ? withoutMarkup(text) : text)
 
 /** Tells the desktop of what happens out of sight, and takes it back once it is dealt with. */
 export function sendNotifications(window: BrowserWindow, events: DesktopEvents, service: Service): void {

@@ -1,11 +1,20 @@
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, readdirSync, statSync } from 'node:fs'
-import { connect } from 'node:net'
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
+import { connect, createServer } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { type Installation, openInstallation } from '../../core/installation'
 import { takeLock, tryLock } from '../../core/service/lock'
-import { askService, ServiceClient, socketPath } from '../../core/service/socket'
+import { askService, readLines, ServiceClient, socketPath } from '../../core/service/socket'
 import { ensureService, withService } from '../../core/service/start-watcher'
 import { cliJson, runCli, spawnCli } from '../../core/testing/cli'
 import { CLI, screenOf, test } from '../../core/testing/fixtures'
@@ -13,6 +22,7 @@ import { isAlive, type Sandbox } from '../../core/testing/sandbox'
 import { countControlClients, watchersOf } from '../../core/testing/watcher'
 import { connectClient } from '../testing/test-client'
 import { handOverToWatcher, holdService } from './hold-service'
+import { notificationCommand } from './notifications'
 
 const SLOW = { timeout: 40_000 }
 
@@ -192,4 +202,61 @@ test('the socket works in a data dir with a long path, and bad input ends only i
   expect(await client.call('stop')).toMatchObject({ role: 'app' })
   expect(await client.call('sessions.list')).toEqual([])
   client.close()
+})
+
+test('a command replaces a watcher of another release, and keeps away from an app that knows no lock', async ({
+  installation,
+  sandbox,
+}) => {
+  const release = (await tryLock(installation))!
+  const status = { protocol: 0, role: 'watcher', pid: 2, version: '0.0.1' }
+  const earlier = createServer((socket) =>
+    readLines(socket, (line) => {
+      const { id, call } = JSON.parse(line)
+      socket.write(`${JSON.stringify({ id, ok: true, value: status })}\n`)
+      if (call !== 'handOver' || !earlier.listening) return
+      earlier.close()
+      release()
+    }),
+  ).listen(socketPath(sandbox.dataDir))
+  const client = await ensureService(installation)
+  const { pid, protocol } = await client.call('status')
+  expect(protocol).toBe(1)
+
+  // Electron's lock is all that such an app shows of itself.
+  const app = spawn('sleep', ['1000'], { argv0: 'electron', env: sandbox.env })
+  symlinkSync(`host-${app.pid}`, join(sandbox.dataDir, 'electron/SingletonLock'))
+  await expect.poll(() => isAlive(pid)).toBe(false)
+  await runCli(sandbox, ['serve', '--watcher'])
+  expect(sandbox.tmux('list-clients')).toBe('')
+})
+
+test("`tundra serve` in one of the terminals is not that session's memory, and tells the desktop of a question", async ({
+  installation,
+  sandbox,
+}) => {
+  const [bin, told] = [join(sandbox.root, 'bin'), join(sandbox.root, 'told')]
+  mkdirSync(bin)
+  for (const name of ['notify-send', 'osascript'])
+    writeFileSync(join(bin, name), `#!/bin/sh\necho "$*" >>${told}\n`, { mode: 0o755 })
+  const serve = ['sh', '-c', `PATH=${bin}:$PATH tundra serve; exit`]
+  const { id } = await cliJson(sandbox, ['run', '--wait', '0', '--', ...serve])
+  const pid = await untilAttached(sandbox, 'serve')
+  const [{ processes, ...session }] = (await cliJson(sandbox, ['mem'])).sessions
+  expect(session.id).toBe(id)
+  expect(processes).not.toContainEqual(expect.objectContaining({ pid }))
+
+  await withService(installation, async (service) => {
+    expect(await service.call('sessionMemory.measure')).toMatchObject({
+      app: { processes: expect.arrayContaining([expect.objectContaining({ pid })]) },
+    })
+    const asker = await service.call('sessions.create', { placed: true })
+    await service.call('terminal.write', asker.id, "read -p 'Remove <all>? [y/N] '\r")
+    await expect.poll(() => existsSync(told) && readFileSync(told, 'utf8')).toMatch(/Remove (&lt;|<)all>\?/)
+  })
+})
+
+test("a notification's texts are only ever arguments", () => {
+  expect(notificationCommand('linux', '-t', '<b>\\n').slice(-3)).toEqual(['--', '-t', '&lt;b>\\\\n'])
+  expect(notificationCommand('darwin', '-e', '" & beep').slice(-3)).toEqual(['--', '-e', '" & beep'])
 })

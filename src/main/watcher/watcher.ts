@@ -22,6 +22,7 @@ import { LOCAL_HOST } from '../../shared/session'
 import { AWAKE_SESSIONS } from '../duties/duties'
 import type { Service } from '../service'
 import { holdService } from './hold-service'
+import { notifyWithoutWindow } from './notifications'
 // Loaded now for the same reason, also by a `tundra serve` that has to wait.
 import 'node-pty'
 
@@ -105,6 +106,7 @@ async function serveOnce(
       else if (by !== role) end('handed over')
     },
   })
+  notifyWithoutWindow(installation, held.service)
   try {
     for (let tries = 1; ; tries++) {
       const readiness = await held.service.start()
