@@ -21,6 +21,13 @@ export const appRequirements = [
   library('libgbm.so.1', 'libgbm1'),
 ]
 
+/** @type {Requirement[]} */
+export const vmRequirements = [
+  program('qemu-system-x86_64', { apt: 'qemu-system-x86' }),
+  program('mmdebstrap', { apt: 'mmdebstrap' }),
+  { apt: 'e2fsprogs', isPresent: () => existsSync('/sbin/mke2fs') },
+]
+
 const sevenZip = program('7za', { apt: 'p7zip-full' })
 
 /** @type {Requirement[]} */

@@ -13,11 +13,14 @@ export interface ProcessMemory {
   /** PSS plus swap on Linux, the footprint on macOS. */
   memoryBytes: number
   rssBytes: number
+  /** The part of `memoryBytes` that takes no RAM: what is in swap, less what zram or zswap holds for it. */
+  savedBytes: number
 }
 
 export interface MemoryUse {
   memoryBytes: number
   rssBytes: number
+  savedBytes: number
   /** Largest first. */
   processes: ProcessMemory[]
 }
@@ -39,9 +42,15 @@ export interface MeasuredMemory {
   userTmux: SessionMemory[]
   /** The app's processes, our tmux server and the log writers. */
   app: MemoryUse
+  /** Why programs cannot be paged out, and what would enable it. `null` if they can, and on a remote host. */
+  pagingProblem: string | null
 }
 
 export type MemoryReport = MeasuredMemory | { ok: false; reason: string }
+
+/** What it costs in RAM now. */
+export const bytesInRam = ({ memoryBytes, savedBytes }: Omit<MemoryUse, 'processes'>): number =>
+  memoryBytes - savedBytes
 
 export function formatBytes(bytes: number): string {
   const mebibytes = bytes / 2 ** 20

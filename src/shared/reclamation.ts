@@ -1,7 +1,16 @@
 import { z } from 'zod'
 import type { SessionId } from './session'
 
-export const reclaimAction = z.enum(['detach', 'release', 'hibernate', 'sleep', 'pause', 'resume', 'end'])
+export const reclaimAction = z.enum([
+  'detach',
+  'release',
+  'hibernate',
+  'sleep',
+  'page-out',
+  'pause',
+  'resume',
+  'end',
+])
 export type ReclaimAction = z.infer<typeof reclaimAction>
 
 export const touchesOnlyViewer = (action: ReclaimAction): action is 'detach' | 'release' =>

@@ -44,6 +44,7 @@ export const settingsSchema = z.object({
   desktopNotifications: z.boolean().default(true),
   idleReapMinutes: minutes.default(30),
   idleReapRunningPrograms: z.boolean().default(false),
+  pageOutIdleMinutes: minutes.default(10),
   memoryPressureKillEnabled: z.boolean().default(true),
   /** Unless the file sets it, it has the value of `memoryPressureKillEnabled`. */
   memoryPressurePauseEnabled: z.boolean().default(true),
@@ -70,6 +71,7 @@ export const OFF_VALUES: Partial<Settings> = {
   desktopNotifications: false,
   idleReapMinutes: null,
   idleReapRunningPrograms: false,
+  pageOutIdleMinutes: null,
   memoryPressureKillEnabled: false,
   memoryPressurePauseEnabled: false,
   keepWatchingAfterQuit: false,

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { Command } from 'commander'
 import type { Installation } from '../../core/installation'
+import { whyNoPaging, whyNoScopes } from '../../core/memory/paging'
 import { appPid, watcherPid } from '../../core/service/lock'
 import { askService, type Role } from '../../core/service/socket'
 import type { Sessions } from '../../core/sessions/sessions'
@@ -42,6 +43,19 @@ const CHECKS: Record<string, (installation: Installation, sessions: Sessions) =>
     if (app) return `the app (pid ${app}), which is starting or of an earlier release`
     if (watcher) throw new Error(`The watcher (pid ${watcher}) does not answer. Opening the app replaces it.`)
     return 'nobody, so no memory is reclaimed. Open the app, or run tundra serve.'
+  },
+  // These two are no failures: most systems have only some of what they need, and Tundra works without.
+  async containment({ local }) {
+    const problem = await whyNoScopes(local)
+    return problem
+      ? `sessions have no cgroups of their own. ${problem}`
+      : 'each new session has its own cgroup'
+  },
+  async 'paging out'(installation) {
+    const problem = await whyNoPaging(installation.local)
+    if (problem) return `not possible. ${problem}`
+    const idle = installation.settings().pageOutIdleMinutes
+    return idle === null ? 'turned off' : `after ${idle} min off screen and quiet`
   },
   async shell(installation) {
     const shell = installation.settings().shell ?? (await installation.local.info()).shell

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { watcherPid } from '../../core/service/lock'
-import { formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
+import { bytesInRam, formatBytes, type MeasuredMemory, type SessionMemory } from '../../shared/memory'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { reportingCommand } from '../arguments'
 import { type Context, logIn } from '../context'
@@ -9,9 +9,16 @@ import { print, table } from '../print'
 const HEADINGS = ['ID', 'NAME', 'MEMORY', 'RSS', 'PROCESSES', 'LARGEST']
 const LONGEST_COMMAND = 50
 
-function rowOf({ id, name, memoryBytes, rssBytes, processes }: SessionMemory): string[] {
+function rowOf({ id, name, processes, ...use }: SessionMemory): string[] {
   const largest = processes[0]?.command.slice(0, LONGEST_COMMAND) ?? ''
-  return [id, name, formatBytes(memoryBytes), formatBytes(rssBytes), String(processes.length), largest]
+  return [
+    id,
+    name,
+    formatBytes(bytesInRam(use)),
+    formatBytes(use.rssBytes),
+    String(processes.length),
+    largest,
+  ]
 }
 
 function linesOf({ host, sessions, orphans }: MeasuredMemory): string[] {

@@ -6,6 +6,8 @@ import { counter } from './counters'
 export interface Footprint {
   memoryBytes: number
   rssBytes: number
+  /** The part of `memoryBytes` that is in swap. Only Linux says. */
+  swapBytes?: number
 }
 
 export type Footprints = Map<number, Footprint>
@@ -13,7 +15,9 @@ export type Footprints = Map<number, Footprint>
 /** Reads /proc/PID/smaps_rollup; `null` if it holds no sizes. */
 export function parseRollup(text: string): Footprint | null {
   const [rss, pss, swap] = ['Rss', 'Pss', 'SwapPss'].map((name) => counter(text, name) ?? 0)
-  return rss ? { memoryBytes: (pss! + swap!) * 1024, rssBytes: rss * 1024 } : null
+  return rss || swap
+    ? { memoryBytes: (pss! + swap!) * 1024, rssBytes: rss! * 1024, swapBytes: swap! * 1024 }
+    : null
 }
 
 async function measureOnLinux(host: Host, pids: number[]): Promise<Footprints> {
@@ -31,7 +35,8 @@ async function measureOnLinux(host: Host, pids: number[]): Promise<Footprints> {
   for (const [at, pid] of hidden.entries()) {
     const bytes = (name: string): number => (counter(statuses[at] ?? '', name) ?? 0) * 1024
     const memoryBytes = bytes('RssAnon') + bytes('RssShmem') + bytes('VmSwap')
-    if (bytes('VmRSS') > 0) footprints.set(pid, { memoryBytes, rssBytes: bytes('VmRSS') })
+    if (bytes('VmRSS') > 0)
+      footprints.set(pid, { memoryBytes, rssBytes: bytes('VmRSS'), swapBytes: bytes('VmSwap') })
   }
   return footprints
 }

@@ -1,11 +1,14 @@
 import type { MeasuredMemory, MemoryUse, SessionMemory } from '../../shared/memory'
+import { LOCAL_HOST } from '../../shared/session'
 import type { Host } from '../hosts/host'
+import { readScopes } from '../processes/marks'
 import { isTmux, type Owner, treesOf } from '../processes/ownership'
 import { type ProcessInfo, type ProcessTable, readArguments } from '../processes/process-table'
 import type { Processes } from '../processes/processes'
 import { mapInSlices } from '../scheduling/slices'
 import { readHostMemory } from './host-memory'
-import { measureProcesses } from './process-memory'
+import { readScopeUse, readSwap, type ScopeUse, whyNoPaging } from './paging'
+import { type Footprints, measureProcesses } from './process-memory'
 import { listUserTmuxSessions, userTmuxOwner } from './user-tmux'
 
 const LONGEST_COMMAND = 200
@@ -57,21 +60,68 @@ async function attributeProcesses(
   return { app: [...app], owned }
 }
 
+interface Exact {
+  use: ScopeUse
+  /** The processes that `use` covers. A pane's first process is outside its session's cgroup. */
+  pids: Set<number>
+}
+
+/** What their cgroups count, for those owners that share theirs with no spared daemon or app. */
+async function readExact(
+  host: Host,
+  table: ProcessTable,
+  owned: Map<string, ProcessInfo[]>,
+): Promise<Map<string, Exact>> {
+  const found = [...(await readScopes(host, [...owned.keys()]))].flatMap(([id, scopes]) => {
+    const own = new Set(owned.get(id)!.map(({ pid }) => pid))
+    const pids = scopes.flatMap((scope) => scope.pids)
+    const isShared = pids.some((pid) => table.has(pid) && !own.has(pid))
+    return isShared ? [] : { id, pids: new Set(pids), folders: scopes.map(({ folder }) => folder) }
+  })
+  const uses = await readScopeUse(
+    host,
+    found.map(({ folders }) => folders),
+  )
+  return new Map(found.flatMap(({ id, pids }, at) => (uses[at] ? [[id, { use: uses[at], pids }]] : [])))
+}
+
+/** One figure for a group of processes: from their cgroup where that is exact, and else from each process. */
+function addUp(
+  figure: 'memoryBytes' | 'swapBytes',
+  group: ProcessInfo[],
+  footprints: Footprints,
+  exact?: Exact,
+): number {
+  const rest = group.filter(({ pid }) => !exact?.pids.has(pid))
+  return rest.reduce((sum, { pid }) => sum + (footprints.get(pid)?.[figure] ?? 0), exact?.use[figure] ?? 0)
+}
+
 /** Measures the processes at once, and gives a function that adds up any group of them. */
-async function measureAll(host: Host, all: ProcessInfo[]): Promise<(group: ProcessInfo[]) => MemoryUse> {
+async function measureAll(
+  host: Host,
+  all: ProcessInfo[],
+): Promise<(group: ProcessInfo[], exact?: Exact) => MemoryUse> {
   const pids = all.map(({ pid }) => pid)
-  const [footprints, commands] = await Promise.all([measureProcesses(host, pids), readArguments(host, pids)])
+  const [footprints, commands, swap] = await Promise.all([
+    measureProcesses(host, pids),
+    readArguments(host, pids),
+    readSwap(host),
+  ])
   const commandOf = new Map(
     await mapInSlices(pids, (pid, at) => [pid, commands[at]?.join(' ').slice(0, LONGEST_COMMAND)] as const),
   )
-  return (group) => {
+  const saved = (swapBytes = 0): number => Math.round(swapBytes * (1 - swap.cost))
+  return (group, exact) => {
     const processes = group.flatMap(({ pid, name }) => {
       const footprint = footprints.get(pid)
-      return footprint ? { pid, command: commandOf.get(pid) || name, ...footprint } : []
+      if (!footprint) return []
+      const { swapBytes, ...sizes } = footprint
+      return { pid, command: commandOf.get(pid) || name, ...sizes, savedBytes: saved(swapBytes) }
     })
     return {
-      memoryBytes: processes.reduce((sum, { memoryBytes }) => sum + memoryBytes, 0),
+      memoryBytes: addUp('memoryBytes', group, footprints, exact),
       rssBytes: processes.reduce((sum, { rssBytes }) => sum + rssBytes, 0),
+      savedBytes: saved(addUp('swapBytes', group, footprints, exact)),
       processes: largestFirst(processes),
     }
   }
@@ -102,9 +152,10 @@ export async function reportMemory(
   const owners = [...sessions, ...orphans, ...userTmux].map(({ owner }) => owner)
   const { app, owned } = await attributeProcesses(processes, table, owners, [appPid, ...serverPids])
   const total = await measureAll(host, [...app, ...[...owned.values()].flat()])
+  const exact = await readExact(host, table, owned)
   const list = async (rows: ReportRow[]): Promise<SessionMemory[]> => {
     const measured = await mapInSlices(rows, ({ id, name, owner }) => {
-      return { id, name, ...total(owned.get(owner.id) ?? []) }
+      return { id, name, ...total(owned.get(owner.id) ?? [], exact.get(owner.id)) }
     })
     return largestFirst(measured.filter(({ processes }) => processes.length > 0))
   }
@@ -115,6 +166,7 @@ export async function reportMemory(
     orphans: await list(orphans),
     userTmux: await list(userTmux),
     app: total(app),
+    pagingProblem: host.id === LOCAL_HOST ? await whyNoPaging(host) : null,
   }
 }
 
@@ -124,12 +176,16 @@ export async function measureOwners(
   owners: Owner[],
   appPid: number | null,
 ): Promise<Map<string, number>> {
-  const { owned } = await attributeProcesses(processes, await processes.allCached(), owners, [appPid])
+  const table = await processes.allCached()
+  const { owned } = await attributeProcesses(processes, table, owners, [appPid])
+  const exact = await readExact(processes.host, table, owned)
   const footprints = await measureProcesses(
     processes.host,
-    [...owned.values()].flat().map(({ pid }) => pid),
+    [...owned].flatMap(([id, group]) =>
+      group.flatMap(({ pid }) => (exact.get(id)?.pids.has(pid) ? [] : pid)),
+    ),
   )
-  const sum = (group: ProcessInfo[]): number =>
-    group.reduce((bytes, { pid }) => bytes + (footprints.get(pid)?.memoryBytes ?? 0), 0)
-  return new Map([...owned].map(([id, group]) => [id, sum(group)]))
+  return new Map(
+    [...owned].map(([id, group]) => [id, addUp('memoryBytes', group, footprints, exact.get(id))]),
+  )
 }

@@ -16,6 +16,7 @@ import { readShellStates, readShellStatuses, type ShellState } from '../activity
 import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
+import type { ScopeUse } from '../memory/paging'
 import {
   hostsOf,
   isLive,
@@ -46,6 +47,7 @@ import { type LiveWork, type LiveWorkFacts, readLiveWork } from './live-work'
 import { type HostSessions, listSessions, loadSession, remember, withSession } from './load'
 import { describeUnaccounted, endUserTmuxSession, measureMemory, measureSessions } from './memory'
 import { Monitor, type SessionMonitor } from './monitor'
+import { pageOutSession, readPageable } from './page-out'
 import { BY_HAND, type PauseRequest, pauseSession, resumeSession, withSessionAtOnce } from './pause'
 import { endProcess, readSessionProcesses, type SessionProcess } from './processes'
 import { SessionReader } from './reader'
@@ -400,6 +402,16 @@ export class Sessions {
   /** The bytes of each of these sessions; `null` if they cannot be measured. */
   sizes(sessions: Session[]): Promise<Map<SessionId, number> | null> {
     return measureSessions(this.installation, sessions, process.pid)
+  }
+
+  /** What each of these sessions uses, for those that can be paged out. */
+  pageable(ids: SessionId[]): Promise<Map<SessionId, ScopeUse>> {
+    return readPageable(this.installation, ids)
+  }
+
+  /** Moves its memory to swap for as long as `mayGoOn`, and gives the net gain; `null` if nothing was tried. */
+  async pageOut(id: SessionId, mayGoOn: () => boolean): Promise<number | null> {
+    return pageOutSession(await loadSession(this.installation, id), mayGoOn)
   }
 
   endUserTmuxSession(host: HostId, name: string): Promise<void> {

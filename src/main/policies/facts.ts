@@ -5,6 +5,7 @@ import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import type { Clients } from '../clients/clients'
 import type { Viewer, Viewers } from '../pty-manager/viewers'
+import { QuietPrograms } from './page-out'
 import type { ParkedViewer, SessionFacts } from './policy'
 
 /** Ticks come every few seconds, so a longer gap than this is a suspend or a clock that was set. */
@@ -44,6 +45,7 @@ export const isParked = ({ client, id }: Viewer): boolean => client.parkedSince(
 /** Collects what the policies may know about each session. */
 export class Facts {
   readonly clock = new AwakeClock(Date.now())
+  readonly quiet = new QuietPrograms((ids) => this.sources.sessions.pageable(ids))
 
   constructor(private readonly sources: Sources) {}
 
@@ -72,6 +74,7 @@ export class Facts {
       ),
       agentChangedAt: shift(agent?.changedAt ? Math.max(agent.changedAt, record.resumedAt ?? 0) : null),
       liveWork: NOT_CHECKED,
+      paging: this.quiet.of(id, (moment) => this.clock.shift(moment)),
       memoryBytes: null,
     })
   }
@@ -81,6 +84,11 @@ export class Facts {
     const { sessions } = this.sources
     this.clock.tick(Date.now())
     const all = sessions.monitor.all()
+    await this.quiet.sampleIfDue(
+      all.map(({ id }) => id),
+      (id) => this.sources.settingsOf(id).pageOutIdleMinutes,
+      Date.now(),
+    )
     const facts = await mapInSlices(all, this.reader())
     const found = await sessions.liveWork(all.filter((_, at) => matters(facts[at]!)))
     return facts.map((each) =>

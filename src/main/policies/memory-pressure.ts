@@ -8,6 +8,8 @@ const MIB = 2 ** 20
 export const PRESSURE_TIMER_SCALE = 0.1
 /** About what an xterm holds. Its share of the renderer can only be measured by releasing it. */
 const VIEWER_BYTES = 8 * MIB
+/** About what is gained of a heap that goes to zram, which keeps the rest. */
+const PAGED_OUT_SHARE = 0.7
 const RECENTLY_TYPED_MS = minutes(5)
 const PRINTING_MS = 10_000
 /** The OS can report pressure with plenty available. Then this share of memory is taken as the shortfall. */
@@ -27,8 +29,10 @@ const sizeOf = ({ memoryBytes }: SessionFacts): number => memoryBytes ?? 0
 const total = (sessions: SessionFacts[]): number =>
   sessions.reduce((sum, session) => sum + sizeOf(session), 0)
 
-export const gainOf = ({ action, session }: Step): number =>
-  action === 'release' ? VIEWER_BYTES : action === 'detach' ? 0 : sizeOf(session)
+export function gainOf({ action, session }: Step): number {
+  if (action === 'page-out') return Math.round((session.paging?.movableBytes ?? 0) * PAGED_OUT_SHARE)
+  return action === 'release' ? VIEWER_BYTES : action === 'detach' ? 0 : sizeOf(session)
+}
 
 function shortfall({ totalBytes, availableBytes }: HostMemory, line: number): number {
   return Math.max(totalBytes * line - availableBytes, totalBytes * LEAST_SHORTFALL)
@@ -84,8 +88,10 @@ export function nextRelief(all: SessionFacts[], situation: Situation, now: numbe
   if (!need) return { kind: 'none' }
 
   const steps = dueSteps(sessions, now, PRESSURE_TIMER_SCALE).filter(
-    // The budget counts sessions' processes, which releasing a viewer does not shrink.
-    (step) => isWorthwhile(gainOf(step), need.bytes) && !(need.isBudget && touchesOnlyViewer(step.action)),
+    // The budget counts sessions' processes and their swap, which neither of these steps shrinks.
+    (step) =>
+      isWorthwhile(gainOf(step), need.bytes) &&
+      !(need.isBudget && (touchesOnlyViewer(step.action) || step.action === 'page-out')),
   )
   const [step] = steps
     .filter(({ action }) => action === steps[0]?.action)

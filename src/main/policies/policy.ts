@@ -12,6 +12,18 @@ export interface ParkedViewer {
   rank: number
 }
 
+/** What is known of a session that can be paged out. */
+export interface Paging {
+  /** How much of its memory is in RAM and could go to swap. */
+  movableBytes: number
+  /** Since when it has hardly used the processor; `null` if it does, or that is not known yet. */
+  quietSince: number | null
+  /** 0 if it never was. */
+  pagedOutAt: number
+  /** How many times in a row, with no use in between. */
+  timesPagedOut: number
+}
+
 /** All that a policy may know about a session. Times leave out any that the machine spent suspended. */
 export interface SessionFacts {
   id: SessionId
@@ -36,6 +48,8 @@ export interface SessionFacts {
   /** When its agent last did anything; `null` unless one is running. */
   agentChangedAt: number | null
   liveWork: LiveWork | null
+  /** Absent unless it has a cgroup of its own and there is swap. */
+  paging?: Paging
   /** `null` when it was not measured. */
   memoryBytes: number | null
 }

@@ -59,9 +59,11 @@ export class Reclaimer {
     for (const step of steps) {
       if (this.isStopped || touchesOnlyViewer(step.action)) continue
       if (step.action === 'pause' || step.action === 'resume') continue
-      const entry = await this.endProcesses(step, step.action, recheck).catch((error: unknown) =>
-        this.record(step, null, messageOf(error)),
-      )
+      const taking =
+        step.action === 'page-out'
+          ? this.pageOut(step, recheck)
+          : this.endProcesses(step, step.action, recheck)
+      const entry = await taking.catch((error: unknown) => this.record(step, null, messageOf(error)))
       if (entry) entries.push(entry)
     }
     return entries
@@ -111,6 +113,23 @@ export class Reclaimer {
     const share =
       before === null || after === null ? null : Math.round(Math.max(0, before - after) / released)
     return steps.map((step) => this.record(step, step.action === 'release' ? share : 0))
+  }
+
+  /** It takes a while, and stops as soon as the step is no longer right, as when the user comes back. */
+  private async pageOut(step: Step, recheck: Recheck = () => true): Promise<LedgerEntry | null> {
+    const { sessions, facts } = this.parts
+    const { id } = step.session
+    await facts.quiet.sample([id], Date.now())
+    const mayGoOn = (): boolean => {
+      const session = sessions.monitor.get(id)
+      if (!session || this.isStopped) return false
+      return recheck(step, { ...facts.reader()(session), liveWork: step.session.liveWork })
+    }
+    if (!mayGoOn()) return null
+    const freedBytes = await sessions.pageOut(id, mayGoOn)
+    facts.quiet.notePagedOut(step.session, Date.now())
+    await facts.quiet.sample([id], Date.now())
+    return freedBytes === null ? null : this.record(step, freedBytes)
   }
 
   private async endProcesses(

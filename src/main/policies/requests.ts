@@ -11,7 +11,12 @@ import { dueSteps, outlookOf, type Step } from './timers'
 
 /** When the user asks for memory, timers that are turned off no longer hold anything back. Every guard and switch does. */
 export function asRequested(session: SessionFacts): SessionFacts {
-  const timers = { offscreenTerminalMinutes: 0, agentHibernationIdleMinutes: 0, idleReapMinutes: 0 }
+  const timers = {
+    offscreenTerminalMinutes: 0,
+    agentHibernationIdleMinutes: 0,
+    idleReapMinutes: 0,
+    pageOutIdleMinutes: 0,
+  }
   return { ...session, settings: { ...session.settings, ...timers, idleReapRunningPrograms: false } }
 }
 
@@ -64,10 +69,10 @@ export class PolicyRequests {
     return this.parts.reclaimer.take(steps, isStillDue(0, adjust))
   }
 
-  /** The window is about to close, so nothing counts as on screen. */
+  /** The window is about to close, so nothing counts as on screen. Paging out would only hold up the quit. */
   freeBeforeQuitting(): Promise<LedgerEntry[]> {
     const ids = this.parts.monitor.all().map(({ id }) => id)
-    return this.freeNow(ids, (facts) => asRequested({ ...facts, offScreenSince: 0 }))
+    return this.freeNow(ids, (facts) => asRequested({ ...facts, offScreenSince: 0, paging: undefined }))
   }
 
   /** Does what the user asked of one session, with no guard. */
@@ -78,6 +83,10 @@ export class PolicyRequests {
   }
 
   private requestedSteps(facts: SessionFacts[], adjust: (facts: SessionFacts) => SessionFacts): Step[] {
-    return dueSteps(facts.map(adjust), Date.now(), 0).filter(({ action }) => action !== 'detach')
+    const steps = dueSteps(facts.map(adjust), Date.now(), 0).filter(({ action }) => action !== 'detach')
+    // A session whose processes are about to end has nothing left to page out.
+    const isEnding = ({ session }: Step): boolean =>
+      steps.some((other) => other.session === session && ['hibernate', 'sleep'].includes(other.action))
+    return steps.filter((step) => step.action !== 'page-out' || !isEnding(step))
   }
 }

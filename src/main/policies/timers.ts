@@ -1,5 +1,6 @@
 import { duration } from '../../shared/duration'
 import { type Decision, type ReclaimAction, touchesOnlyViewer } from '../../shared/reclamation'
+import { pageOutProgram } from './page-out'
 import { idleDeadline, keep, lastActiveAt, minutes, type Policy, type SessionFacts, whenDue } from './policy'
 
 /** A parked viewer keeps its stream, for an instant return, until it has waited too long or too many wait. */
@@ -84,7 +85,7 @@ const sleepShell: Policy = {
 }
 
 /** The policies that act on a timer, in order of what they cost the user. */
-const timerPolicies: Policy[] = [stopStreaming, releaseViewer, hibernateAgent, sleepShell]
+const timerPolicies: Policy[] = [stopStreaming, releaseViewer, hibernateAgent, sleepShell, pageOutProgram]
 
 export interface Step {
   session: SessionFacts

@@ -18,6 +18,7 @@ export const ACTION_WORDS: Record<ReclaimAction, { next: string; plan: string; d
   release: { next: 'Releases its view', plan: 'Release the view of', done: 'Released the view of' },
   hibernate: { next: 'Hibernates', plan: 'Hibernate', done: 'Hibernated' },
   sleep: { next: 'Sleeps', plan: 'Sleep', done: 'Put to sleep' },
+  'page-out': { next: 'Pages out', plan: 'Page out', done: 'Paged out' },
   pause: { next: 'Pauses', plan: 'Pause', done: 'Paused' },
   resume: { next: 'Resumes', plan: 'Resume', done: 'Resumed' },
   end: { next: 'Ends', plan: 'End', done: 'Ended' },

@@ -1,7 +1,7 @@
 import { LayoutGrid, Server } from 'lucide-react'
 import { type ReactNode, useCallback, useState } from 'react'
 import { useShallow } from 'zustand/react/shallow'
-import { formatBytes, type MemoryReport, type MemoryUse } from '../../../shared/memory'
+import { bytesInRam, formatBytes, type MemoryReport, type MemoryUse } from '../../../shared/memory'
 import type { Outlook } from '../../../shared/reclamation'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
@@ -31,7 +31,9 @@ function Section({ title, children }: { title: string; children: ReactNode[] }):
       <>
         <div className="memory-heading" aria-hidden>
           <h3>{title}</h3>
-          <span title="Proportional set size plus swap; the footprint on macOS">Memory</span>
+          <span title="Its share of the RAM, with what zram holds for it; the footprint on macOS">
+            Memory
+          </span>
           <span title="Resident set size, which counts shared pages in full">RSS</span>
         </div>
         <div role="table" aria-label={title}>
@@ -65,7 +67,10 @@ export function HostTable({
   const uses = new Map(report.sessions.map((use) => [use.id, use]))
   const memoryOf = ({ id, state }: SessionView): MemoryUse | undefined =>
     state === 'asleep' ? undefined : uses.get(id)
-  const sizeOf = (session: SessionView): number => memoryOf(session)?.memoryBytes ?? -1
+  const sizeOf = (session: SessionView): number => {
+    const use = memoryOf(session)
+    return use ? bytesInRam(use) : -1
+  }
   const sessions = Object.values(byId)
     .filter((session) => session.host === host && (session.state !== 'exited' || uses.has(session.id)))
     .sort((a, b) => sizeOf(b) - sizeOf(a))

@@ -1,6 +1,6 @@
 import { Tabs } from 'radix-ui'
 import { type ReactNode, useState } from 'react'
-import { formatBytes, type MeasuredMemory } from '../../../shared/memory'
+import { bytesInRam, formatBytes, type MeasuredMemory } from '../../../shared/memory'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { showSession } from '../../nodes/terminal/lifecycle'
@@ -21,13 +21,13 @@ const REFRESH_MS = 2500
 const readOutlooks = (): ReturnType<typeof tundra.sessionMemory.outlooks> => tundra.sessionMemory.outlooks()
 
 function UsageBar({ report: { host, app, sessions, orphans } }: { report: MeasuredMemory }): ReactNode {
-  const inSessions = [...sessions, ...orphans].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0)
+  const inSessions = [...sessions, ...orphans].reduce((sum, use) => sum + bytesInRam(use), 0)
   const parts = [
-    { name: 'Tundra', bytes: app.memoryBytes },
+    { name: 'Tundra', bytes: bytesInRam(app) },
     { name: 'Sessions', bytes: inSessions },
     {
       name: 'Everything else',
-      bytes: Math.max(0, host.totalBytes - host.availableBytes - app.memoryBytes - inSessions),
+      bytes: Math.max(0, host.totalBytes - host.availableBytes - bytesInRam(app) - inSessions),
     },
     { name: 'Available', bytes: host.availableBytes },
   ]
@@ -136,6 +136,11 @@ export function MemoryPanel({
                 detail="The app, its tmux server and the log writers"
               />
             </div>
+          )}
+          {report?.ok && report.pagingProblem && (
+            <p className="paging-note muted">
+              Quiet programs cannot be paged out here. {report.pagingProblem}
+            </p>
           )}
           <RemoteMemory {...shared} />
         </Tabs.Content>

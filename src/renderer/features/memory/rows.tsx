@@ -11,7 +11,7 @@ import {
   TrendingUp,
 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { formatBytes, type MemoryUse } from '../../../shared/memory'
+import { bytesInRam, formatBytes, type MemoryUse } from '../../../shared/memory'
 import type { Outlook } from '../../../shared/reclamation'
 import type { SessionView } from '../../../shared/session-view'
 import { StatusBadge } from '../../nodes/terminal/SessionStatus'
@@ -29,6 +29,9 @@ import { canWake, hasProcess } from '../../state/sessions'
 import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 import { confirm } from '../../ui/questions'
+
+/** Where there is swap, the kernel has put a little of most programs there. */
+const LEAST_SHOWN_SAVING = 8 * 2 ** 20
 
 interface MemoryRowProps {
   name: string
@@ -85,7 +88,7 @@ export function MemoryRow({
       </div>
       <div role={cell}>{status}</div>
       <div role={cell} className="figure">
-        {use ? formatBytes(use.memoryBytes) : '–'}
+        {use ? formatBytes(bytesInRam(use)) : '–'}
       </div>
       <div role={cell} className="figure muted">
         {use ? formatBytes(use.rssBytes) : '–'}
@@ -95,14 +98,14 @@ export function MemoryRow({
       </div>
       {isExpanded && use && (
         <div role={cell} className="processes">
-          {use.processes.map(({ pid, command, memoryBytes, rssBytes }) => (
+          {use.processes.map(({ pid, command, ...sizes }) => (
             <div key={pid}>
               <code className="clipped" title={command}>
                 {command}
               </code>
               <span className="muted">pid {pid}</span>
-              <span className="figure">{formatBytes(memoryBytes)}</span>
-              <span className="figure muted">{formatBytes(rssBytes)}</span>
+              <span className="figure">{formatBytes(bytesInRam(sizes))}</span>
+              <span className="figure muted">{formatBytes(sizes.rssBytes)}</span>
             </div>
           ))}
         </div>
@@ -122,7 +125,7 @@ export function EndButton({
 }): ReactNode {
   const askThenEnd = async (): Promise<void> => {
     const detail = use
-      ? `This ends all its processes, which hold ${formatBytes(use.memoryBytes)}:`
+      ? `This ends all its processes, which hold ${formatBytes(bytesInRam(use))}:`
       : 'It has no process. It will be marked as finished.'
     const items = use?.processes.map(({ command }) => command)
     if (await confirm({ title: `End “${name}”?`, detail, items, action: 'End session' })) await end()
@@ -165,6 +168,7 @@ export function SessionRow({
         </span>
       )}
       {!isShown && 'Not on a canvas. '}
+      {use && use.savedBytes >= LEAST_SHOWN_SAVING && `${formatBytes(use.savedBytes)} paged out. `}
       {outlookText(session, outlook)}
     </>
   )

@@ -114,6 +114,12 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
     },
     { key: 'agentHibernationIdleMinutes', label: 'Hibernate after', control: minutes },
     {
+      key: 'pageOutIdleMinutes',
+      label: 'Page out quiet programs after',
+      help: 'They keep running. Needs Linux with systemd, and swap or zram.',
+      control: minutes,
+    },
+    {
       key: 'memoryPressurePauseEnabled',
       label: 'Pause a session that is using up memory',
       help: 'Nothing is lost, and it resumes when there is room.',
