@@ -51,7 +51,8 @@ async function stage(folder, pattern) {
  */
 async function boot(image, scratch) {
   const options = [
-    ['-accel', 'kvm', '-accel', 'tcg,thread=multi', '-smp', '2', '-m', '1536'],
+    // Emulated, since KVM inside another VM can be present and yet hang.
+    ['-accel', 'tcg,thread=multi', '-smp', '2', '-m', '1536'],
     ['-nodefaults', '-nic', 'none', '-display', 'none', '-no-reboot', '-snapshot'],
     ['-serial', 'file:console.log', '-serial', 'stdio'],
     ['-kernel', join(image, 'vmlinuz'), '-initrd', join(image, 'initrd.img')],
