@@ -6,13 +6,18 @@ import { copyScripts, run, runScript } from './support/installed'
 
 test('test:all goes on after a failure, and names each suite that did not pass', async ({ sandbox }) => {
   const project = copyScripts(sandbox)
-  const scripts = { test: 'exit 3', 'test:package': 'touch packaged', 'test:faults': 'touch tortured' }
+  const scripts = {
+    test: 'exit 3',
+    'test:package': 'touch packaged',
+    'test:faults': 'touch tortured',
+    'test:vm': 'true',
+  }
   writeFileSync(join(project, 'package.json'), JSON.stringify({ scripts }))
 
   await expect(run([process.execPath, 'scripts/test-all.mjs'], sandbox.env, project)).rejects.toMatchObject({
     code: 1,
     stderr: expect.stringMatching(
-      /test: FAILED with exit code 3.*\n.*test:package: passed.*\n.*test:agents: FAILED.*\n.*test:faults: passed.*\n.*2 of 4 suites passed\n$/,
+      /test: FAILED with exit code 3.*\n.*test:package: passed.*\n.*test:agents: FAILED.*\n.*test:faults: passed.*\n.*test:vm: passed.*\n.*3 of 5 suites passed\n$/,
     ),
   })
   expect(readdirSync(project)).toEqual(expect.arrayContaining(['packaged', 'tortured']))

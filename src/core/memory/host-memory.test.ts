@@ -99,7 +99,11 @@ describe('processes', () => {
   test('one that hides its maps is measured by its status', async ({ installation }) => {
     const status = 'VmRSS:\t 900 kB\nRssAnon:\t 500 kB\nRssShmem:\t 0 kB\nVmSwap:\t 100 kB'
     const host = linuxWith(installation.local, { '/proc/0/status': status })
-    expect((await measureProcesses(host, [0])).get(0)).toEqual({ memoryBytes: 614_400, rssBytes: 921_600 })
+    expect((await measureProcesses(host, [0])).get(0)).toEqual({
+      memoryBytes: 614_400,
+      rssBytes: 921_600,
+      swapBytes: 102_400,
+    })
   })
 
   test('on macOS the footprint is used, and RSS where top has none', () => {
@@ -120,6 +124,7 @@ describe('processes', () => {
         expect(parseRollup(lines.join(''))).toEqual({
           memoryBytes: (pss + swap) * 1024,
           rssBytes: rss * 1024,
+          swapBytes: swap * 1024,
         })
       }),
     )

@@ -2,15 +2,16 @@ import type { Host } from '../hosts/host'
 import { type ProcessInfo, type ProcessTable, ps, runTool } from './process-table'
 
 // macOS hides the environment of Apple's own programs, so the variable that marks a session's processes
-// cannot be read from a detached /bin/sh. This file finds such a process by other signs, or else names it.
+// cannot be read from a detached /bin/sh, nor from any program that was started with `env -i`. This file finds
+// such a process by other signs, or else names it.
 
 /** The start of a command that a terminal may have run. The system's own services live in other folders. */
-const APPLE_COMMAND = /^((\/usr)?\/bin\/)?[^/]+$/
+const TERMINAL_COMMAND = /^([^/]|(\/usr)?\/bin\/[^/]+$|\/(opt|usr\/local|Users)\/)/
 const LAUNCHD = 1
 
 /** `ps -E` prints the arguments and then the variables, of which nearly every process has these. */
 const isHidden = (words: string[]): boolean =>
-  APPLE_COMMAND.test(words[0] ?? '') && !words.some((word) => /^(PATH|HOME|TUNDRA_SESSION)=/.test(word))
+  TERMINAL_COMMAND.test(words[0] ?? '') && !words.some((word) => /^(PATH|HOME|TUNDRA_SESSION)=/.test(word))
 
 /** Reads `lsof -Fpn`: a line `p<pid>`, then a line `n<path>` for each file. Gives the terminals among those. */
 export function parseOpenTerminals(text: string): Map<number, string[]> {

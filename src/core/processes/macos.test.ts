@@ -184,9 +184,13 @@ test('one that gives no sign is named, unless it is older than the session or a 
     { pid: 400, path: '/usr/libexec/trustd' },
     { pid: 401, path: '/usr/bin/ssh-agent', args: '-l' },
     { pid: 500, path: 'node', variables: 'PATH=/bin' },
+    { pid: 501, path: '/opt/homebrew/bin/node' },
     { pid: 600, path: '/bin/zsh', tty: 'ttys001' },
   ])
-  expect(await findUnaccounted(host, Date.now() - 3_600_000)).toEqual(['/bin/sh (pid 200)'])
+  expect(await findUnaccounted(host, Date.now() - 3_600_000)).toEqual([
+    '/bin/sh (pid 200)',
+    '/opt/homebrew/bin/node (pid 501)',
+  ])
 })
 
 test("a file's name does not pass for a terminal", () => {
