@@ -37,10 +37,7 @@ after(() => tundra('kill', '--all'))
 
 test('doctor finds that cgroups and paging out work', () => {
   assert.notEqual(process.getuid?.(), 0)
-  const { checks } = tundra<{ checks: { name: string; detail: string }[] }>('doctor')
-  const said = (name: string): string | undefined => checks.find((check) => check.name === name)?.detail
-  assert.equal(said('containment'), 'each new session has its own cgroup')
-  assert.equal(said('paging out'), 'after 10 min off screen and quiet')
+  assert.match(run('tundra', 'doctor'), /each session has its own cgroup.*after 10 min off screen and quiet/s)
 })
 
 test("the tmux server and its sessions outlive their launcher's scope", async () => {
@@ -189,4 +186,16 @@ test('a paused session stops, and goes on when it is resumed', async () => {
   assert.notEqual(stateOf(first.pid), 'T')
   tundra('resume', id)
   await until('it goes on', () => ticks() > count)
+})
+
+test('a session starts although systemd refuses, which is then not asked again', () => {
+  mkdirSync('broken')
+  writeFileSync('broken/busctl', '#!/bin/sh\necho asked >>~/asked; echo No way; exit 1\n', { mode: 0o755 })
+  const path = `PATH=/home/tester/broken:${process.env.PATH}`
+  for (let count = 0; count < 2; count++) {
+    const { pid } = tundra<Session>('run', '--wait', '0', '--env', path, '--', 'cat')
+    assert.equal(cgroupOf(pid), cgroupOf(first.tmux))
+  }
+  assert.equal(read('asked'), 'asked')
+  assert.match(run('tundra', 'doctor'), /systemd has refused a scope.*No way/)
 })

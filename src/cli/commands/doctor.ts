@@ -2,6 +2,8 @@ import { join } from 'node:path'
 import type { Command } from 'commander'
 import type { Installation } from '../../core/installation'
 import { whyNoPaging, whyNoScopes } from '../../core/memory/paging'
+import { isLive } from '../../core/model/session'
+import { readScopes } from '../../core/processes/marks'
 import { appPid, watcherPid } from '../../core/service/lock'
 import { askService, type Role } from '../../core/service/socket'
 import type { Sessions } from '../../core/sessions/sessions'
@@ -45,11 +47,16 @@ const CHECKS: Record<string, (installation: Installation, sessions: Sessions) =>
     return 'nobody, so no memory is reclaimed. Open the app, or run tundra serve.'
   },
   // These two are no failures: most systems have only some of what they need, and Tundra works without.
-  async containment({ local }) {
+  async containment({ local }, sessions) {
     const problem = await whyNoScopes(local)
-    return problem
-      ? `sessions have no cgroups of their own. ${problem}`
-      : 'each new session has its own cgroup'
+    if (problem) return `new sessions get no cgroups of their own. ${problem}`
+    const awake = (await sessions.onHost(LOCAL_HOST)).sessions.filter(isLive).map(({ id }) => id)
+    const without = awake.length - (await readScopes(local, awake)).size
+    if (without === 0) return 'each session has its own cgroup'
+    return (
+      `${without} of ${awake.length} awake sessions have no cgroup of their own, and cannot be paged out. ` +
+      'They, or their tmux server, were started by an earlier release, by a system service or under a memory limit.'
+    )
   },
   async 'paging out'(installation) {
     const problem = await whyNoPaging(installation.local)

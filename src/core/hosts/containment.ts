@@ -22,6 +22,10 @@ export function sessionMark(dataDir: string, id: string): string {
 export const sliceFolder = (uid: number): string =>
   `/sys/fs/cgroup/user.slice/user-${uid}.slice/user@${uid}.service/app.slice/app-tundra.slice`
 
+/** Holds what systemd said when it last refused a scope. It is not asked again at once, since it may be hanging. */
+export const refusalFile = (uid: number | string): string => `/run/user/${uid}/tundra-scope-refused`
+export const ASK_AGAIN_MINUTES = 5
+
 /** The mark in the name of a session's scope. A woken session has a new scope, and a spared daemon keeps the old one. */
 export const markOfScope = (name: string): string | undefined =>
   /^tundra-session-(\d+)-\d+\.scope$/.exec(name)?.[1]
@@ -62,8 +66,11 @@ tundra_ask() {
 }
 tundra_enter() {
   tundra_unit=$1-$$.scope tundra_count=$((4 + ($# > 1))); shift
+  tundra_refusal=${refusalFile('$tundra_uid')}
+  [ -e $tundra_refusal ] && [ -n "$(find $tundra_refusal -mmin -${ASK_AGAIN_MINUTES})" ] && return 1
   tundra_line=$(tundra_ask $((tundra_count + 1)) OOMPolicy s continue "$@") ||
-    case $tundra_line in *OOMPolicy*) tundra_ask $tundra_count "$@" ;; *) false ;; esac || return 1
+    case $tundra_line in *OOMPolicy*) tundra_line=$(tundra_ask $tundra_count "$@") ;; *) false ;; esac ||
+    { printf %s "$tundra_line" >$tundra_refusal; return 1; }
   tundra_count=200
   until read -r tundra_line </proc/self/cgroup; [ "\${tundra_line##*/}" = "$tundra_unit" ]; do
     [ $((tundra_count -= 1)) -gt 0 ] || return 1

@@ -1,7 +1,8 @@
 // Moves the memory of a running program to swap, through its cgroup, and works out what that really gains.
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
+import { ASK_AGAIN_MINUTES, refusalFile, sliceFolder } from '../hosts/containment'
 import type { Host } from '../hosts/host'
-import { readSliceFolder } from '../processes/marks'
+import { readOwnUser } from '../processes/marks'
 import { counter } from './counters'
 
 const MIB = 2 ** 20
@@ -43,34 +44,41 @@ export async function readSwap(host: Host): Promise<Swap> {
 /** Says why the host's sessions cannot have cgroups of their own and what would enable it, or gives `null`. */
 export async function whyNoScopes(host: Host): Promise<string | null> {
   if ((await host.info()).platform !== 'linux') return 'macOS has no cgroups.'
-  const manager = dirname(dirname(await readSliceFolder(host)))
-  const bus = `/run/user/${/user@(\d+)/.exec(manager)?.[1]}/bus`
-  const [unified, delegated] = await host.readFiles([
+  const uid = await readOwnUser(host)
+  const [unified, delegated, refusal] = await host.readFiles([
     '/sys/fs/cgroup/cgroup.controllers',
-    join(manager, 'cgroup.controllers'),
+    join(sliceFolder(uid), '../../cgroup.controllers'),
+    refusalFile(uid),
   ])
   if (!unified) return 'This system does not use cgroup v2. Boot with systemd.unified_cgroup_hierarchy=1.'
   if (typeof delegated !== 'string')
     return 'No systemd is running for your user. Log in through systemd, or run loginctl enable-linger.'
   if (!/\bmemory\b/.test(delegated))
     return 'systemd does not let your user control memory. Set Delegate=memory for user@.service.'
-  const [socket] = await host.stat([bus])
-  return socket ? null : "Your user's systemd has no D-Bus. Install dbus-user-session, and log in again."
+  const [bus, refused] = await host.stat([`/run/user/${uid}/bus`, refusalFile(uid)])
+  if (!bus) return "Your user's systemd has no D-Bus. Install dbus-user-session, and log in again."
+  const isRefusing = refused && Date.now() - refused.modifiedAt < ASK_AGAIN_MINUTES * 60_000
+  return isRefusing ? `systemd has refused a scope, and will be asked again soon: ${refusal}` : null
 }
 
-/** Says why no program on the host can be paged out and what would enable it, or gives `null`. */
+/** Says why not even a session that has a cgroup can be paged out, or gives `null`. */
+export async function whyNoSwapping(host: Host): Promise<string | null> {
+  const [{ freeBytes, usedBytes }, [unified, reclaim]] = await Promise.all([
+    readSwap(host),
+    host.stat(['/sys/fs/cgroup/cgroup.controllers', '/sys/fs/cgroup/memory.reclaim']),
+  ])
+  if (unified && !reclaim) return 'It needs Linux 5.19 or newer.'
+  if (freeBytes >= CHUNK_BYTES) return null
+  return usedBytes > 0
+    ? 'Swap is full. Add more of it.'
+    : 'There is no swap. Turn on zram (the zram-generator package), or add a swap file.'
+}
+
+/** Says why a new session on the host could not be paged out and what would enable it, or gives `null`. */
 export async function whyNoPaging(host: Host): Promise<string | null> {
   if ((await host.info()).platform !== 'linux')
     return 'macOS lets no app do this. It compresses quiet programs by itself when memory is short.'
-  const [noScopes, swap] = await Promise.all([whyNoScopes(host), readSwap(host)])
-  const [reclaim] = noScopes ? [] : await host.stat(['/sys/fs/cgroup/memory.reclaim'])
-  const problems = [
-    noScopes ?? (!reclaim && 'It needs Linux 5.19 or newer.'),
-    swap.freeBytes < CHUNK_BYTES &&
-      (swap.usedBytes > 0
-        ? 'Swap is full. Add more of it.'
-        : 'There is no swap. Turn on zram (the zram-generator package), or add a swap file.'),
-  ]
+  const problems = await Promise.all([whyNoScopes(host), whyNoSwapping(host)])
   return problems.filter(Boolean).join(' ') || null
 }
 

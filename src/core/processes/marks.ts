@@ -17,17 +17,16 @@ const userIn = (status: string | null | undefined): number => Number(/^Uid:\s+(\
 /** The soft limit on file locks in /proc/PID/limits, where a session keeps its mark. */
 export const markIn = (limits: string): string | undefined => /^Max file locks +(\d+) /m.exec(limits)?.[1]
 
-/** Linux only. The cgroup of our scopes, which need not exist. */
-export async function readSliceFolder(host: Host): Promise<string> {
-  return sliceFolder(userIn((await host.readFiles(['/proc/self/status']))[0]))
-}
+/** Linux only. */
+export const readOwnUser = async (host: Host): Promise<number> =>
+  userIn((await host.readFiles(['/proc/self/status']))[0])
 
 /** The scopes of each of these sessions that has any, by its id. */
 export async function readScopes(host: Host, ids: string[]): Promise<Map<string, Scope[]>> {
   const scopes = new Map<string, Scope[]>()
   const { platform, dataDir } = await host.info()
   if (platform !== 'linux') return scopes
-  const slice = await readSliceFolder(host)
+  const slice = sliceFolder(await readOwnUser(host))
   const [names = []] = await host.listFolders([slice])
   if (names.length === 0) return scopes
   const idOfMark = new Map(ids.map((id) => [sessionMark(dataDir, id), id]))

@@ -1,7 +1,7 @@
 // Paging out for the sessions of this machine. It changes nothing that a program can see, so it takes no lock.
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
-import { pageOut, readScopeUse, type ScopeUse, whyNoPaging } from '../memory/paging'
+import { pageOut, readScopeUse, type ScopeUse, whyNoSwapping } from '../memory/paging'
 import { measureProcesses } from '../memory/process-memory'
 import type { Session } from '../model/session'
 import { readScopes } from '../processes/marks'
@@ -16,7 +16,7 @@ export async function readPageable(
   ids: SessionId[],
 ): Promise<Map<SessionId, ScopeUse>> {
   const scopes = [...(await readScopes(local, ids))]
-  if (scopes.length === 0 || (await whyNoPaging(local))) return new Map()
+  if (scopes.length === 0 || (await whyNoSwapping(local))) return new Map()
   const uses = await readScopeUse(
     local,
     scopes.map(([, own]) => own.map(({ folder }) => folder)),

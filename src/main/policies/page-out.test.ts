@@ -51,6 +51,7 @@ test('no hurry overrides a guard', () => {
   const guarded = [
     server({ paging: undefined }),
     server({ offScreenSince: null }),
+    server({ isPaused: true }),
     server({ settings: { ...defaultSettings, pageOutIdleMinutes: null } }),
     ...(['pinned', 'attached', 'unmeasured'] as const).map((kind) => server({ liveWork: work(kind) })),
     server({}, { quietSince: null }),

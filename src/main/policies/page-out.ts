@@ -21,6 +21,7 @@ export const pageOutProgram: Policy = {
   decide(session, now, timerScale) {
     const { paging, liveWork, offScreenSince, settings } = session
     if (!paging) return keep('it cannot be paged out')
+    if (session.isPaused) return keep('it is paused')
     if (liveWork && ['unmeasured', 'pinned', 'attached'].includes(liveWork.kind))
       return keep(liveWork.description)
     if (settings.pageOutIdleMinutes === null) return keep('paging out is turned off')
