@@ -11,7 +11,7 @@ const logIn = (...argv: string[]): string =>
   )
 const userSystemd = (): string => run('systemctl', 'show', '--value', '-p', 'ActiveState', 'user@1000')
 
-test('a session outlives the only login of a user who does not linger', async () => {
+void test('a session outlives the only login of a user who does not linger', async () => {
   const { pid } = JSON.parse(logIn('tundra', 'run', '--json', '--wait', '0', '--', 'cat')) as Session
   const state = (): string => run('loginctl', 'show-user', '--value', '-p', 'State', 'tester')
   await until('the login has ended', () => state() === 'closing')
@@ -24,7 +24,7 @@ test('a session outlives the only login of a user who does not linger', async ()
   await until("the user's systemd has stopped", () => userSystemd() === 'inactive')
 })
 
-test("when the user's systemd stops, as at a shutdown, a terminal is left asleep", async () => {
+void test("when the user's systemd stops, as at a shutdown, a terminal is left asleep", async () => {
   run('loginctl', 'enable-linger', 'tester')
   const { id, pid } = JSON.parse(logIn('tundra', 'run', '--json', '--wait', '20000')) as Session
   assert.match(cgroupOf(parentOf(parentOf(pid))), /tundra-daemon-/)

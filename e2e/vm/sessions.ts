@@ -35,12 +35,12 @@ const first = await (async () => {
 })()
 after(() => tundra('kill', '--all'))
 
-test('doctor finds that cgroups and paging out work', () => {
+void test('doctor finds that cgroups and paging out work', () => {
   assert.notEqual(process.getuid?.(), 0)
   assert.match(run('tundra', 'doctor'), /each session has its own cgroup.*after 10 min off screen and quiet/s)
 })
 
-test("the tmux server and its sessions outlive their launcher's scope", async () => {
+void test("the tmux server and its sessions outlive their launcher's scope", async () => {
   assert.match(cgroupOf(first.pid), /\/tundra-session-[\d-]+\.scope$/)
   assert.match(cgroupOf(first.tmux), /\/tundra-daemon-\d+\.scope$/)
   assert.equal(cgroupOf(first.wrapper), cgroupOf(first.tmux))
@@ -51,7 +51,7 @@ test("the tmux server and its sessions outlive their launcher's scope", async ()
   assert.deepEqual([first.tmux, first.wrapper, first.pid].map(isAlive), [true, true, true])
 })
 
-test('a woken shell has a cgroup of its own again', () => {
+void test('a woken shell has a cgroup of its own again', () => {
   const { id, pid } = tundra<Session>('run', '--wait', '20000')
   const before = cgroupOf(pid)
   tundra('sleep', id)
@@ -61,7 +61,7 @@ test('a woken shell has a cgroup of its own again', () => {
   assert.equal(read(`${before}/cgroup.procs`), '')
 })
 
-test("nothing leaves a launcher's cgroup that has a memory limit", () => {
+void test("nothing leaves a launcher's cgroup that has a memory limit", () => {
   const limited = [...IN_SCOPE, '--unit=limited', '-p', 'MemoryMax=800M', 'env', 'TUNDRA_HOME=limited']
   const { pid } = JSON.parse(
     run(...limited, 'tundra', 'run', '--json', '--wait', '0', '--', 'cat'),
@@ -70,7 +70,7 @@ test("nothing leaves a launcher's cgroup that has a memory limit", () => {
   run('systemctl', '--user', 'stop', 'limited.scope')
 })
 
-test('closing ends a process that has dropped every mark, and spares a shared daemon', async () => {
+void test('closing ends a process that has dropped every mark, and spares a shared daemon', async () => {
   const { id, pid } = start(
     'bash',
     '-c',
@@ -86,7 +86,7 @@ test('closing ends a process that has dropped every mark, and spares a shared da
   run('tmux', '-L', 'shared', 'kill-server')
 })
 
-test("a session's memory includes what only its cgroup can see", async () => {
+void test("a session's memory includes what only its cgroup can see", async () => {
   const { id } = start('sh', '-c', 'head -c 64M /dev/zero >/dev/shm/held; echo $$ >filled; exec cat')
   await pidIn('filled')
   const { memoryBytes = 0 } = tundra<MeasuredMemory>('mem').sessions.find((row) => row.id === id) ?? {}
@@ -94,7 +94,7 @@ test("a session's memory includes what only its cgroup can see", async () => {
   assert.ok(memoryBytes >= 64 * MIB && memoryBytes < 72 * MIB, `${memoryBytes} bytes`)
 })
 
-test('a kill by the kernel takes the runaway and nothing else', async (context) => {
+void test('a kill by the kernel takes the runaway and nothing else', async (context) => {
   const slice = dirname(cgroupOf(first.pid))
   // It has the score of Chromium's renderer, and is the largest process when the runaway is ended.
   const holds = 'open F, ">/proc/self/oom_score_adj"; print F 300; close F; $x = "a"; $x x= 100 << 20'
@@ -141,7 +141,7 @@ require('http').createServer((_, reply) => reply.end(heap[250][7].address.street
 
 const ask = async (): Promise<string> => (await fetch('http://127.0.0.1:8080')).text()
 
-test('an idle server is paged out and still answers, and a silent busy program is left alone', async (context) => {
+void test('an idle server is paged out and still answers, and a silent busy program is left alone', async (context) => {
   const server = start('node', '-e', SERVER)
   const pid = await pidIn('server')
   const busy = start(
@@ -176,7 +176,7 @@ test('an idle server is paged out and still answers, and a silent busy program i
   tundra('kill', busy.id)
 })
 
-test('a paused session stops, and goes on when it is resumed', async () => {
+void test('a paused session stops, and goes on when it is resumed', async () => {
   const { id, pid } = start('sh', '-c', 'while :; do echo >>ticks; sleep 0.1; done')
   const ticks = (): number => Number(run('stat', '-c', '%s', 'ticks'))
   assert.equal(tundra<Session>('pause', id).paused, true)
@@ -188,7 +188,7 @@ test('a paused session stops, and goes on when it is resumed', async () => {
   await until('it goes on', () => ticks() > count)
 })
 
-test('a session starts although systemd refuses, which is then not asked again', () => {
+void test('a session starts although systemd refuses, which is then not asked again', () => {
   mkdirSync('broken')
   writeFileSync('broken/busctl', '#!/bin/sh\necho asked >>~/asked; echo No way; exit 1\n', { mode: 0o755 })
   const path = `PATH=/home/tester/broken:${process.env.PATH}`
