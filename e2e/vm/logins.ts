@@ -3,12 +3,11 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { cgroupOf, isAlive, parentOf, run, type Session, until } from './machine'
 
+const LOGIN =
+  'systemd-run --quiet --wait --pipe --uid=tester -p PAMName=login --working-directory=/home/tester'
 /** Each call is a login of its own, as over SSH. */
 const logIn = (...argv: string[]): string =>
-  run(
-    ...['systemd-run', '--quiet', '--wait', '--pipe', '--uid=tester', '-p', 'PAMName=login'],
-    ...['-E', 'TUNDRA_HOME=/home/tester/logins', '--working-directory=/home/tester', ...argv],
-  )
+  run(...LOGIN.split(' '), '-E', 'TUNDRA_HOME=/home/tester/logins', ...argv)
 const userSystemd = (): string => run('systemctl', 'show', '--value', '-p', 'ActiveState', 'user@1000')
 
 void test('a session outlives the only login of a user who does not linger', async () => {
