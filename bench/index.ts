@@ -10,6 +10,7 @@ import { mcpFlood } from './scenarios/mcp-flood'
 import { busy } from './scenarios/busy'
 import { comeBack, cycles } from './scenarios/come-back'
 import { memory, memoryOfEach } from './scenarios/memory'
+import { onDemand } from './scenarios/on-demand'
 import { pan, panAtScale, panLive } from './scenarios/pan'
 import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
@@ -34,6 +35,7 @@ const scenarios: Scenario[] = [
   mcpCalls,
   mcpFlood,
   search,
+  onDemand,
   soak,
 ]
 

@@ -13,6 +13,7 @@ import { addKill } from './commands/kill'
 import { addList } from './commands/list'
 import { addMcp } from './commands/mcp'
 import { addMem } from './commands/mem'
+import { addOnDemand } from './commands/on-demand'
 import { addOpen } from './commands/open'
 import { addPausing } from './commands/pause'
 import { addPin } from './commands/pin'
@@ -37,6 +38,7 @@ const COMMANDS = [
   addWake,
   addPin,
   addPausing,
+  addOnDemand,
   addAttach,
   addMem,
   addSearch,

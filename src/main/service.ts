@@ -22,6 +22,7 @@ import { workspaceHandlers } from './ipc/workspaces'
 import { AppState } from './layout/app-state'
 import { Placement } from './layout/placement'
 import { WorkspaceStore } from './layout/workspace-store'
+import { OnDemand } from './on-demand/on-demand'
 import { Facts } from './policies/facts'
 import { MemoryMonitor } from './policies/memory-monitor'
 import { Reclaimer } from './policies/reclaimer'
@@ -98,8 +99,11 @@ export function createService(installation: Installation, options: ServiceOption
   const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
 
   const memory = new MemoryMonitor({ sessions, settings, host: installation.local, timers })
-  const facts = new Facts({ sessions, clients, viewers, lastTypedAt, settingsOf })
-  const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify })
+  const onDemand = new OnDemand({ installation, sessions, notify, settingsOf, memory })
+  duties.add('on-demand servers', onDemand.duty(timers))
+  const { serverOf, stopperFor } = onDemand
+  const facts = new Facts({ sessions, clients, viewers, lastTypedAt, settingsOf, serverOf })
+  const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify, stopperFor })
   const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
   const runner = new PolicyRunner({ facts, memory, reclaimer, notify })
 
@@ -156,13 +160,14 @@ export function createService(installation: Installation, options: ServiceOption
         },
       },
       settings: { get: () => settings.value, set: (key, value) => settings.set(key, value) },
-      sessions: sessionHandlers({ sessions, input, viewers, logins, requests, placement }, client),
+      sessions: sessionHandlers({ sessions, input, viewers, logins, requests, placement, onDemand }, client),
       terminal: terminalHandlers({ monitor, clients, connections, viewers, input }, client),
       sessionMemory: memoryHandlers({ sessions, input, memory, requests }, client),
       output: outputHandlers(sessions, client),
       workspaces: workspaceHandlers({ workspaces, placement, state }, client),
       agents: agentHandlers({ sessions, input, requests }),
       attention: { list: () => attention.items, clear: () => attention.clearNews() },
+      onDemand: onDemand.handlers,
       remote: {
         hosts: () => installation.configuredHosts(),
         connect: (host) => logins.connect(host, client),

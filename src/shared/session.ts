@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { OnDemandSummary } from './on-demand'
 
 export const LOCAL_HOST = 'local'
 export const hostId = z.string().min(1).max(255)
@@ -68,6 +69,8 @@ export interface SessionSummary {
   pauseReason: string | null
   /** It is paused when it uses more than this. */
   memoryLimitMiB: number | null
+  /** Only a session whose server starts on demand has this. */
+  onDemand?: OnDemandSummary
 }
 
 /** What a program that waits for input is asking. */

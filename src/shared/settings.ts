@@ -45,6 +45,7 @@ export const settingsSchema = z.object({
   idleReapMinutes: minutes.default(30),
   idleReapRunningPrograms: z.boolean().default(false),
   pageOutIdleMinutes: minutes.default(10),
+  onDemandIdleMinutes: minutes.default(15),
   memoryPressureKillEnabled: z.boolean().default(true),
   /** Unless the file sets it, it has the value of `memoryPressureKillEnabled`. */
   memoryPressurePauseEnabled: z.boolean().default(true),
@@ -72,6 +73,7 @@ export const OFF_VALUES: Partial<Settings> = {
   idleReapMinutes: null,
   idleReapRunningPrograms: false,
   pageOutIdleMinutes: null,
+  onDemandIdleMinutes: null,
   memoryPressureKillEnabled: false,
   memoryPressurePauseEnabled: false,
   keepWatchingAfterQuit: false,

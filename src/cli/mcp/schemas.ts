@@ -44,6 +44,7 @@ export const sessionFields = {
   paused: z.boolean(),
   pauseReason: z.string().nullable(),
   memoryLimitMiB: z.number().nullable(),
+  onDemand: z.looseObject({}).optional(),
 }
 
 export const reportFields = {

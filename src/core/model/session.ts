@@ -1,5 +1,6 @@
 // What a session is. Nothing here loads or changes one, so the folders that only inspect sessions may import it.
 import { z } from 'zod'
+import { onDemandMark } from '../../shared/on-demand'
 import {
   hostId,
   type HostId,
@@ -61,6 +62,8 @@ export const recordSchema = z.object({
   memoryLimitMiB: memoryLimitMiB.optional(),
   /** Why it was ended to free memory. */
   endedBecause: z.string().optional(),
+  /** The user has let its server sleep, and start again on its next connection. */
+  onDemand: onDemandMark.optional(),
   /** A start or a wake is under way, or was cut short. These fields apply once its command runs. */
   starting: z.object({ cwd: z.string(), runsShell: z.boolean(), launchedAt: z.number() }).optional(),
 })

@@ -9,10 +9,14 @@ const MOST_DESCRIPTORS = 128
 export type OpenFiles = Map<number, string>
 
 /** Linux only. Empty for a process that has gone or hides its descriptors. */
-export async function readOpenFiles(host: Host, pids: number[]): Promise<OpenFiles[]> {
+export async function readOpenFiles(
+  host: Host,
+  pids: number[],
+  most = MOST_DESCRIPTORS,
+): Promise<OpenFiles[]> {
   if (pids.length === 0) return []
   const listings = await host.listFolders(pids.map((pid) => `/proc/${pid}/fd`))
-  const descriptors = listings.map((names) => names.map(Number).filter((fd) => fd < MOST_DESCRIPTORS))
+  const descriptors = listings.map((names) => names.map(Number).filter((fd) => fd < most))
   const links = await host.readLinks(
     descriptors.flatMap((fds, at) => fds.map((fd) => `/proc/${pids[at]}/fd/${fd}`)),
   )

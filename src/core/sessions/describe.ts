@@ -1,5 +1,6 @@
 import { basename } from 'node:path'
 import { join as shellJoin } from 'shlex'
+import { summarizeMark } from '../../shared/on-demand'
 import type { HostId, Outage, SessionId, SessionState, SessionSummary } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { readActivities } from '../activity/activity'
@@ -17,6 +18,7 @@ import {
   type Session,
   type SessionRecord,
 } from '../model/session'
+import { isServerAsleep } from '../on-demand/placeholder'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
@@ -91,7 +93,7 @@ export function summaryOf(
   return {
     id,
     name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
-    pid: pidOf(session),
+    pid: state === 'asleep' ? null : pidOf(session),
     command: shellJoin(record.command ?? [record.shell ?? server.info.shell]),
     cwd,
     host: record.host,
@@ -104,6 +106,7 @@ export function summaryOf(
     paused: pause !== null,
     pauseReason: pause?.reason ?? null,
     memoryLimitMiB: record.memoryLimitMiB ?? null,
+    ...(record.onDemand && { onDemand: summarizeMark(record.onDemand) }),
   }
 }
 
@@ -112,15 +115,19 @@ function describe(
   seen: Activity | null,
   agent: Agent | null,
   cwd: string,
+  hasPlaceholder: boolean,
   now: number,
 ): DescribedSession {
   const { ended, outage, record, server } = session
-  // Whatever a paused program was waiting for, it can take no input now.
-  const activity = seen && pauseOf(session) ? RUNNING : withAgent(seen, agent)
-  const awake = agent && agent.phase !== 'running' ? 'hibernated' : activity?.state
+  // Neither a paused program nor a server's placeholder waits for input, nor does the prompt before a placeholder.
+  const isHeld = pauseOf(session) !== null || hasPlaceholder || record.onDemand?.phase === 'stopping'
+  const activity = seen && isHeld ? RUNNING : withAgent(seen, agent)
+  const resting = hasPlaceholder ? 'asleep' : agent && agent.phase !== 'running' && 'hibernated'
+  const awake = resting || activity?.state
   const state: SessionState = (activity && awake) ?? (ended ? 'exited' : outage ? 'unknown' : 'asleep')
   const program =
     (agent?.adapter ?? unlaunchedAdapter(session))?.program ??
+    (hasPlaceholder ? record.onDemand?.program : undefined) ??
     programOf(session, record.shell ?? server.info.shell)
   const summary = summaryOf(session, { program, cwd, state, agent: summarizeAgent(session, agent) }, now)
   return { ...session, activity, agent, program, summary }
@@ -132,9 +139,19 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
   const [activities, folders] = await Promise.all([readActivities(live), readFolders(sessions)])
   const activityOf = new Map(live.map(({ id }, at) => [id, activities[at]]))
   const agents = await readAgents(sessions.filter(({ id }) => activityOf.get(id)?.state !== 'idle'))
+  const asleep = new Set<Session>()
+  for (const session of live)
+    if (session.record.onDemand && (await isServerAsleep(session))) asleep.add(session)
   const now = Date.now()
   return mapInSlices(sessions, (session, at) =>
-    describe(session, activityOf.get(session.id) ?? null, agents.get(session.id) ?? null, folders[at]!, now),
+    describe(
+      session,
+      activityOf.get(session.id) ?? null,
+      agents.get(session.id) ?? null,
+      folders[at]!,
+      asleep.has(session),
+      now,
+    ),
   )
 }
 

@@ -6,6 +6,7 @@ import { resume } from '../agents/resume'
 import { pauseBeforeEnter } from '../agents/signals/input-box'
 import type { Installation } from '../installation'
 import { isLive, type LiveSession, type Locked, pauseOf, type Session } from '../model/session'
+import { startServer } from '../on-demand/placeholder'
 import { type LogEnd, readLogEnd } from '../output/log'
 import { poll } from '../scheduling/poll'
 import type { Command } from '../tmux/command'
@@ -43,6 +44,8 @@ export function tmuxKey(name: string): string {
 /** Keys that arrive before the shell's line editor has started are echoed twice. */
 const PROMPT_WAIT_MS = 3000
 
+const CTRL_C = '\x03'
+
 export type Input = { text: string } | { key: string }
 
 export interface Delivery {
@@ -66,7 +69,7 @@ async function typeInto(installation: Installation, session: LiveSession, text: 
 }
 
 /**
- * Wakes a sleeping session and resumes its agent, or else gives its prompt a moment to appear. Rejects if the
+ * Wakes a sleeping session and resumes its agent or starts its on-demand server, or else gives its prompt a moment to appear. Rejects if the
  * agent does not resume, or cannot take the text that is `waiting` to be typed.
  */
 export async function makeLive(
@@ -81,7 +84,11 @@ export async function makeLive(
     await resume(awake, agent, waiting)
     return awake
   }
-  if (isLive(session)) return session
+  if (isLive(session)) {
+    // Ctrl-C goes to the placeholder, and leaves the server stopped.
+    if (session.record.onDemand && waiting !== CTRL_C) await startServer(session.server.host, session.dir)
+    return session
+  }
   if (session.ended) {
     const code = session.ended.exitCode === null ? '' : ` with exit code ${session.ended.exitCode}`
     throw new Error(`Session ${session.id} has finished${code}. Start a new one to go on.`)
@@ -114,7 +121,7 @@ export async function deliverInput(
     const session = await makeLive(
       installation,
       await recentSession(installation, locked),
-      'text' in input ? input.text : '',
+      'text' in input ? input.text : tmuxKey(input.key) === 'C-c' ? CTRL_C : '',
     )
     await restartKilledWriters(installation, [session])
     const [before] = await Promise.all([readLogEnd(session), markTyped(installation, id)])

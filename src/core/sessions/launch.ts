@@ -10,7 +10,7 @@ import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
 import type { LockedId, SessionRecord } from '../model/session'
 import { logDir, logScripts, publishLogBudget, startLogCommands } from '../output/log-writer'
-import { sessionDir } from '../storage/data-dir'
+import { commandsDir, sessionDir } from '../storage/data-dir'
 import { type Command, commandLine } from '../tmux/command'
 import { logUnlessAway } from '../tmux/errors'
 import { type Pane, paneFormat, parsePanes, resizeCommand } from '../tmux/panes'
@@ -42,8 +42,6 @@ export async function installRuntime(
   )
   return dir
 }
-
-export const commandsDir = (dataDir: string): string => join(dataDir, 'bin')
 
 /** Points the `tundra` on every local terminal's PATH at this release. */
 export async function installCommand({ local, dataDir, cli }: Installation): Promise<void> {

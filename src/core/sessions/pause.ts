@@ -2,6 +2,7 @@
 import { LOCAL_HOST, type PausedBy, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { isAsleep, isLive, type Locked, pauseOf, pidOf, type Session } from '../model/session'
+import { isServerAsleep } from '../on-demand/placeholder'
 import { readProcesses } from '../processes/process-table'
 import { continueProcesses, type ProcessId, stopProcesses } from '../processes/stop'
 import { ownerOf } from './end'
@@ -42,10 +43,11 @@ export function withSessionAtOnce<T>(
   })
 }
 
-function requirePausable(session: Session): void {
+async function requirePausable(session: Session): Promise<void> {
   const { id, pane, outage } = session
   if (outage) throw new Error(`Session ${id} cannot be paused, because its host cannot be reached`)
-  if (isAsleep(session)) throw new Error(`Session ${id} is asleep, so there is nothing to pause`)
+  if (isAsleep(session) || (await isServerAsleep(session)))
+    throw new Error(`Session ${id} is asleep, so there is nothing to pause`)
   if (!pane || pane.dead) throw new Error(`Session ${id} has finished, so there is nothing to pause`)
   // tmux continues a pane's first process as soon as it stops, which is harmless only if that is our wrapper.
   if (pane.pid === pidOf(session))
@@ -61,7 +63,7 @@ export async function pauseSession(
   session: Locked<Session>,
   request: PauseRequest,
 ): Promise<string> {
-  requirePausable(session)
+  await requirePausable(session)
   const { id, server, pane } = session
   const earlier = pauseOf(session)
   // A pause that never lifts itself must not become one that does.

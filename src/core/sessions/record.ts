@@ -2,6 +2,7 @@ import { readdirSync, renameSync, statSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { MAX_TERMINALS } from '../../shared/limits'
+import type { OnDemandMark } from '../../shared/on-demand'
 import { type SessionId, sessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { type LockedId, recordSchema, type SessionRecord } from '../model/session'
@@ -98,6 +99,18 @@ export function updateRecord(
     await writeRecord(installation, updated)
     return updated
   })
+}
+
+/** Does nothing to a session that has been unmarked meanwhile. */
+export async function changeMark(
+  installation: Installation,
+  id: SessionId,
+  change: Partial<OnDemandMark>,
+): Promise<void> {
+  await updateRecord(installation, id, (record) => ({
+    ...record,
+    onDemand: record.onDemand && { ...record.onDemand, ...change },
+  }))
 }
 
 export async function deleteSessionFiles(

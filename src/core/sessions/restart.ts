@@ -1,9 +1,11 @@
 import { join as shellJoin } from 'shlex'
+import { HIDDEN_VALUE } from '../../shared/on-demand'
 import type { SessionId } from '../../shared/session'
 import { readShellStates } from '../activity/shell-integration'
 import { readAgent } from '../agents/agent'
 import type { Installation } from '../installation'
 import { isLive, type Session } from '../model/session'
+import { AFTER_PLACEHOLDER, isServerAsleep } from '../on-demand/placeholder'
 import { treesOf } from '../processes/ownership'
 import { ownerOf } from './end'
 import { makeLive, sendInput } from './input'
@@ -21,7 +23,12 @@ export async function commandInProgress(session: Session): Promise<string | null
   if (!runsShell) return command && shellJoin(command)
   if ((await readAgent(session))?.conversationId) return null
   const [shell] = await readShellStates([session])
-  return shell && CUT_SHORT.includes(shell.exitCode) ? shell.command : null
+  if (!shell || !CUT_SHORT.includes(shell.exitCode)) return null
+  const line = shell.command?.trimStart()
+  if (line?.startsWith(AFTER_PLACEHOLDER)) return line.slice(AFTER_PLACEHOLDER.length)
+  // Most shells do not record the line that starts an on-demand server.
+  const marked = shell.commandCount > 0 ? session.record.onDemand?.command : undefined
+  return shell.command ?? (marked && !marked.includes(HIDDEN_VALUE) ? marked : null)
 }
 
 /** A second copy of a server would fight the first for its port or its files. */
@@ -43,6 +50,7 @@ export async function startAgain(
   line: string | null,
 ): Promise<void> {
   const toType = await withSession(installation, id, async (session) => {
+    if (await isServerAsleep(session)) return makeLive(installation, session).then(() => null)
     if (isLive(session)) throw new Error('It is already running')
     const { runsShell, command } = session.record
     if (!line && (await readAgent(session))) return makeLive(installation, session).then(() => null)

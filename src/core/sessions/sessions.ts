@@ -2,6 +2,7 @@ import pTimeout from 'p-timeout'
 import type { AgentChoice } from '../../shared/bridge/agents'
 import { messageOf } from '../../shared/errors'
 import type { MemoryReport } from '../../shared/memory'
+import type { OnDemandMark } from '../../shared/on-demand'
 import type { LedgerEntry } from '../../shared/reclamation'
 import {
   type HostId,
@@ -21,11 +22,14 @@ import {
   hostsOf,
   isLive,
   type LiveSession,
+  type Locked,
   mapByHost,
   pauseOf,
   type Session,
   type SessionRecord,
 } from '../model/session'
+import type { HeldPorts } from '../on-demand/ports'
+import type { Connection } from '../on-demand/sockets'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import { typeExactly } from '../tmux/input'
@@ -52,10 +56,11 @@ import { BY_HAND, type PauseRequest, pauseSession, resumeSession, withSessionAtO
 import { endProcess, readSessionProcesses, type SessionProcess } from './processes'
 import { SessionReader } from './reader'
 import { lastCommands, privateCursors, storedCursors } from './reading'
-import { lastMarkedTyped, readRecord, readRecords, requireRecord, updateRecord } from './record'
+import { changeMark, lastMarkedTyped, readRecord, readRecords, requireRecord, updateRecord } from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
 import { cacheScreen, lastScreen } from './saved-screen'
 import { dismissAgent, putToSleep } from './sleep'
+import { stopServer, thaw } from './stop-server'
 import { tidySessions } from './tidy'
 import { requireLinesFit } from './typing'
 
@@ -78,6 +83,8 @@ export interface Reclaiming {
   reason: string
   /** Asked under the session's lock, just before its processes are ended. False leaves them, and the ledger, alone. */
   confirm?: (session: DescribedSession, memoryBytes: number | null) => Promise<boolean>
+  /** Takes the place of an ordinary sleep. False, as from `confirm`, means that nothing was ended. */
+  stop?: (session: Locked<LiveSession>) => Promise<boolean>
 }
 
 /**
@@ -276,7 +283,7 @@ export class Sessions {
   }
 
   /** Ends a session's processes, measures what that freed, and writes it in the ledger. `null` if nothing was tried. */
-  reclaim(id: SessionId, { action, reason, confirm }: Reclaiming): Promise<LedgerEntry | null> {
+  reclaim(id: SessionId, { action, reason, confirm, stop }: Reclaiming): Promise<LedgerEntry | null> {
     const measure = async (session: Session): Promise<number | null> => {
       const sizes = await this.sizes([session])
       return sizes && (sizes.get(id) ?? 0)
@@ -289,9 +296,12 @@ export class Sessions {
         if (confirm && !(await confirm(described, before))) return null
         // An agent has to run in order to quit.
         if (action === 'hibernate') await resumeSession(this.installation, session)
-        const failure = await (
-          action === 'hibernate' ? hibernate(session) : putToSleep(this.installation, session)
-        ).then(() => null, messageOf)
+        const ending =
+          action === 'hibernate'
+            ? hibernate(session)
+            : (stop?.(session) ?? putToSleep(this.installation, session))
+        const failure = await ending.then((isEnded) => (isEnded === false ? false : null), messageOf)
+        if (failure === false) return null
         if (action === 'end' && failure === null) await this.noteEnding(id, reason)
         const after = failure === null ? await measure(session) : null
         const freedBytes = before === null || after === null ? null : Math.max(0, before - after)
@@ -308,6 +318,30 @@ export class Sessions {
         return entry
       }),
     )
+  }
+
+  /** Lets its server start on demand, or with `undefined` no longer. */
+  async setMark(id: SessionId, onDemand: OnDemandMark | undefined): Promise<void> {
+    await this.changing(id, () => updateRecord(this.installation, id, { onDemand }))
+  }
+
+  changeMark(id: SessionId, change: Partial<OnDemandMark>): Promise<void> {
+    return this.changing(id, () => changeMark(this.installation, id, change))
+  }
+
+  /** The `stop` of a `Reclaiming`, for a server that starts on demand. */
+  stopServer(
+    session: Locked<LiveSession>,
+    ports: HeldPorts,
+    isUnused: (connections: Connection[]) => boolean,
+  ): Promise<boolean> {
+    return stopServer(this.installation, session, ports, isUnused)
+  }
+
+  /** Continues what a service left stopped, when it died while it was stopping the server. */
+  async thawServer(id: SessionId): Promise<void> {
+    const session = await loadSession(this.installation, id)
+    if (isLive(session)) await thaw(session)
   }
 
   /** Gives a warning if one of its processes may have outlived it. */

@@ -2,6 +2,7 @@ import type { SearchHit } from '../../shared/output'
 import { type SessionId, type SessionSummary, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Installation } from '../installation'
 import { isLive, pauseOf, type Session } from '../model/session'
+import { isServerAsleep } from '../on-demand/placeholder'
 import { readBlocks } from '../output/blocks'
 import {
   awaitLastOutput,
@@ -203,7 +204,7 @@ export async function waitFor(
     const found = !(isPaused && (goal.for === 'quiet' || goal.for === 'input')) && (await check(session))
     if (found) return conclude(goal.for, session, found)
     if (isPaused && !(goal.for === 'exit' && goal.outlastsPause)) return conclude('paused', session)
-    if (isLive(session)) return null
+    if (isLive(session) && !(await isServerAsleep(session))) return null
     const stopped = session.ended ? 'exit' : 'asleep'
     return conclude(goal.for === 'quiet' ? 'quiet' : stopped, session)
   }

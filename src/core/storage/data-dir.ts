@@ -19,3 +19,6 @@ export function prepareDataDir(dataDir: string): void {
 export function sessionDir(dataDir: string, id: string): string {
   return join(dataDir, 'sessions', id)
 }
+
+/** It is on every local terminal's PATH. */
+export const commandsDir = (dataDir: string): string => join(dataDir, 'bin')

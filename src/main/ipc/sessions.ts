@@ -4,6 +4,7 @@ import type { Handlers } from '../../shared/bridge'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Client } from '../clients/client'
 import type { Placement } from '../layout/placement'
+import { OnDemand } from '../on-demand/on-demand'
 import type { PolicyRequests } from '../policies/requests'
 import type { InputRouter } from '../pty-manager/input-router'
 import type { Viewers } from '../pty-manager/viewers'
@@ -15,6 +16,7 @@ interface Parts {
   viewers: Viewers
   logins: Logins
   requests: PolicyRequests
+  onDemand: OnDemand
   placement: Placement
 }
 
@@ -40,7 +42,7 @@ function described(
 }
 
 export function sessionHandlers(
-  { sessions, input, viewers, logins, requests, placement }: Parts,
+  { sessions, input, viewers, logins, requests, placement, onDemand }: Parts,
   client: Client,
 ): Handlers['sessions'] {
   const { monitor } = sessions
@@ -65,6 +67,8 @@ export function sessionHandlers(
         pinned: false,
         ...(programsOnly && { hasDraft: false }),
       })
+      for (const [id, description] of await onDemand.lossesOf(asked, programsOnly))
+        found.set(id, description === null ? null : { kind: 'program', description })
       for (const { id, summary } of asked) if (summary.state === 'unknown') found.set(id, HOST_IS_AWAY)
       return described(found, ({ kind }) => !(programsOnly && kind === 'environment'))
     },
@@ -96,7 +100,7 @@ export function agentHandlers({
   sessions,
   input,
   requests,
-}: Omit<Parts, 'viewers' | 'logins' | 'placement'>): Handlers['agents'] {
+}: Pick<Parts, 'sessions' | 'input' | 'requests'>): Handlers['agents'] {
   return {
     installed: (host) => sessions.installedAgents(host),
     start: (id, program) => input.holdingKeys(id, () => sessions.enterAtPrompt(id, program)),

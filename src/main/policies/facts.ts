@@ -1,12 +1,13 @@
+import type { SessionRecord } from '../../core/model/session'
 import { mapInSlices } from '../../core/scheduling/slices'
-import { NOT_CHECKED, type Sessions } from '../../core/sessions/sessions'
 import type { DescribedSession } from '../../core/sessions/describe'
+import { NOT_CHECKED, type Sessions } from '../../core/sessions/sessions'
 import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
 import type { Clients } from '../clients/clients'
 import type { Viewer, Viewers } from '../pty-manager/viewers'
 import { QuietPrograms } from './page-out'
-import type { ParkedViewer, SessionFacts } from './policy'
+import type { ParkedViewer, ServerFacts, SessionFacts } from './policy'
 
 /** Ticks come every few seconds, so a longer gap than this is a suspend or a clock that was set. */
 const LONGEST_TICK_MS = 60_000
@@ -38,6 +39,7 @@ interface Sources {
   lastTypedAt: (id: SessionId) => number | null
   /** The global settings, with the overrides of the workspace that shows this session. */
   settingsOf: (id: SessionId) => Settings
+  serverOf: (record: SessionRecord, shift: (moment: number) => number) => ServerFacts | undefined
 }
 
 export const isParked = ({ client, id }: Viewer): boolean => client.parkedSince(id) !== null
@@ -75,6 +77,7 @@ export class Facts {
       agentChangedAt: shift(agent?.changedAt ? Math.max(agent.changedAt, record.resumedAt ?? 0) : null),
       liveWork: NOT_CHECKED,
       paging: this.quiet.of(id, (moment) => this.clock.shift(moment)),
+      server: this.sources.serverOf(record, (moment) => this.clock.shift(moment)),
       memoryBytes: null,
     })
   }

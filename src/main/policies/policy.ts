@@ -24,6 +24,12 @@ export interface Paging {
   timesPagedOut: number
 }
 
+export interface ServerFacts {
+  keptBecause: string | null
+  /** When it last had a connection, or was busy. */
+  lastUsedAt: number
+}
+
 /** All that a policy may know about a session. Times leave out any that the machine spent suspended. */
 export interface SessionFacts {
   id: SessionId
@@ -50,6 +56,8 @@ export interface SessionFacts {
   liveWork: LiveWork | null
   /** Absent unless it has a cgroup of its own and there is swap. */
   paging?: Paging
+  /** Only for a terminal that starts on demand, while a server listens in it. */
+  server?: ServerFacts
   /** `null` when it was not measured. */
   memoryBytes: number | null
 }

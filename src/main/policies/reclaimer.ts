@@ -2,6 +2,7 @@ import type { Reclaiming, Sessions } from '../../core/sessions/sessions'
 import { messageOf } from '../../shared/errors'
 import { formatBytes } from '../../shared/memory'
 import { type LedgerEntry, touchesOnlyViewer } from '../../shared/reclamation'
+import type { SessionId } from '../../shared/session'
 import type { ViewerMemory } from '../clients/client'
 import type { Notify } from '../clients/clients'
 import type { InputRouter } from '../pty-manager/input-router'
@@ -27,6 +28,8 @@ interface Parts {
   viewers: Viewers
   input: Pick<InputRouter, 'holdingKeys'>
   notify: Notify
+  /** How to stop a session's on-demand server, if it has one. */
+  stopperFor: (id: SessionId, cutsConnections: boolean) => Promise<Reclaiming['stop']>
 }
 
 /** `null` if any of them cannot be measured. */
@@ -148,8 +151,9 @@ export class Reclaimer {
       if (action !== 'hibernate') thaw = viewers.freeze(id)
       return true
     }
+    const stop = action === 'sleep' ? await this.parts.stopperFor(id, !recheck) : undefined
     const entry = await input.holdingKeys(id, () =>
-      sessions.reclaim(id, { action, reason: step.reason, confirm }).finally(() => thaw()),
+      sessions.reclaim(id, { action, reason: step.reason, confirm, stop }).finally(() => thaw()),
     )
     if (entry && !entry.failure && ended)
       notify({

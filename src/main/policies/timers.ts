@@ -2,6 +2,7 @@ import { duration } from '../../shared/duration'
 import { type Decision, type ReclaimAction, touchesOnlyViewer } from '../../shared/reclamation'
 import { pageOutProgram } from './page-out'
 import { idleDeadline, keep, lastActiveAt, minutes, type Policy, type SessionFacts, whenDue } from './policy'
+import { sleepServer } from './sleep-server'
 
 /** A parked viewer keeps its stream, for an instant return, until it has waited too long or too many wait. */
 const stopStreaming: Policy = {
@@ -85,7 +86,14 @@ const sleepShell: Policy = {
 }
 
 /** The policies that act on a timer, in order of what they cost the user. */
-const timerPolicies: Policy[] = [stopStreaming, releaseViewer, hibernateAgent, sleepShell, pageOutProgram]
+const timerPolicies: Policy[] = [
+  stopStreaming,
+  releaseViewer,
+  hibernateAgent,
+  sleepShell,
+  sleepServer,
+  pageOutProgram,
+]
 
 export interface Step {
   session: SessionFacts
@@ -108,7 +116,7 @@ export function outlookOf(session: SessionFacts, now: number, timerScale: number
   const decisions = timerPolicies
     .filter(({ action }) => !touchesOnlyViewer(action))
     .map((policy) => policy.decide(session, now, timerScale))
-  const nearest = session.agentChangedAt === null ? sleepShell : hibernateAgent
+  const nearest = session.server ? sleepServer : session.agentChangedAt === null ? sleepShell : hibernateAgent
   return (
     decisions.find(({ kind }) => kind === 'act') ??
     decisions.find(({ kind }) => kind === 'later') ??

@@ -152,9 +152,11 @@ export class InputRouter {
       last = this.lastTypedAt(id)
   }
 
-  private isReady(id: SessionId): boolean {
+  /** A live session is asleep while its on-demand server is. Ctrl-C leaves that stopped, and any other key starts it. */
+  private isReady(id: SessionId, keys = ''): boolean {
     const session = this.monitor.require(id)
-    return isLive(session) && session.summary.state !== 'hibernated'
+    const { state } = session.summary
+    return isLive(session) && state !== 'hibernated' && (state !== 'asleep' || keys === '\x03')
   }
 
   private async deliver(id: SessionId, delivery: Delivery): Promise<void> {
@@ -195,7 +197,7 @@ export class InputRouter {
     if (
       !takesSteps &&
       !this.queue.isBusy(id) &&
-      this.isReady(id) &&
+      this.isReady(id, text) &&
       !this.isPaused(id) &&
       known.server.isAttached
     )
@@ -203,7 +205,7 @@ export class InputRouter {
         inTurn(() => this.deliverAgain(known, delivery, error)),
       )
     return inTurn(async () => {
-      if (!this.isReady(id)) await this.wakeNow(id)
+      if (!this.isReady(id, text)) await this.wakeNow(id)
       if (this.isPaused(id)) {
         this.untilResumed.set(id, [...(this.untilResumed.get(id) ?? []), delivery])
         return

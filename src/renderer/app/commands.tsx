@@ -1,6 +1,7 @@
 import { canvasCommands } from '../canvas/commands'
 import { agentCommands } from '../features/agents/commands'
 import { freeMemoryNow, MemoryPanel } from '../features/memory/MemoryPanel'
+import { onDemandCommands } from '../features/on-demand/commands'
 import { showPalette } from '../features/palette/palette'
 import { remoteCommands } from '../features/remote/commands'
 import { FullOutput, SearchEverything } from '../features/search/dialogs'
@@ -79,6 +80,7 @@ export const everyCommand: Section[] = [
   ...workspaceCommands.toSpliced(1, 0, remoteCommands),
   ...terminalCommands,
   ...agentCommands,
+  onDemandCommands,
   ...canvasCommands,
   ...appCommands,
 ]

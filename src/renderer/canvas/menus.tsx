@@ -55,7 +55,16 @@ export function MenuEntries({ parts: { Item, Separator }, entries, at }: MenuPro
 }
 
 export const ARRANGING_COMMANDS = ['color', 'newGroup', 'moveToWorkspace']
-export const SESSION_COMMANDS = ['hibernate', 'sleep', 'wake', 'useShell', 'pin', 'unpin']
+export const SESSION_COMMANDS = [
+  'hibernate',
+  'sleep',
+  'wake',
+  'useShell',
+  'pin',
+  'unpin',
+  'onDemand',
+  'notOnDemand',
+]
 
 const GROUND_MENU = [
   ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newAgent', 'newNote', 'newGroup'],

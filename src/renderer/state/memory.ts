@@ -1,5 +1,6 @@
 import { create } from 'zustand'
 import { duration } from '../../shared/duration'
+import { namePorts } from '../../shared/on-demand'
 import type { Outlook, ReclaimAction } from '../../shared/reclamation'
 import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
@@ -26,8 +27,18 @@ export const ACTION_WORDS: Record<ReclaimAction, { next: string; plan: string; d
 
 const timeLeft = (at: number): string => duration(Math.max(1000, at - Date.now()))
 
+/** For a terminal whose on-demand server is stopped: what starts it, or why nothing will. */
+export function sleepingServerText({ state, onDemand }: SessionView): string | null {
+  if (state !== 'asleep' || !onDemand) return null
+  return onDemand.wakesOnConnection
+    ? `Wakes on a connection to ${namePorts(onDemand.ports)}`
+    : onDemand.problem
+}
+
 /** Why a session is awake, and what happens next. */
 export function outlookText(session: SessionView | undefined, outlook: Outlook | undefined): string {
+  const serverText = session && sleepingServerText(session)
+  if (serverText) return serverText
   if (session?.state === 'asleep') return 'Holds no memory. Wakes when you type in it'
   if (session?.state === 'exited') return 'The command has ended'
   const decision = outlook?.decision

@@ -84,6 +84,7 @@ export function statusOf(session: SessionView | undefined): Status {
     case 'hibernated':
       return { tone: 'sleeping', icon: 'moon', word: 'Hibernated' }
     case 'asleep':
+      if (session.onDemand?.problem) return { tone: 'failed', icon: 'cross', word: 'Not listening' }
       return { tone: 'sleeping', icon: 'moon', word: 'Asleep' }
     case 'exited':
       return finished(session)

@@ -3,6 +3,7 @@ import { app, settings } from './app'
 import type { Caller, Handler, Member, Raiser } from './declare'
 import { desktopContract } from './desktop'
 import { sessionMemory } from './memory'
+import { onDemand } from './on-demand'
 import { output } from './output'
 import { remote } from './remote'
 import { sessions, terminal } from './sessions'
@@ -20,6 +21,7 @@ export const serviceContract = {
   remote,
   agents,
   attention,
+  onDemand,
 }
 
 export type Contract = Record<string, Record<string, Member>>

@@ -12,6 +12,7 @@ import { attempt, showNotice } from '../../ui/notices'
 import { Dialog, type OverlayProps } from '../../ui/overlays'
 import { confirm } from '../../ui/questions'
 import { usePolled } from '../../ui/use-polled'
+import { OnDemandSuggestions } from '../on-demand/PanelParts'
 import { HostTable, RemoteMemory } from './HostTable'
 import { LedgerList } from './LedgerList'
 import { measureLocally } from './measuring'
@@ -126,6 +127,7 @@ export function MemoryPanel({
           {chosen.length > 0 && <ChosenActions ids={chosen} />}
         </div>
         <Tabs.Content value="sessions">
+          <OnDemandSuggestions />
           <HostTable host={LOCAL_HOST} report={report} refresh={() => setRound(round + 1)} {...shared} />
           {report?.ok && (
             <div role="group" aria-label="The app" className="app-use">

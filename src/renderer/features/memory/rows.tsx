@@ -29,6 +29,7 @@ import { canWake, hasProcess } from '../../state/sessions'
 import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 import { confirm } from '../../ui/questions'
+import { KeepRunningButton } from '../on-demand/PanelParts'
 
 /** Where there is swap, the kernel has put a little of most programs there. */
 const LEAST_SHOWN_SAVING = 8 * 2 ** 20
@@ -175,6 +176,7 @@ export function SessionRow({
   const actions = (
     <>
       {!isShown && <IconButton icon={LayoutGrid} label="Put on canvas" onClick={open} />}
+      <KeepRunningButton session={session} />
       {canHibernate(session) && (
         <IconButton
           icon={MoonStar}

@@ -107,6 +107,12 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       control: { kind: 'switch' },
     },
     {
+      key: 'onDemandIdleMinutes',
+      label: 'Stop on-demand servers after',
+      help: 'Only those that you have marked. The next connection starts them again.',
+      control: minutes,
+    },
+    {
       key: 'agentHibernationEnabled',
       label: 'Hibernate finished agents',
       help: 'Typing resumes the same conversation.',

@@ -17,7 +17,7 @@ import { restoreKeyboard } from '../../canvas/keyboard'
 import { zoomToFit } from '../../canvas/navigate'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import { tundra } from '../../state/bridge'
-import { heatOf, useMemory } from '../../state/memory'
+import { heatOf, sleepingServerText, useMemory } from '../../state/memory'
 import { focusNode, useSelection } from '../../state/selection'
 import { canWake, statusOf, useSession } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
@@ -89,12 +89,11 @@ function AnswerBox({ id, name, question }: { id: SessionId; name: string; questi
 }
 
 /** The buttons on a terminal that is asleep or has finished. No command runs again unless the user asks. */
-function RestartBar({
-  session: { id, state, runsShell, agent, resumeFailed },
-}: {
-  session: SessionView
-}): ReactNode {
-  const [command, setCommand] = useState<string | null>(null)
+function RestartBar({ session }: { session: SessionView }): ReactNode {
+  const { id, state, runsShell, agent, resumeFailed, onDemand } = session
+  const [interrupted, setCommand] = useState<string | null>(null)
+  const serverHint = onDemand?.wakesOnConnection ? sleepingServerText(session) : null
+  const command = serverHint ? null : interrupted
   useEffect(() => {
     tundra.sessions.interruptedCommand(id).then(setCommand, () => setCommand(null))
   }, [id, state])
@@ -111,13 +110,13 @@ function RestartBar({
     </button>
   )
   const isFinished = state === 'exited'
-  const hint = isFinished ? 'The shell has ended' : agent ? 'Type to resume' : 'Type to wake'
+  const hint = isFinished ? 'The shell has ended' : agent ? 'Type to resume' : (serverHint ?? 'Type to wake')
   return (
     <div className="wake-bar surface">
       {command ? (
         <code className="clipped">{command}</code>
       ) : (
-        <span className="muted">{resumeFailed ? 'It did not resume' : hint}</span>
+        <span className="muted clipped">{resumeFailed ? 'It did not resume' : hint}</span>
       )}
       {(command || isFinished) &&
         button(command || !runsShell ? 'Start again' : 'New shell', () =>

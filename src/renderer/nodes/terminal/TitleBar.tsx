@@ -73,6 +73,11 @@ export function TitleBar({ id }: { id: SessionId }): ReactNode {
         </span>
       )}
       {session?.pinned && <Pin className="muted" role="img" aria-label="Pinned" />}
+      {session?.onDemand && (
+        <span className="chip clipped" title={session.onDemand.problem ?? session.onDemand.command}>
+          On demand · {session.onDemand.ports.join(', ')}
+        </span>
+      )}
       {listeners > 0 && (
         <span className="chip broadcast-chip">
           <Radio aria-hidden /> Typing to {listeners}
