@@ -25,6 +25,7 @@ import { WorkspaceStore } from './layout/workspace-store'
 import { OnDemand } from './on-demand/on-demand'
 import { Facts } from './policies/facts'
 import { MemoryMonitor } from './policies/memory-monitor'
+import { PauseRunner } from './policies/pause-runner'
 import { Reclaimer } from './policies/reclaimer'
 import { PolicyRequests } from './policies/requests'
 import { PolicyRunner } from './policies/runner'
@@ -105,7 +106,8 @@ export function createService(installation: Installation, options: ServiceOption
   const facts = new Facts({ sessions, clients, viewers, lastTypedAt, settingsOf, serverOf })
   const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify, stopperFor })
   const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
-  const runner = new PolicyRunner({ facts, memory, reclaimer, notify })
+  const pauses = new PauseRunner({ sessions, memory, timers, notify, settingsOf })
+  const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify })
 
   monitor.start(connections, () => clients.all().length > 0)
   runner.start(timers)

@@ -6,6 +6,14 @@ export interface HostMemory {
   pressure: Pressure
 }
 
+export interface SizeSample {
+  at: number
+  bytes: number
+}
+
+/** How long the sizes of a session are remembered. */
+export const HISTORY_MS = 10 * 60_000
+
 export interface ProcessMemory {
   pid: number
   /** The command line, shortened. */

@@ -9,8 +9,12 @@ export interface Notice {
   detail?: string
   offer?:
     | { kind: 'start-again'; session: SessionId; line: string | null }
+    | { kind: 'resume-or-end'; session: SessionId }
     | { kind: 'show-memory' }
     | { kind: 'show-ledger' }
     | { kind: 'copy'; text: string }
     | { kind: 'show-session'; session: SessionId }
 }
+
+/** A notice about a pause is taken back when the pause ends. */
+export const pauseNoticeKey = (id: SessionId): string => `paused ${id}`

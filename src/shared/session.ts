@@ -42,6 +42,14 @@ export const memoryLimitMiB = z
   .min(1, LIMIT_RANGE)
   .max(2 ** 30, LIMIT_RANGE)
 
+/** Reads a limit as a user types it. `null` for "off". */
+export function parseLimit(text: string): number | null {
+  if (text.toLowerCase() === 'off') return null
+  const limit = memoryLimitMiB.safeParse(/^\d+(\.\d+)?$/.test(text) ? Number(text) : text)
+  if (limit.success) return limit.data
+  throw new Error(`${JSON.stringify(text)} will not do: ${LIMIT_RANGE}, or "off"`)
+}
+
 export interface AgentSummary {
   kind: string
   status: 'working' | 'needs-you' | 'done' | 'unknown'

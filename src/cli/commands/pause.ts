@@ -1,17 +1,9 @@
 import type { Command } from 'commander'
 import { withService } from '../../core/service/start-watcher'
-import { memoryLimitMiB } from '../../shared/session'
+import { parseLimit } from '../../shared/session'
 import { sessionCommand } from '../arguments'
 import type { Context } from '../context'
 import { print, printState } from '../print'
-
-/** `undefined` for "off". */
-function parseLimit(text: string): number | undefined {
-  if (text.toLowerCase() === 'off') return undefined
-  const limit = memoryLimitMiB.safeParse(/^\d+(\.\d+)?$/.test(text) ? Number(text) : text)
-  if (limit.success) return limit.data
-  throw new Error(`${JSON.stringify(text)} will not do: ${limit.error.issues[0]?.message}, or "off"`)
-}
 
 export function addPausing(program: Command, context: Context): void {
   const descriptions = {
@@ -32,7 +24,7 @@ export function addPausing(program: Command, context: Context): void {
   sessionCommand(program, 'limit', 'pause a session when its memory passes a limit')
     .argument('<mib>', 'the limit in MiB, or "off"')
     .action(async (reference: string, text: string, _options: object, command: Command) => {
-      const limit = parseLimit(text)
+      const limit = parseLimit(text) ?? undefined
       const sessions = context.sessions()
       const id = await sessions.find(reference)
       await sessions.update(id, { memoryLimitMiB: limit })

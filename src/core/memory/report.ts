@@ -42,7 +42,7 @@ interface Attribution {
 }
 
 /** Whose memory each process is. The app may have been started from one of the terminals, and is not counted twice. */
-async function attributeProcesses(
+export async function attributeProcesses(
   processes: Processes,
   table: ProcessTable,
   owners: Owner[],

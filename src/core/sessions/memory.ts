@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/errors'
 import type { MemoryReport } from '../../shared/memory'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
+import type { QuickSize, QuickSizes } from '../memory/quick-sizes'
 import { measureOwners, reportMemory, type ReportRow, type TmuxContents } from '../memory/report'
 import { endOnUserTmux } from '../memory/user-tmux'
 import { mapByHost, type Session, type SessionRecord } from '../model/session'
@@ -61,6 +62,20 @@ export async function measureSessions(
     return own.map(({ id }) => (bytes.has(id) ? [[id, bytes.get(id)!] as const] : []))
   }).catch(logUnlessAway(log, 'The sizes of sessions could not be measured'))
   return sizes && new Map(sizes.flat())
+}
+
+/** The same, less exactly and far more cheaply. All must be on one host. */
+export async function measureQuickly(
+  { log }: Installation,
+  sessions: Session[],
+  meter: QuickSizes,
+): Promise<Map<SessionId, QuickSize> | null> {
+  const server = sessions[0]?.server
+  if (!server) return new Map()
+  const owners = sessions.map(({ id, pane }) => ownerOf(id, [pane]))
+  return meter
+    .read(server.processes, owners)
+    .catch(logUnlessAway(log, 'The growth of sessions could not be measured'))
 }
 
 /** Ends the session with exactly this name on the user's own tmux server. */

@@ -18,6 +18,7 @@ import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
 import type { ScopeUse } from '../memory/paging'
+import type { QuickSize, QuickSizes } from '../memory/quick-sizes'
 import {
   hostsOf,
   isLive,
@@ -30,6 +31,7 @@ import {
 } from '../model/session'
 import type { HeldPorts } from '../on-demand/ports'
 import type { Connection } from '../on-demand/sockets'
+import { setKillOrder } from '../processes/terminate'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import { typeExactly } from '../tmux/input'
@@ -42,14 +44,20 @@ import {
   type SleepingRequest,
 } from './create'
 import { type DescribedSession, describeSessions, summarize } from './describe'
-import { endAllSessions, endLater, endOrphan, endSession } from './end'
+import { endAllSessions, endLater, endOrphan, endSession, ownerOf } from './end'
 import { describeEveryHost, findSession, locateEverySession, type Wanted } from './find'
 import { deliverInput, type Delivery, type Input, makeLive, sendInput } from './input'
 import { installCommand, shellOf } from './launch'
 import { Ledger } from './ledger'
 import { type LiveWork, type LiveWorkFacts, readLiveWork } from './live-work'
 import { type HostSessions, listSessions, loadSession, remember, withSession } from './load'
-import { describeUnaccounted, endUserTmuxSession, measureMemory, measureSessions } from './memory'
+import {
+  describeUnaccounted,
+  endUserTmuxSession,
+  measureMemory,
+  measureQuickly,
+  measureSessions,
+} from './memory'
 import { Monitor, type SessionMonitor } from './monitor'
 import { pageOutSession, readPageable } from './page-out'
 import { BY_HAND, type PauseRequest, pauseSession, resumeSession, withSessionAtOnce } from './pause'
@@ -446,6 +454,16 @@ export class Sessions {
   /** Moves its memory to swap for as long as `mayGoOn`, and gives the net gain; `null` if nothing was tried. */
   async pageOut(id: SessionId, mayGoOn: () => boolean): Promise<number | null> {
     return pageOutSession(await loadSession(this.installation, id), mayGoOn)
+  }
+
+  /** As `sizes`, but cheap enough to ask many times a second, since `meter` remembers whose each process is. */
+  quickSizes(sessions: Session[], meter: QuickSizes): Promise<Map<SessionId, QuickSize> | null> {
+    return measureQuickly(this.installation, sessions, meter)
+  }
+
+  /** Tells the kernel whether to end this session's processes first, should it run out of memory. */
+  setKillOrder({ id, server, pane }: Session, order: 'first' | 'usual'): Promise<void> {
+    return setKillOrder(server.processes, ownerOf(id, [pane]), order)
   }
 
   endUserTmuxSession(host: HostId, name: string): Promise<void> {

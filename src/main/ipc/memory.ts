@@ -20,6 +20,7 @@ export function memoryHandlers(
   return {
     measure: ({ host }) => memory.measure(host),
     sizes: async () => Object.fromEntries(await memory.measureSessions()),
+    history: () => memory.charts(),
     async kill(id, host) {
       if (sessions.record(id))
         warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.endForMemory(id)))

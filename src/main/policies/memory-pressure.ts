@@ -1,6 +1,7 @@
 import { CRITICAL_BELOW, WARNING_BELOW } from '../../core/memory/pressure'
 import { formatBytes, type HostMemory } from '../../shared/memory'
 import { touchesOnlyViewer } from '../../shared/reclamation'
+import type { SessionId } from '../../shared/session'
 import { minutes, type SessionFacts } from './policy'
 import { dueSteps, type Step } from './timers'
 
@@ -11,7 +12,9 @@ const VIEWER_BYTES = 8 * MIB
 /** About what is gained of a heap that goes to zram, which keeps the rest. */
 const PAGED_OUT_SHARE = 0.7
 const RECENTLY_TYPED_MS = minutes(5)
-const PRINTING_MS = 10_000
+/** A pause has not been enough once memory is still critical after this long, or has fallen below `LAST_SHARE`. */
+const PAUSE_TRIAL_MS = 10_000
+const LAST_SHARE = 0.02
 /** The OS can report pressure with plenty available. Then this share of memory is taken as the shortfall. */
 const LEAST_SHORTFALL = 0.02
 
@@ -23,7 +26,22 @@ export interface Situation {
   budgetBytes: number | null
 }
 
-export type Relief = { kind: 'none' } | { kind: 'step'; step: Step } | { kind: 'ask'; largest: SessionFacts }
+/** The session that has grown most in the last minutes. */
+export interface Blamed {
+  id: SessionId
+  pausedAt: number | null
+  /** A session, this one or another, is about to be paused. */
+  isPauseDue: boolean
+}
+
+export interface Circumstances {
+  /** `null` if no session has been growing. */
+  blamed: Blamed | null
+  /** False for a step that has just failed. */
+  mayTry: (step: Step) => boolean
+}
+
+export type Relief = { kind: 'none' } | { kind: 'step'; step: Step } | { kind: 'ask'; about: SessionFacts }
 
 const sizeOf = ({ memoryBytes }: SessionFacts): number => memoryBytes ?? 0
 const total = (sessions: SessionFacts[]): number =>
@@ -58,18 +76,45 @@ export function mayEnd(session: SessionFacts, now: number): boolean {
   return liveWork === null || liveWork.kind === 'program' || liveWork.kind === 'environment'
 }
 
-function lastResort(sessions: SessionFacts[], host: HostMemory, now: number): Relief {
+/** Ends the session that is to blame, and no other. If it is protected, the user is asked. */
+function lastResort(
+  sessions: SessionFacts[],
+  host: HostMemory,
+  now: number,
+  { blamed, mayTry }: Circumstances,
+): Relief {
+  const critical = `memory was critical, with ${formatBytes(host.availableBytes)} left`
+  const ending = (session: SessionFacts, why: string): Step => ({
+    session,
+    action: 'end',
+    reason: `${critical}, and ${why}`,
+  })
+  const mayTake = (step: Step): boolean => mayEnd(step.session, now) && mayTry(step)
   const matters = Math.min(100 * MIB, host.totalBytes * LEAST_SHORTFALL)
   const large = sessions.filter((session) => sizeOf(session) >= matters).sort((a, b) => sizeOf(b) - sizeOf(a))
-  const candidates = large.filter((session) => mayEnd(session, now))
   const needed = shortfall(host, CRITICAL_BELOW)
-  const victim = candidates.find(({ lastOutputAt }) => now - lastOutputAt > PRINTING_MS) ?? candidates[0]
-  if (victim && total(candidates) >= needed) {
-    const reason = `memory was critical, with ${formatBytes(host.availableBytes)} left`
-    return { kind: 'step', step: { session: victim, action: 'end', reason } }
+
+  if (blamed) {
+    const { id, pausedAt, isPauseDue } = blamed
+    const isOnTrial =
+      pausedAt !== null &&
+      now - pausedAt < PAUSE_TRIAL_MS &&
+      host.availableBytes >= host.totalBytes * LAST_SHARE
+    const session = large.find((each) => each.id === id)
+    if (isPauseDue || isOnTrial || !session) return { kind: 'none' }
+    const step = ending(session, pausedAt === null ? 'it had grown the most' : 'pausing it was not enough')
+    return mayTake(step) && sizeOf(session) >= needed
+      ? { kind: 'step', step }
+      : { kind: 'ask', about: session }
   }
+
+  const steps = large
+    .map((session) => ending(session, 'it was the largest session out of sight'))
+    .filter(mayTake)
+  const [step] = steps
+  if (step && total(steps.map(({ session }) => session)) >= needed) return { kind: 'step', step }
   const [largest] = large
-  return largest && total(large) >= needed ? { kind: 'ask', largest } : { kind: 'none' }
+  return largest && total(large) >= needed ? { kind: 'ask', about: largest } : { kind: 'none' }
 }
 
 const isWorthwhile = (gain: number, need: number): boolean => gain >= Math.min(VIEWER_BYTES, need / 20)
@@ -81,8 +126,13 @@ export function withShortenedTimers(all: SessionFacts[], situation: Situation): 
   return new Set(sessions.filter((session) => need && isWorthwhile(sizeOf(session), need.bytes)))
 }
 
-/** The one next step under pressure. The runner takes it, measures again, and asks again. */
-export function nextRelief(all: SessionFacts[], situation: Situation, now: number): Relief {
+/** The one next step under pressure. The runner takes it, measures again, and asks again. Pauses are decided in pausing.ts. */
+export function nextRelief(
+  all: SessionFacts[],
+  situation: Situation,
+  now: number,
+  circumstances: Circumstances = { blamed: null, mayTry: () => true },
+): Relief {
   const sessions = all.filter(({ remote }) => !remote)
   const need = needOf(sessions, situation)
   if (!need) return { kind: 'none' }
@@ -90,6 +140,7 @@ export function nextRelief(all: SessionFacts[], situation: Situation, now: numbe
   const steps = dueSteps(sessions, now, PRESSURE_TIMER_SCALE).filter(
     // The budget counts sessions' processes and their swap, which neither of these steps shrinks.
     (step) =>
+      circumstances.mayTry(step) &&
       isWorthwhile(gainOf(step), need.bytes) &&
       !(need.isBudget && (touchesOnlyViewer(step.action) || step.action === 'page-out')),
   )
@@ -100,6 +151,6 @@ export function nextRelief(all: SessionFacts[], situation: Situation, now: numbe
 
   const { host, criticalSamples } = situation
   return host?.pressure === 'critical' && criticalSamples >= 2
-    ? lastResort(sessions, host, now)
+    ? lastResort(sessions, host, now, circumstances)
     : { kind: 'none' }
 }

@@ -3,7 +3,13 @@ import { describe, expect, test } from 'vitest'
 import type { LiveWork } from '../../core/sessions/live-work'
 import { defaultSettings } from '../../shared/settings'
 import { AwakeClock } from './facts'
-import { withShortenedTimers, nextRelief, PRESSURE_TIMER_SCALE, type Situation } from './memory-pressure'
+import {
+  type Blamed,
+  nextRelief,
+  PRESSURE_TIMER_SCALE,
+  type Situation,
+  withShortenedTimers,
+} from './memory-pressure'
 import { minutes, type SessionFacts } from './policy'
 import { dueSteps, outlookOf } from './timers'
 
@@ -50,12 +56,12 @@ function situation(pressure: 'normal' | 'warning' | 'critical', changes: Partial
   }
 }
 
-function reliefOf(sessions: SessionFacts[], given: Situation) {
-  const relief = nextRelief(sessions, given, NOW)
+function reliefOf(sessions: SessionFacts[], given: Situation, blamed: Blamed | null = null) {
+  const relief = nextRelief(sessions, given, NOW, { blamed, mayTry: () => true })
   return relief.kind === 'step'
     ? `${relief.step.action} ${relief.step.session.id}`
     : relief.kind === 'ask'
-      ? `ask ${relief.largest.id}`
+      ? `ask ${relief.about.id}`
       : 'none'
 }
 
@@ -121,10 +127,38 @@ describe('pressure', () => {
     ).toBe('none')
   })
 
-  test('takes a silent session before a larger one that prints', () => {
-    expect(
-      reliefOf([hog('loud', 900, { lastOutputAt: NOW }), hog('quiet', 300)], situation('critical')),
-    ).toBe('end quiet')
+  test('ends the session that is to blame, once a pause has not been enough', () => {
+    const sessions = [hog('steady', 900), hog('leak', 500, { lastOutputAt: NOW })]
+    const after = (pausedAt: number | null, isPauseDue = false) =>
+      reliefOf(sessions, situation('critical'), { id: 'leak', pausedAt, isPauseDue })
+    expect([after(null, true), after(NOW - 1000), after(NOW - 11_000)]).toEqual(['none', 'none', 'end leak'])
+  })
+
+  test('never ends another session than the one to blame, whatever protects that', () => {
+    const anyHog = fc.record({
+      memoryBytes: fc.nat(3000).map((size) => size * MIB),
+      offScreenSince: fc.option(fc.constant(LONG_AGO), { freq: 3 }),
+      isAttended: fc.boolean(),
+      liveWork: fc.constantFrom(work('program'), work('program'), work('pinned'), work('editor')),
+    })
+    const seen = new Set<string>()
+    fc.assert(
+      fc.property(fc.array(anyHog, { minLength: 1 }), fc.option(fc.nat(60_000)), (hogs, pausedMs) => {
+        const sessions = hogs.map((changes, at) => hog(`s${at}`, 0, changes))
+        const blamed = { id: 's0', pausedAt: pausedMs === null ? null : NOW - pausedMs, isPauseDue: false }
+        const relief = reliefOf(sessions, situation('critical'), blamed)
+        const { offScreenSince, isAttended, liveWork } = hogs[0]!
+        const isProtected = offScreenSince === null || !isAttended || liveWork.kind !== 'program'
+        expect(['none', 'ask s0', ...(isProtected ? [] : ['end s0'])]).toContain(relief)
+        seen.add(relief)
+      }),
+    )
+    expect(seen.size).toBe(3)
+  })
+
+  test('no timer takes a paused session, even one that may end silent programs', () => {
+    const settings = { ...defaultSettings, idleReapRunningPrograms: true }
+    expect(dueSteps([hog('paused', 900, { isPaused: true, settings })], NOW, 0)).toEqual([])
   })
 
   test('ends nothing when that would not help', () => {

@@ -61,6 +61,7 @@ export class Reclaimer {
     )
     for (const step of steps) {
       if (this.isStopped || touchesOnlyViewer(step.action)) continue
+      // Those are the `PauseRunner`'s.
       if (step.action === 'pause' || step.action === 'resume') continue
       const taking =
         step.action === 'page-out'
@@ -159,8 +160,7 @@ export class Reclaimer {
       notify({
         tone: 'warning',
         title: `Ended “${entry.name}” to free ${ended.size}`,
-        detail:
-          'Memory was about to run out, and this was the largest session out of sight. Its output is saved.',
+        detail: `M${step.reason.slice(1)}. Its output is saved.`,
         offer: { kind: 'start-again', session: id, line: ended.line },
       })
     return entry

@@ -52,7 +52,8 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
       all.map((each) => ({ ...each, memoryBytes: each.state === 'asleep' ? 0 : 500 * MIB })),
     sampleAfterRelief: async () => {},
   }) as unknown as MemoryMonitor
-  const runner = new PolicyRunner({ facts, memory, reclaimer, notify: clients.notify })
+  const pauses = { blamed: () => null, isRelieving: false }
+  const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify: clients.notify })
 
   function openWindow(viewerMemory?: ViewerMemory) {
     const received: { channel: string; payload: unknown }[] = []
@@ -140,9 +141,29 @@ test('pressure ends nothing while no window is open, and the next window is told
   expect(window.got('app.onNotice')).toMatchObject([
     { detail: 'Tundra ends no session while its window is closed.' },
   ])
+  runner.lookAgain()
   await runner.relieve()
   expect(stateOf(id)).toBe('asleep')
   expect(window.got('app.onNotice')[1]).toMatchObject({ offer: { kind: 'start-again', line: 'sleep 600' } })
+})
+
+test('a step that fails does not spare a session the others', async ({ installation }) => {
+  const { sessions, runner, openWindow, idleShell, stateOf } = await rig(installation, {
+    idleReapMinutes: 0.0001,
+  })
+  openWindow()
+  const id = await idleShell()
+  const reclaim = sessions.reclaim.bind(sessions)
+  sessions.reclaim = (which, how) =>
+    how.action === 'sleep' ? Promise.reject(new Error('no')) : reclaim(which, how)
+  await expect
+    .poll(() => runner.sweep().then(() => sessions.ledger.entries()))
+    .toMatchObject([{ failure: 'no' }])
+  await runner.relieve()
+  expect([stateOf(id), (await sessions.ledger.entries()).map(({ action }) => action)]).toEqual([
+    'asleep',
+    ['end', 'sleep'],
+  ])
 })
 
 test("a script's input keeps the pressure killer off a session for five minutes", async ({

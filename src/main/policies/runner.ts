@@ -1,11 +1,12 @@
 import { formatBytes } from '../../shared/memory'
-import type { SessionId } from '../../shared/session'
+import { type Notice, pauseNoticeKey } from '../../shared/notice'
 import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
 import type { Notify } from '../clients/clients'
 import type { Facts } from './facts'
 import type { MemoryMonitor } from './memory-monitor'
 import { nextRelief, PRESSURE_TIMER_SCALE } from './memory-pressure'
+import type { PauseRunner } from './pause-runner'
 import { minutes, type SessionFacts } from './policy'
 import { isStillDue, type Reclaimer } from './reclaimer'
 import { dueSteps, outlookOf, type Step } from './timers'
@@ -14,22 +15,40 @@ const SWEEP_MS = 5000
 /** A step that failed, or was no longer right when checked, is not tried again sooner than this. */
 const RETRY_MS = { failed: minutes(5), declined: SWEEP_MS }
 /** Some machines sit at "warning" for days. Looking again less often keeps that free. */
-const NOTHING_TO_DO_MS = 15_000
+const NOTHING_TO_DO_MS = { short: 15_000, critical: 1000 }
 const ASK_AGAIN_MS = minutes(10)
 
 interface Parts {
   facts: Facts
   memory: MemoryMonitor
+  pauses: Pick<PauseRunner, 'blamed' | 'isRelieving'>
   reclaimer: Reclaimer
   notify: Notify
 }
 
+const keyOf = ({ session, action }: Step): string => `${session.id} ${action}`
+
+/** What to tell the user when memory is critical, and the session that holds it may not be ended. */
+function questionAbout({ id, name, memoryBytes, isAttended, isPaused }: SessionFacts): Notice {
+  const size = formatBytes(memoryBytes ?? 0)
+  const offer: Notice['offer'] = isPaused ? { kind: 'resume-or-end', session: id } : { kind: 'show-memory' }
+  const common = { key: isPaused ? pauseNoticeKey(id) : 'pressure', tone: 'error', offer } as const
+  if (!isAttended) {
+    const detail = `${isPaused ? 'It is paused. ' : ''}Tundra ends no session while its window is closed.`
+    return { ...common, title: `Memory nearly ran out. “${name}” held ${size}`, detail }
+  }
+  const detail = isPaused
+    ? 'It is paused, but that frees nothing, and it is in use or protected. Do you want to end it?'
+    : 'The sessions that could help are in use or protected, so none was ended. Do you want to end one?'
+  return { ...common, title: `Memory is about to run out. “${name}” holds ${size}`, detail }
+}
+
 /** Gathers facts, asks the policies, and hands their steps to the reclaimer. */
 export class PolicyRunner {
-  /** These go by the steady clock, so that setting the other back holds nothing up. */
-  private readonly retryAt = new Map<SessionId, number>()
-  private nextLookAt = 0
-  private askedAt = -Infinity
+  /** When each step, by its session and action, may be tried again. Setting the wall clock back must hold nothing up. */
+  private readonly retryAt = new Map<string, number>()
+  private foundNothingAt = -Infinity
+  private asked = { about: '', at: -Infinity }
 
   constructor(private readonly parts: Parts) {}
 
@@ -47,17 +66,21 @@ export class PolicyRunner {
 
   /** The settings have changed, so there may be something to do after all. */
   lookAgain(): void {
-    this.nextLookAt = 0
+    this.foundNothingAt = -Infinity
   }
 
-  private mayTry = ({ id }: SessionFacts): boolean => (this.retryAt.get(id) ?? 0) <= performance.now()
+  private mayTry = (step: Step): boolean => (this.retryAt.get(keyOf(step)) ?? 0) <= performance.now()
 
   private async attempt(steps: Step[], timerScale: number): Promise<void> {
     const entries = await this.parts.reclaimer.take(steps, isStillDue(timerScale))
-    for (const { session, action } of steps) {
-      const entry = entries.find((tried) => tried.session === session.id && tried.action === action)
-      if (entry && !entry.failure) this.retryAt.delete(session.id)
-      else this.retryAt.set(session.id, performance.now() + RETRY_MS[entry ? 'failed' : 'declined'])
+    const now = performance.now()
+    for (const [key, at] of this.retryAt) if (at <= now) this.retryAt.delete(key)
+    for (const step of steps) {
+      const entry = entries.find(
+        ({ session, action }) => session === step.session.id && action === step.action,
+      )
+      if (!entry || entry.failure)
+        this.retryAt.set(keyOf(step), now + RETRY_MS[entry ? 'failed' : 'declined'])
     }
   }
 
@@ -66,48 +89,41 @@ export class PolicyRunner {
     const facts = await this.parts.facts.gather(
       (session) => outlookOf({ ...session, liveWork: null }, Date.now(), 1).kind === 'act',
     )
-    await this.attempt(dueSteps(facts.filter(this.mayTry), Date.now(), 1), 1)
+    await this.attempt(dueSteps(facts, Date.now(), 1).filter(this.mayTry), 1)
+  }
+
+  private isLookDue(): boolean {
+    const { memory } = this.parts
+    const level = memory.situation().host?.pressure === 'critical' ? 'critical' : 'short'
+    return memory.isShort && performance.now() - this.foundNothingAt >= NOTHING_TO_DO_MS[level]
   }
 
   /** While memory is short, takes the cheapest step that helps, and measures again. */
   async relieve(): Promise<void> {
-    const { memory, notify } = this.parts
-    while (
-      memory.isShort &&
-      (memory.situation().host?.pressure === 'critical' || performance.now() >= this.nextLookAt)
-    ) {
-      const facts = await memory.withSizes(
-        await this.parts.facts.gather(
-          ({ offScreenSince, previewSince }) => (offScreenSince ?? previewSince) !== null,
-        ),
-      )
-      const guarded = facts.map((session) =>
-        this.mayTry(session)
-          ? session
-          : { ...session, offScreenSince: null, previewSince: null, parked: null },
-      )
-      const relief = nextRelief(guarded, memory.situation(), Date.now())
-      if (relief.kind === 'step') {
+    const { memory, pauses } = this.parts
+    try {
+      while (this.isLookDue()) {
+        const facts = await memory.withSizes(
+          await this.parts.facts.gather(
+            ({ offScreenSince, previewSince }) => (offScreenSince ?? previewSince) !== null,
+          ),
+        )
+        const circumstances = { blamed: pauses.blamed(), mayTry: this.mayTry }
+        const relief = nextRelief(facts, memory.situation(), Date.now(), circumstances)
+        if (relief.kind === 'ask') this.ask(relief.about)
+        if (relief.kind !== 'step') return void (this.foundNothingAt = performance.now())
+        pauses.isRelieving = true
         await this.attempt([relief.step], PRESSURE_TIMER_SCALE)
         await memory.sampleAfterRelief(relief.step.action === 'end')
-        continue
       }
-      this.nextLookAt = performance.now() + NOTHING_TO_DO_MS
-      if (relief.kind === 'none' || performance.now() - this.askedAt < ASK_AGAIN_MS) return
-      this.askedAt = performance.now()
-      const { name, memoryBytes } = relief.largest
-      const size = formatBytes(memoryBytes ?? 0)
-      return notify({
-        key: 'pressure',
-        tone: 'error',
-        title: relief.largest.isAttended
-          ? `Memory is about to run out. “${name}” holds ${size}`
-          : `Memory nearly ran out. “${name}” held ${size}`,
-        detail: relief.largest.isAttended
-          ? 'The sessions that could help are in use or protected, so none was ended. Do you want to end one?'
-          : 'Tundra ends no session while its window is closed.',
-        offer: { kind: 'show-memory' },
-      })
+    } finally {
+      pauses.isRelieving = false
     }
+  }
+
+  private ask(session: SessionFacts): void {
+    if (this.asked.about === session.id && performance.now() - this.asked.at < ASK_AGAIN_MS) return
+    this.asked = { about: session.id, at: performance.now() }
+    this.parts.notify(questionAbout(session))
   }
 }

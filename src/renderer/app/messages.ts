@@ -1,11 +1,11 @@
-import type { Notice } from '../../shared/notice'
+import { type Notice, pauseNoticeKey } from '../../shared/notice'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import { newTerminal, showSession } from '../nodes/terminal/lifecycle'
 import { tundra } from '../state/bridge'
 import { runCommand } from '../state/commands'
 import { sessionOf } from '../state/sessions'
 import { useGlobalSettings } from '../state/settings'
-import { attempt, type ShownNotice, showNotice } from '../ui/notices'
+import { attempt, type ShownNotice, showNotice, withdrawNotice } from '../ui/notices'
 import { closeOverlay } from '../ui/overlays'
 import { confirm } from '../ui/questions'
 import { showLedger } from './commands'
@@ -19,6 +19,8 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
   switch (offer?.kind) {
     case undefined:
       return undefined
+    case 'resume-or-end':
+      return { label: 'Resume', run: () => tundra.sessions.resume(offer.session) }
     case 'show-memory':
       return { label: 'Choose a session', run: () => runCommand('memory') }
     case 'show-ledger':
@@ -38,6 +40,16 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
   }
 }
 
+function show({ offer, ...notice }: Notice): void {
+  if (offer?.kind !== 'resume-or-end')
+    return showNotice({ ...notice, action: actionFor(offer), staysLonger: offer?.kind === 'show-ledger' })
+  // A notice that was kept for the next window may be about a pause that has lifted since.
+  const session = sessionOf(offer.session)
+  if (!session?.paused) return
+  const otherAction = { label: 'End', run: () => tundra.sessionMemory.kill(session.id, session.host) }
+  showNotice({ ...notice, action: actionFor(offer), otherAction })
+}
+
 async function explainQuit(): Promise<void> {
   const title = 'Your terminals keep running'
   const detail = useGlobalSettings.getState().keepWatchingAfterQuit
@@ -50,9 +62,10 @@ async function explainQuit(): Promise<void> {
 
 /** Handles the notices and requests that the main process sends without being asked. */
 export function listenToMain(): void {
-  tundra.app.onNotice(({ offer, ...notice }) =>
-    showNotice({ ...notice, action: actionFor(offer), staysLonger: offer?.kind === 'show-ledger' }),
-  )
+  tundra.app.onNotice(show)
+  tundra.sessions.onChanged(({ updated }) => {
+    for (const { id, paused } of updated) if (!paused) withdrawNotice(pauseNoticeKey(id))
+  })
   tundra.app.onOpenFolder((cwd) =>
     attempt('The terminal was not opened', () => newTerminal({ cwd, host: LOCAL_HOST })),
   )

@@ -56,6 +56,8 @@ export function MenuEntries({ parts: { Item, Separator }, entries, at }: MenuPro
 
 export const ARRANGING_COMMANDS = ['color', 'newGroup', 'moveToWorkspace']
 export const SESSION_COMMANDS = [
+  'pause',
+  'resume',
   'hibernate',
   'sleep',
   'wake',
@@ -64,6 +66,7 @@ export const SESSION_COMMANDS = [
   'unpin',
   'onDemand',
   'notOnDemand',
+  'limitMemory',
 ]
 
 const GROUND_MENU = [

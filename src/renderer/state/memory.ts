@@ -37,6 +37,8 @@ export function sleepingServerText({ state, onDemand }: SessionView): string | n
 
 /** Why a session is awake, and what happens next. */
 export function outlookText(session: SessionView | undefined, outlook: Outlook | undefined): string {
+  if (session?.pauseReason) return `Paused because ${session.pauseReason}`
+  if (session?.endedBecause) return `Ended because ${session.endedBecause}`
   const serverText = session && sleepingServerText(session)
   if (serverText) return serverText
   if (session?.state === 'asleep') return 'Holds no memory. Wakes when you type in it'

@@ -1,9 +1,9 @@
-import type { SessionId } from '../../shared/session'
+import { parseLimit, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
-import { confirm } from '../ui/questions'
+import { askText, confirm } from '../ui/questions'
 import { count } from '../ui/words'
 import { tundra } from './bridge'
-import { canWake, hasProcess, nameOf, sessionOf, sessionsOf } from './sessions'
+import { canPause, canWake, hasProcess, nameOf, sessionOf, sessionsOf } from './sessions'
 
 /** A line for each session that has live work; with `programsOnly`, only for those that run something. */
 export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {
@@ -33,6 +33,36 @@ export async function wakeSessions(ids: SessionId[]): Promise<void> {
   await Promise.all(sleepers.filter(({ agent }) => agent).map(({ id }) => tundra.sessions.wake(id)))
 }
 
+export async function pauseSessions(ids: SessionId[]): Promise<void> {
+  await Promise.all(
+    sessionsOf(ids)
+      .filter(canPause)
+      .map(({ id }) => tundra.sessions.pause(id)),
+  )
+}
+
+export async function resumeSessions(ids: SessionId[]): Promise<void> {
+  await Promise.all(
+    sessionsOf(ids)
+      .filter(({ paused }) => paused)
+      .map(({ id }) => tundra.sessions.resume(id)),
+  )
+}
+
+/** Asks how much memory each of these sessions may use before it is paused. */
+export async function askForLimit(ids: SessionId[]): Promise<void> {
+  const [first] = sessionsOf(ids)
+  const text = await askText({
+    title: `Pause ${ids.length === 1 ? `“${nameOf(first)}”` : 'each terminal'} above how many MiB?`,
+    label: 'A number of MiB, or “off”',
+    action: 'Set limit',
+    initial: String(first?.memoryLimitMiB ?? ''),
+  })
+  if (text === null) return
+  const limit = parseLimit(text)
+  await Promise.all(ids.map((id) => tundra.sessions.setLimit(id, limit)))
+}
+
 /** Pins the sessions, or unpins them if all are pinned. */
 export async function togglePins(ids: SessionId[]): Promise<void> {
   const pinned = !sessionsOf(ids).every((session) => session.pinned)
@@ -40,7 +70,7 @@ export async function togglePins(ids: SessionId[]): Promise<void> {
 }
 
 export const canHibernate = (session: SessionView): boolean =>
-  Boolean(session.agent?.conversationId) && !canWake(session)
+  Boolean(session.agent?.conversationId) && !canWake(session) && !session.paused
 
 export const canResumeAgent = (session: SessionView): boolean => session.agent !== null && canWake(session)
 

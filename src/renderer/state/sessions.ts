@@ -14,6 +14,7 @@ export const useSession = (id: SessionId): SessionView | undefined => useSession
 
 export const hasProcess = ({ state }: SessionView): boolean =>
   state !== 'asleep' && state !== 'exited' && state !== 'unknown'
+export const canPause = (session: SessionView): boolean => hasProcess(session) && !session.paused
 export const canWake = ({ state }: SessionView): boolean => state === 'asleep' || state === 'hibernated'
 
 function apply({ updated, removed }: SessionChanges): void {
@@ -43,6 +44,7 @@ export type Tone = 'muted' | 'working' | 'waiting' | 'sleeping' | 'failed'
 export const ICONS = {
   prompt: 'M3 4.5 6.5 8 3 11.5M8.5 12H13',
   play: 'M5 3.2v9.6L12.6 8z',
+  pause: 'M5.5 3.5v9M10.5 3.5v9',
   question: 'M5.3 5.8a2.7 2.7 0 1 1 4 2.4C8.5 8.7 8 9.1 8 10M8 13v.01',
   moon: 'M13.2 9.6A5.6 5.6 0 0 1 6.4 2.8a5.6 5.6 0 1 0 6.8 6.8z',
   away: 'M13 8a5 5 0 1 1-1.5-3.5M12 1.8V5H8.8',
@@ -70,6 +72,11 @@ const AGENT_STATUSES: Partial<Record<AgentSummary['status'], Status>> = {
 }
 
 export function statusOf(session: SessionView | undefined): Status {
+  if (session?.pausedBy && !session.outage) {
+    const isUrgent = session.pausedBy !== 'user'
+    return { tone: isUrgent ? 'waiting' : 'sleeping', icon: 'pause', word: 'Paused', isUrgent }
+  }
+  if (session?.endedBecause && !session.outage) return { tone: 'failed', icon: 'cross', word: 'Ended' }
   if (session?.resumeFailed) return { tone: 'failed', icon: 'cross', word: 'Not resumed' }
   const isAwake = session?.state === 'running' || session?.state === 'waiting'
   const ofAgent = isAwake && session.agent && AGENT_STATUSES[session.agent.status]

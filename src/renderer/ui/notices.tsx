@@ -5,9 +5,16 @@ import { messageOf } from '../../shared/errors'
 import type { Notice } from '../../shared/notice'
 import { IconButton } from './controls'
 
+interface NoticeAction {
+  label: string
+  run(): unknown
+}
+
 export interface ShownNotice extends Omit<Notice, 'offer'> {
   key: string
-  action?: { label: string; run(): unknown }
+  action?: NoticeAction
+  /** Its button comes after that of `action`. */
+  otherAction?: NoticeAction
   /** For information that the user was not looking out for. */
   staysLonger?: boolean
 }
@@ -22,6 +29,7 @@ function dismissNotice(notice: ShownNotice): void {
 
 /** Takes back the notice with this key, once its cause has gone. */
 export function withdrawNotice(key: string): void {
+  if (!useNotices.getState().notices.some((shown) => shown.key === key)) return
   useNotices.setState(({ notices }) => ({ notices: notices.filter((shown) => shown.key !== key) }))
 }
 
@@ -45,11 +53,11 @@ export function attempt(failure: string, work: () => unknown): void {
 const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert }
 
 function Toast({ notice }: { notice: ShownNotice }): ReactNode {
-  const { tone, title, detail, action } = notice
+  const { tone, title, detail, action, otherAction } = notice
   const Icon = ICONS[tone]
-  const act = (): void => {
+  const act = (chosen: NoticeAction): void => {
     dismissNotice(notice)
-    attempt(`${action?.label} failed`, () => action?.run())
+    attempt(`${chosen.label} failed`, () => chosen.run())
   }
   return (
     <div className="notice surface" data-tone={tone} role={tone === 'info' ? 'status' : 'alert'}>
@@ -58,9 +66,16 @@ function Toast({ notice }: { notice: ShownNotice }): ReactNode {
         <strong>{title}</strong>
         {detail && <p>{detail}</p>}
         {action && (
-          <button className="button" onClick={act}>
-            {action.label}
-          </button>
+          <div className="notice-actions">
+            {[action, otherAction].map(
+              (each) =>
+                each && (
+                  <button key={each.label} className="button" onClick={() => act(each)}>
+                    {each.label}
+                  </button>
+                ),
+            )}
+          </div>
         )}
       </div>
       <IconButton icon={X} label="Dismiss" onClick={() => dismissNotice(notice)} />

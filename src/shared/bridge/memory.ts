@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { HostMemory, MemoryReport } from '../memory'
+import { type HostMemory, type MemoryReport, type SizeSample } from '../memory'
 import type { LedgerEntry, Outlook, PlannedStep } from '../reclamation'
 import { hostId, LOCAL_HOST, type SessionId, sessionId } from '../session'
 import { call, event } from './declare'
@@ -10,6 +10,8 @@ export const sessionMemory = {
   measure: call(z.object({ host }).prefault({})).returns<MemoryReport>(),
   /** The bytes of each local session that has a process. Far cheaper than `measure`. */
   sizes: call().returns<Record<SessionId, number>>(),
+  /** Each session's size over the last ten minutes, oldest first. A remote one has sizes only from `measure`. */
+  history: call().returns<Record<SessionId, SizeSample[]>>(),
   /** Ends a session and all its processes. Takes an id, or the tmux name of a session that has no record. */
   kill: call(z.string().min(1), host).returns(),
   /** Ends a session on the user's own tmux server. */

@@ -1,7 +1,13 @@
 import { LayoutGrid, Server } from 'lucide-react'
 import { type ReactNode, useCallback, useState } from 'react'
 import { useShallow } from 'zustand/react/shallow'
-import { bytesInRam, formatBytes, type MemoryReport, type MemoryUse } from '../../../shared/memory'
+import {
+  bytesInRam,
+  formatBytes,
+  type MemoryReport,
+  type MemoryUse,
+  type SizeSample,
+} from '../../../shared/memory'
 import type { Outlook } from '../../../shared/reclamation'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
@@ -18,6 +24,7 @@ export interface HostTableProps {
   /** `null` until the first measurement. */
   report: MemoryReport | null
   outlooks: Outlook[]
+  histories: Record<SessionId, SizeSample[]>
   chosen: SessionId[]
   choose: (ids: SessionId[]) => void
   open: (session: SessionView) => void
@@ -25,12 +32,21 @@ export interface HostTableProps {
   refresh: () => void
 }
 
-function Section({ title, children }: { title: string; children: ReactNode[] }): ReactNode {
+function Section({
+  title,
+  hasCharts = false,
+  children,
+}: {
+  title: string
+  hasCharts?: boolean
+  children: ReactNode[]
+}): ReactNode {
   return (
     children.length > 0 && (
       <>
         <div className="memory-heading" aria-hidden>
           <h3>{title}</h3>
+          <span className="chart-heading">{hasCharts && 'Last 10 min'}</span>
           <span title="Its share of the RAM, with what zram holds for it; the footprint on macOS">
             Memory
           </span>
@@ -49,6 +65,7 @@ export function HostTable({
   host,
   report,
   outlooks,
+  histories,
   chosen,
   choose,
   open,
@@ -79,13 +96,14 @@ export function HostTable({
 
   return (
     <>
-      <Section title={`Sessions${where}`}>
+      <Section title={`Sessions${where}`} hasCharts>
         {sessions.map((session) => (
           <SessionRow
             key={session.id}
             session={session}
             use={memoryOf(session)}
             outlook={outlooks.find(({ id }) => id === session.id)}
+            history={histories[session.id]}
             isChosen={chosen.includes(session.id)}
             toggleChosen={() =>
               choose(

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { formatBytes } from '../../../shared/memory'
-import type { LedgerEntry } from '../../../shared/reclamation'
+import { type LedgerEntry, touchesOnlyViewer } from '../../../shared/reclamation'
 import { tundra } from '../../state/bridge'
 import { ACTION_WORDS } from '../../state/memory'
 import { usePolled } from '../../ui/use-polled'
@@ -46,11 +46,20 @@ export function LedgerList(): ReactNode {
         Nothing has been reclaimed yet. Each step will be listed here, with its reason and what it freed.
       </p>
     )
+  // Steps on views are many and small, and would bury the few that concern a program.
+  const ofViews = entries?.filter(({ action }) => touchesOnlyViewer(action)) ?? []
+  const ofPrograms = entries?.filter(({ action }) => !touchesOnlyViewer(action)) ?? []
+  const list = (some: LedgerEntry[]): ReactNode =>
+    some.map((entry) => <Entry key={`${entry.at} ${entry.session} ${entry.action}`} entry={entry} />)
   return (
     <ul className="ledger" aria-label="Ledger">
-      {entries?.map((entry) => (
-        <Entry key={`${entry.at} ${entry.session} ${entry.action}`} entry={entry} />
-      ))}
+      {list(ofPrograms)}
+      {ofPrograms.length > 0 && ofViews.length > 0 && (
+        <li className="ledger-heading" aria-hidden>
+          Views of terminals
+        </li>
+      )}
+      {list(ofViews)}
     </ul>
   )
 }

@@ -6,7 +6,13 @@ import type { SessionView } from '../../../shared/session-view'
 import { showSession } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
 import { ACTION_WORDS } from '../../state/memory'
-import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
+import {
+  pauseSessions,
+  resumeSessions,
+  sleepSessions,
+  togglePins,
+  wakeSessions,
+} from '../../state/session-actions'
 import { useSessions } from '../../state/sessions'
 import { attempt, showNotice } from '../../ui/notices'
 import { Dialog, type OverlayProps } from '../../ui/overlays'
@@ -77,7 +83,13 @@ export async function freeMemoryNow(): Promise<void> {
 
 function ChosenActions({ ids }: { ids: SessionId[] }): ReactNode {
   const arePinned = useSessions(({ byId }) => ids.every((id) => byId[id]?.pinned))
-  const actions = { Sleep: sleepSessions, Wake: wakeSessions, [arePinned ? 'Unpin' : 'Pin']: togglePins }
+  const arePaused = useSessions(({ byId }) => ids.every((id) => byId[id]?.paused))
+  const actions = {
+    ...(arePaused ? { Resume: resumeSessions } : { Pause: pauseSessions }),
+    Sleep: sleepSessions,
+    Wake: wakeSessions,
+    [arePinned ? 'Unpin' : 'Pin']: togglePins,
+  }
   return (
     <div className="chosen-actions" role="toolbar" aria-label="Selected sessions">
       <span className="muted">{ids.length} selected</span>
@@ -104,11 +116,12 @@ export function MemoryPanel({
   )
   const report = usePolled(measureLocally, REFRESH_MS, `${round} ${pids}`)
   const outlooks = usePolled(readOutlooks, REFRESH_MS, pids) ?? []
+  const histories = usePolled(tundra.sessionMemory.history, REFRESH_MS, `${pids} ${report === null}`) ?? {}
   const open = (session: SessionView): void => {
     close()
     showSession(session)
   }
-  const shared = { outlooks, chosen, choose, open }
+  const shared = { outlooks, histories, chosen, choose, open }
   const freeButton = (
     <button className="button" onClick={() => attempt('Memory was not freed', freeMemoryNow)}>
       Free memory now

@@ -4,14 +4,16 @@ import {
   LayoutGrid,
   Moon,
   MoonStar,
+  Pause,
   Pin,
   PinOff,
+  Play,
   Power,
   Sun,
   TrendingUp,
 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { bytesInRam, formatBytes, type MemoryUse } from '../../../shared/memory'
+import { bytesInRam, formatBytes, type MemoryUse, type SizeSample } from '../../../shared/memory'
 import type { Outlook } from '../../../shared/reclamation'
 import type { SessionView } from '../../../shared/session-view'
 import { StatusBadge } from '../../nodes/terminal/SessionStatus'
@@ -21,15 +23,18 @@ import { outlookText } from '../../state/memory'
 import {
   canHibernate,
   hibernateAgents,
+  pauseSessions,
+  resumeSessions,
   sleepSessions,
   togglePins,
   wakeSessions,
 } from '../../state/session-actions'
-import { canWake, hasProcess } from '../../state/sessions'
+import { canPause, canWake, hasProcess } from '../../state/sessions'
 import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 import { confirm } from '../../ui/questions'
 import { KeepRunningButton } from '../on-demand/PanelParts'
+import { SizeChart } from './SizeChart'
 
 /** Where there is swap, the kernel has put a little of most programs there. */
 const LEAST_SHOWN_SAVING = 8 * 2 ** 20
@@ -40,6 +45,7 @@ interface MemoryRowProps {
   use?: MemoryUse
   choice?: ReactNode
   status?: ReactNode
+  history?: SizeSample[]
   detail?: ReactNode
   actions?: ReactNode
   /** Is called when the row is clicked. */
@@ -53,6 +59,7 @@ export function MemoryRow({
   use,
   choice,
   status,
+  history,
   detail,
   actions,
   open,
@@ -88,6 +95,7 @@ export function MemoryRow({
         {detail && <span className="muted clipped">{detail}</span>}
       </div>
       <div role={cell}>{status}</div>
+      <div role={cell}>{history && <SizeChart samples={history} />}</div>
       <div role={cell} className="figure">
         {use ? formatBytes(bytesInRam(use)) : '–'}
       </div>
@@ -145,6 +153,7 @@ interface SessionRowProps {
   session: SessionView
   use?: MemoryUse
   outlook?: Outlook
+  history?: SizeSample[]
   isChosen: boolean
   toggleChosen: () => void
   open: () => void
@@ -154,13 +163,14 @@ export function SessionRow({
   session,
   use,
   outlook,
+  history,
   isChosen,
   toggleChosen,
   open,
 }: SessionRowProps): ReactNode {
-  const { id, name, pinned } = session
+  const { id, name, pinned, paused, memoryLimitMiB } = session
   const isShown = useLayout(({ nodes }) => id in nodes)
-  const growth = outlook?.growthBytesPerMinute
+  const growth = !paused && outlook?.growthBytesPerMinute
   const detail = (
     <>
       {growth && (
@@ -170,6 +180,7 @@ export function SessionRow({
       )}
       {!isShown && 'Not on a canvas. '}
       {use && use.savedBytes >= LEAST_SHOWN_SAVING && `${formatBytes(use.savedBytes)} paged out. `}
+      {memoryLimitMiB !== null && !paused && `Limit ${formatBytes(memoryLimitMiB * 2 ** 20)}. `}
       {outlookText(session, outlook)}
     </>
   )
@@ -177,6 +188,20 @@ export function SessionRow({
     <>
       {!isShown && <IconButton icon={LayoutGrid} label="Put on canvas" onClick={open} />}
       <KeepRunningButton session={session} />
+      {canPause(session) && (
+        <IconButton
+          icon={Pause}
+          label="Pause"
+          onClick={() => attempt('It was not paused', () => pauseSessions([id]))}
+        />
+      )}
+      {paused && (
+        <IconButton
+          icon={Play}
+          label="Resume"
+          onClick={() => attempt('It was not resumed', () => resumeSessions([id]))}
+        />
+      )}
       {canHibernate(session) && (
         <IconButton
           icon={MoonStar}
@@ -203,7 +228,7 @@ export function SessionRow({
         label={pinned ? 'Unpin' : 'Pin'}
         onClick={() => attempt('The pin was not changed', () => togglePins([id]))}
       />
-      <EndButton name={name} use={use} end={() => tundra.sessionMemory.kill(id)} />
+      <EndButton name={name} use={use} end={() => tundra.sessionMemory.kill(id, session.host)} />
     </>
   )
   const choice = (
@@ -215,6 +240,7 @@ export function SessionRow({
       use={use}
       choice={choice}
       status={<StatusBadge session={session} />}
+      history={use && history}
       detail={detail}
       actions={actions}
       open={open}

@@ -2,7 +2,10 @@ import { type ReactNode, useState } from 'react'
 import { type HostId, LOCAL_HOST, type Outage } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
+import { focusNode } from '../../state/selection'
 import { ICONS, statusOf } from '../../state/sessions'
+import { attempt } from '../../ui/notices'
+import { sentence } from '../../ui/words'
 
 export function StatusBadge({
   session,
@@ -46,6 +49,46 @@ export function OutageBar({ host, outage }: { host: HostId; outage: Outage }): R
           {outage.isRetrying ? 'Try now' : 'Connect'}
         </button>
       )}
+    </div>
+  )
+}
+
+/** Says that a terminal is paused, and why. */
+export function PauseBar({
+  session: { id, host, pausedBy, pauseReason },
+}: {
+  session: SessionView
+}): ReactNode {
+  const resume = (): void => {
+    focusNode(id)
+    attempt('It was not resumed', () => tundra.sessions.resume(id))
+  }
+  const end = (): void => attempt('It was not ended', () => tundra.sessionMemory.kill(id, host))
+  return (
+    <div className="status-bar surface" role="status">
+      <div>
+        <strong>{pausedBy === 'user' ? 'Paused' : `Paused because ${pauseReason}`}</strong>
+        <p className="muted">What you type is held. Ctrl-C resumes and interrupts it.</p>
+      </div>
+      {pausedBy !== 'user' && (
+        <button className="button" onClick={end}>
+          End
+        </button>
+      )}
+      <button className="button" onClick={resume}>
+        Resume
+      </button>
+    </div>
+  )
+}
+
+export function EndedBar({ reason }: { reason: string }): ReactNode {
+  return (
+    <div className="status-bar surface" role="status">
+      <div>
+        <strong>Ended to free memory</strong>
+        <p className="muted">{sentence(reason)}.</p>
+      </div>
     </div>
   )
 }

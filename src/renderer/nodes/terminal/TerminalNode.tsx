@@ -22,7 +22,7 @@ import { focusNode, useSelection } from '../../state/selection'
 import { canWake, statusOf, useSession } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
 import { FindBar } from './FindBar'
-import { OutageBar } from './SessionStatus'
+import { EndedBar, OutageBar, PauseBar } from './SessionStatus'
 import { TitleBar } from './TitleBar'
 import { pasteInto } from './typing'
 import { obtainViewer } from './viewer'
@@ -145,7 +145,9 @@ function LiveContents({ node: { id, height }, isSmall }: { node: CanvasNode; isS
       <LiveTerminal id={id} />
       {isFinding && <FindBar viewer={obtainViewer(id)} />}
       {session?.outage && <OutageBar host={session.host} outage={session.outage} />}
-      {session && !session.outage && (canWake(session) || session.state === 'exited') && (
+      {session?.paused && !session.outage && <PauseBar session={session} />}
+      {session?.endedBecause && <EndedBar reason={session.endedBecause} />}
+      {session && !session.outage && !session.paused && (canWake(session) || session.state === 'exited') && (
         <RestartBar session={session} />
       )}
     </div>

@@ -2,8 +2,15 @@ import type { SessionView } from '../../../shared/session-view'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
 import { currentTerminal, focusNode, selectedTerminals, useSelection } from '../../state/selection'
-import { sleepSessions, togglePins, wakeSessions } from '../../state/session-actions'
-import { canWake, hasProcess, sessionsOf } from '../../state/sessions'
+import {
+  askForLimit,
+  pauseSessions,
+  resumeSessions,
+  sleepSessions,
+  togglePins,
+  wakeSessions,
+} from '../../state/session-actions'
+import { canPause, canWake, hasProcess, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
 import { count } from '../../ui/words'
 import { toggleMaximized } from './TitleBar'
@@ -115,6 +122,24 @@ export const terminalCommands: Section[] = [
         title: 'Wake',
         when: anySelected(canWake),
         run: () => wakeSessions(selectedTerminals()),
+      },
+      {
+        id: 'pause',
+        title: 'Pause',
+        when: anySelected(canPause),
+        run: () => pauseSessions(selectedTerminals()),
+      },
+      {
+        id: 'resume',
+        title: 'Resume',
+        when: anySelected(({ paused }) => paused),
+        run: () => resumeSessions(selectedTerminals()),
+      },
+      {
+        id: 'limitMemory',
+        title: 'Limit its memory…',
+        when: anySelected(({ state }) => state !== 'exited'),
+        run: () => askForLimit(selectedTerminals()),
       },
       {
         id: 'pin',
