@@ -2,7 +2,7 @@
 import { run, stopSignals } from './setup/commands.mjs'
 import { runScript, say } from './setup/script.mjs'
 
-const suites = ['test', 'test:package', 'test:agents', 'test:faults', 'test:vm']
+const suites = ['test', 'test:package', 'test:agents', 'test:faults', 'test:pressure', 'test:vm']
 
 await runScript(async () => {
   let wasStopped = false
