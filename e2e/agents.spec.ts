@@ -67,3 +67,32 @@ test('a new agent hibernates out of sight, and resumes on a key but not on a loo
   await terminal.expectText(/^42$/m)
   expect(existsSync(join(sandbox.home, 'typed'))).toBe(false)
 })
+
+test('a done agent hibernates as a preview unless it is selected, and keeps its screen and its place on the list', async ({
+  app,
+  sandbox,
+}) => {
+  installScriptedAgent(sandbox)
+  sandbox.writeSettings({ agentHibernationIdleMinutes: 0.01 })
+  const terminal = await app.open()
+  const { page } = app
+  await terminal.run('claude')
+  await expect(terminal.node).toHaveAttribute('aria-description', 'Done')
+  await app.pan(0, 0)
+  await app.zoomTo(0.35)
+  await expect(terminal.node).toHaveAttribute('data-detail', 'preview')
+  await app.shortcut('A')
+  const outlook = () => page.evaluate((id) => window.tundra.sessionMemory.outlooks([id]), terminal.id)
+  await expect.poll(outlook).toMatchObject([{ decision: { reason: 'it is selected' } }])
+
+  for (const prompt of ['hello', 'work']) await app.cli('send', terminal.id, prompt)
+  await expect(terminal.node).toHaveAttribute('aria-description', 'Working')
+  await app.cli('send', terminal.id, '--key', 'Escape')
+  const attention = () => page.evaluate(() => window.tundra.attention.list())
+  await expect.poll(attention).toMatchObject([{ kind: 'agent-done' }])
+  await app.pan(0, 0)
+  await terminal.expectState('hibernated', 30_000)
+  expect(await attention()).toMatchObject([{ id: terminal.id, kind: 'agent-done' }])
+  const [preview] = await page.evaluate((id) => window.tundra.terminal.previews([id]), terminal.id)
+  expect(preview?.rows.join('\n')).toContain('answered hello')
+})

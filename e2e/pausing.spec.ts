@@ -49,7 +49,7 @@ test('a paused terminal holds its keys, outlasts a crash, and is paused again by
 
   await app.page.getByRole('alert').getByRole('button', { name: 'End', exact: true }).click()
   await expect(terminal.node).toHaveAttribute('aria-description', 'Ended')
-  await expect(banner()).toContainText(/Ended to free memory.*over its limit/)
+  await expect(banner()).toContainText(/Ended because you asked, after .* over its limit/)
   await app.page.screenshot({ path: '/tmp/pause-shot3.png' })
   await (await app.openMemoryPanel()).getByRole('tab', { name: 'Ledger' }).click()
   await expect(panel.getByRole('list', { name: 'Ledger' }).getByRole('listitem').first()).toContainText(

@@ -59,8 +59,11 @@ test('a record in format 2 wakes with its own umask, and names the variables tha
 }) => {
   installFixture(sandbox, 'v2', sandbox.dataDir)
   mkdirSync(join(sandbox.home, 'project'))
-  const [{ id }] = await app.cli('ls')
+  const [{ id, ...listed }] = await app.cli('ls')
+  // It was paused when the machine went down.
+  expect(listed).toMatchObject({ paused: false, memoryLimitMiB: 500 })
   await app.launch()
+  expect(await app.ledger()).toMatchObject([{ action: 'pause', name: 'staged' }])
   await app.cli('send', 'staged', 'echo "woke in ${PWD##*/} with $(umask)"')
   await expect(app.terminal(id).node).toContainText(
     /stage is test.*server: STAGE\..*woke in project with 0077/,

@@ -98,7 +98,7 @@ class Lane {
   }
 
   /** Read from the disk, so that asking does not make the service notice anything sooner. */
-  private recordOf(id: string): { paused?: object; endedBecause?: string } {
+  private recordOf(id: string): { paused?: object } {
     return JSON.parse(readFileSync(join(this.app.sandbox.dataDir, 'sessions', id, 'record.json'), 'utf8'))
   }
 
@@ -128,15 +128,15 @@ class Lane {
   /** Gives the room that was left once the leak had been stopped. */
   async play(run: Run): Promise<number> {
     const { machine, service } = this
-    await machine.leaveRoom(0.45)
+    const [kills, startedAt] = [machine.kernelKills(), Date.now()]
     // The kernel may have taken a server in a fast run.
     this.servers = this.servers.filter(({ pid }) => isAlive(pid!))
-    for (const size of SERVERS_MIB)
-      if (!this.servers.some(({ name }) => name === `server ${size}`))
-        this.servers.push(await this.hold(`server ${size}`, size))
+    const missing = SERVERS_MIB.filter((size) => !this.servers.some(({ name }) => name === `server ${size}`))
+    await machine.leaveRoom(missing.length > 0 ? 0.6 : 0.42)
+    for (const size of missing) this.servers.push(await this.hold(`server ${size}`, size))
     const newcomers = run.newcomerMiB ? [await this.hold('newcomer', run.newcomerMiB)] : []
     const bystanders = [...this.servers, ...newcomers]
-    const [tundra, kills, startedAt] = [await this.pidsOfTundra(), machine.kernelKills(), Date.now()]
+    const tundra = await this.pidsOfTundra()
     await machine.leaveRoom(run.room)
 
     const id = await this.startLeak(run)
@@ -146,24 +146,20 @@ class Lane {
     const room = machine.room()
 
     if (!run.isFast) {
+      // The leak itself may be ended after its pause, but only where that is allowed.
+      const allowed = run.where === 'off screen' ? ['pause', 'end'] : ['pause']
+      const wrongSteps = (await service.call('sessionMemory.ledger'))
+        .filter(({ at, action }) => at >= startedAt && (action === 'pause' || action === 'end'))
+        .filter(({ session, action, failure }) => session !== id || !allowed.includes(action) || failure)
+      expect(wrongSteps, 'steps that were wrong or failed').toEqual([])
       expect(machine.kernelKills() - kills, 'kills by the kernel').toBe(0)
       expect(existsSync(join(this.app.sandbox.home, 'next')), 'the rest of the line ran').toBe(false)
-      const touched = bystanders.filter(({ id: other, pid }) => !isAlive(pid!) || this.recordOf(other).paused)
+      const touched = bystanders.filter((each) => !isAlive(each.pid!) || this.recordOf(each.id).paused)
       expect(
         touched.map(({ name }) => name),
         'bystanders that are paused or gone',
       ).toEqual([])
     }
-    const steps = (await service.call('sessionMemory.ledger')).filter(
-      ({ at, action }) => at >= startedAt && (action === 'pause' || action === 'end'),
-    )
-    const allowed = run.where === 'off screen' ? ['pause', 'end'] : ['pause']
-    if (!run.isFast)
-      expect(
-        steps.filter(
-          ({ session, action, failure }) => session !== id || !allowed.includes(action) || failure,
-        ),
-      ).toEqual([])
     expect(await this.pidsOfTundra(), 'the service and tmux live').toEqual(tundra)
     if (this.hasWindow) {
       expect(this.hasCrashed, 'the page has crashed').toBe(false)

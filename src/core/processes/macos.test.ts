@@ -12,6 +12,7 @@ import { isAlive } from '../testing/sandbox'
 import { findUnaccounted, parseOpenTerminals } from './hidden'
 import { readArguments, readProcesses } from './process-table'
 import { processesFromTable } from './processes'
+import { continueProcesses, type ProcessId, stopProcesses } from './stop'
 
 interface Row {
   pid: number
@@ -24,6 +25,7 @@ interface Row {
   variables?: string
   stdout?: string
   age?: string
+  state?: string
 }
 
 const DATA_DIR = '/Users/a/Library/Application Support/Tundra'
@@ -52,7 +54,7 @@ function macWith(local: Host, rows: Row[]) {
         pgid: group,
         tty,
         tpgid: 0,
-        state: 'Ss',
+        state: row.state ?? 'Ss',
         rss: 4,
         etime: row.age ?? '00:05',
         lstart:
@@ -201,4 +203,30 @@ test("a file's name does not pass for a terminal", () => {
       ])
     }),
   )
+})
+
+test('a pause stops the shell before its job, and a resume continues them the other way round', async ({
+  installation,
+}) => {
+  const rows: Row[] = [
+    { pid: 99, path: '/bin/sleep', parent: 101, tty: 'ttys003' },
+    { ...PANE, parent: 1 },
+    { pid: 101, path: '/bin/zsh', parent: 100, tty: 'ttys003' },
+    { pid: 102, path: '/usr/bin/vim', parent: 101, tty: 'ttys003', state: 'T' },
+  ]
+  const { host } = macWith(installation.local, rows)
+  const sent: string[] = []
+  host.signal = async (pids, signal) => {
+    sent.push(`${signal} ${pids.join()}`)
+    for (const row of rows) if (pids.includes(row.pid)) row.state = signal === 'SIGSTOP' ? 'T+' : 'S+'
+  }
+  const recorded: ProcessId[] = []
+  const options = {
+    spare: [100],
+    spareTreeOf: null,
+    record: async (batch: ProcessId[]) => recorded.push(...batch),
+  }
+  expect(await stopProcesses(processesFromTable(host), { id: 'ours', roots: [100] }, options)).toEqual([])
+  await continueProcesses(host, recorded)
+  expect(sent).toEqual(['SIGSTOP 101', 'SIGSTOP 99', 'SIGCONT 99,101'])
 })

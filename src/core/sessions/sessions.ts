@@ -64,7 +64,15 @@ import { BY_HAND, type PauseRequest, pauseSession, resumeSession, withSessionAtO
 import { endProcess, readSessionProcesses, type SessionProcess } from './processes'
 import { SessionReader } from './reader'
 import { lastCommands, privateCursors, storedCursors } from './reading'
-import { changeMark, lastMarkedTyped, readRecord, readRecords, requireRecord, updateRecord } from './record'
+import {
+  changeMark,
+  lastMarkedTyped,
+  markTyped,
+  readRecord,
+  readRecords,
+  requireRecord,
+  updateRecord,
+} from './record'
 import { commandInProgress, reopen, startAgain } from './restart'
 import { cacheScreen, lastScreen } from './saved-screen'
 import { dismissAgent, putToSleep } from './sleep'
@@ -270,6 +278,8 @@ export class Sessions {
     const isResumed = await this.changing(id, () =>
       withSession(installation, id, async (session) => {
         if (onlyIfPausedBy && pauseOf(session)?.by !== onlyIfPausedBy) return false
+        // Someone who has just asked for it to run must not see it ended for pressure.
+        if (!onlyIfPausedBy && session.record.paused) await markTyped(installation, id)
         return resumeSession(installation, session)
       }),
     )

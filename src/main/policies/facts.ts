@@ -70,9 +70,7 @@ export class Facts {
       selected: clients.some(({ shows }) => shows.selected.includes(id)),
       focused: clients.some(({ shows }) => shows.focused === id),
       parked: parked.get(id) ?? null,
-      lastTypedAt: shift(
-        Math.max(lastTypedAt(id) ?? 0, sessions.lastSentAt(id) ?? 0, record.resumedAt ?? 0) || null,
-      ),
+      lastTypedAt: shift(Math.max(lastTypedAt(id) ?? 0, sessions.lastSentAt(id) ?? 0) || null),
       lastOutputAt: this.clock.shift(
         Math.max(record.launchedAt, record.resumedAt ?? 0, (pane?.lastOutputAt ?? 0) + TMUX_CLOCK_MS),
       ),

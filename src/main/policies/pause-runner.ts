@@ -150,7 +150,10 @@ export class PauseRunner {
     }
     // What grows although it is paused belongs to another user, and trying again at once would change nothing.
     if (wasPaused) return void (notes.failedAt = Date.now())
-    const next = request.by === 'pressure' ? 'It resumes when there is room again.' : 'It waits for you.'
+    const next =
+      request.by === 'pressure'
+        ? 'It resumes when there is room again.'
+        : 'It stays paused until you resume it.'
     notify({
       key: pauseNoticeKey(id),
       tone: 'warning',

@@ -84,11 +84,15 @@ function mostFirst(
 function growing(sessions: GrowthFacts[], room: Room, now: number): GrowthFacts[] {
   // Once one session is paused, another answers only for what it has taken since.
   const from = Math.max(now - lookBackMs(room, now), firstPausedForPressure(sessions)?.pause?.at ?? 0)
-  return mostFirst(sessions, leastGrowth(room.host), ({ sizes, pause, resumedAt }) => {
+  const risen = mostFirst(sessions, leastGrowth(room.host), ({ sizes, pause, resumedAt }) => {
     const rise = riseSince(sizes, Math.max(from, resumedAt ?? 0, pause ? pause.at + STOPPING_MS : 0), now)
     // Earlier growth counts only as far as it goes on, or a server that has just started would take the blame.
     return rise && Math.min(growthOf(sizes, now).bytes, 4 * rise)
   })
+  // A jump that was noticed late looks as if it had only just happened, so it is overlooked beside growth that goes on.
+  const rates = risen.map(({ sizes }) => sustainedRate(sizes))
+  const goesOn = risen.filter((_, at) => rates[at]! > Math.max(...rates) / 4)
+  return goesOn.length > 0 ? goesOn : risen
 }
 
 /** `null` if no session has been growing. */

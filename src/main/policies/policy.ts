@@ -48,7 +48,7 @@ export interface SessionFacts {
   selected: boolean
   focused: boolean
   parked: ParkedViewer | null
-  /** A resume counts as input. */
+  /** A resume by hand counts as input. */
   lastTypedAt: number | null
   /** Paused time is not idle time, so this is never before its last resume. */
   lastOutputAt: number

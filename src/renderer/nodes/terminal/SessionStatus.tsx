@@ -5,7 +5,6 @@ import { tundra } from '../../state/bridge'
 import { focusNode } from '../../state/selection'
 import { ICONS, statusOf } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
-import { sentence } from '../../ui/words'
 
 export function StatusBadge({
   session,
@@ -65,30 +64,19 @@ export function PauseBar({
   }
   const end = (): void => attempt('It was not ended', () => tundra.sessionMemory.kill(id, host))
   return (
-    <div className="status-bar surface" role="status">
+    <div className="pause-bar" role="status">
       <div>
         <strong>{pausedBy === 'user' ? 'Paused' : `Paused because ${pauseReason}`}</strong>
         <p className="muted">What you type is held. Ctrl-C resumes and interrupts it.</p>
       </div>
+      <button className="button" onClick={resume}>
+        Resume
+      </button>
       {pausedBy !== 'user' && (
         <button className="button" onClick={end}>
           End
         </button>
       )}
-      <button className="button" onClick={resume}>
-        Resume
-      </button>
-    </div>
-  )
-}
-
-export function EndedBar({ reason }: { reason: string }): ReactNode {
-  return (
-    <div className="status-bar surface" role="status">
-      <div>
-        <strong>Ended to free memory</strong>
-        <p className="muted">{sentence(reason)}.</p>
-      </div>
     </div>
   )
 }

@@ -22,7 +22,7 @@ import { focusNode, useSelection } from '../../state/selection'
 import { canWake, statusOf, useSession } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
 import { FindBar } from './FindBar'
-import { EndedBar, OutageBar, PauseBar } from './SessionStatus'
+import { OutageBar, PauseBar } from './SessionStatus'
 import { TitleBar } from './TitleBar'
 import { pasteInto } from './typing'
 import { obtainViewer } from './viewer'
@@ -90,7 +90,7 @@ function AnswerBox({ id, name, question }: { id: SessionId; name: string; questi
 
 /** The buttons on a terminal that is asleep or has finished. No command runs again unless the user asks. */
 function RestartBar({ session }: { session: SessionView }): ReactNode {
-  const { id, state, runsShell, agent, resumeFailed, onDemand } = session
+  const { id, state, runsShell, agent, resumeFailed, onDemand, endedBecause } = session
   const [interrupted, setCommand] = useState<string | null>(null)
   const serverHint = onDemand?.wakesOnConnection ? sleepingServerText(session) : null
   const command = serverHint ? null : interrupted
@@ -113,6 +113,7 @@ function RestartBar({ session }: { session: SessionView }): ReactNode {
   const hint = isFinished ? 'The shell has ended' : agent ? 'Type to resume' : (serverHint ?? 'Type to wake')
   return (
     <div className="wake-bar surface">
+      {endedBecause && <p role="status">Ended because {endedBecause}.</p>}
       {command ? (
         <code className="clipped">{command}</code>
       ) : (
@@ -146,7 +147,6 @@ function LiveContents({ node: { id, height }, isSmall }: { node: CanvasNode; isS
       {isFinding && <FindBar viewer={obtainViewer(id)} />}
       {session?.outage && <OutageBar host={session.host} outage={session.outage} />}
       {session?.paused && !session.outage && <PauseBar session={session} />}
-      {session?.endedBecause && <EndedBar reason={session.endedBecause} />}
       {session && !session.outage && !session.paused && (canWake(session) || session.state === 'exited') && (
         <RestartBar session={session} />
       )}
