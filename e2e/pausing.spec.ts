@@ -37,11 +37,9 @@ test('a paused terminal holds its keys, outlasts a crash, and is paused again by
   await terminal.focus()
   await terminal.run('python3 workload.py leak 60 100 loud')
   await expect(banner()).toContainText(/Paused because it reached \d+ MB, over its limit of 100 MB/)
-  await app.page.screenshot({ path: '/tmp/pause-shot1.png' })
 
   const panel = await app.openMemoryPanel()
   await expect(panel.getByRole('img', { name: /^Last ten minutes: between .* and \d{2,3} MB/ })).toBeVisible()
-  await app.page.screenshot({ path: '/tmp/pause-shot2.png' })
   await panel.getByRole('button', { name: 'Resume' }).click()
   const pauses = async () => (await app.ledger()).filter(({ reason }) => reason.includes('over its limit'))
   await expect.poll(pauses).toHaveLength(2)
@@ -50,10 +48,8 @@ test('a paused terminal holds its keys, outlasts a crash, and is paused again by
   await app.page.getByRole('alert').getByRole('button', { name: 'End', exact: true }).click()
   await expect(terminal.node).toHaveAttribute('aria-description', 'Ended')
   await expect(banner()).toContainText(/Ended because you asked, after .* over its limit/)
-  await app.page.screenshot({ path: '/tmp/pause-shot3.png' })
   await (await app.openMemoryPanel()).getByRole('tab', { name: 'Ledger' }).click()
   await expect(panel.getByRole('list', { name: 'Ledger' }).getByRole('listitem').first()).toContainText(
     /Ended.*\d+ MB/,
   )
-  await app.page.screenshot({ path: '/tmp/pause-shot4.png' })
 })
