@@ -73,7 +73,10 @@ test("the first release's app, which knows no lock, does not share tmux with the
   app,
   sandbox,
 }) => {
-  const appDir = join(sandbox.root, 'first')
+  // Its app needs one package that this release does without, and finds it in the folder above.
+  const above = join(sandbox.root, 'release')
+  const appDir = join(above, 'first')
+  await run(['npm', 'install', '--no-save', '--ignore-scripts', '--prefix', above, 'electron-log@5'])
   const script = await buildFirstRelease(appDir, 'build')
   const { id } = JSON.parse(await run([process.execPath, script, '--json', 'run'], sandbox.env, sandbox.home))
   const counts = countControlClients(sandbox)

@@ -4,6 +4,7 @@ import type { Installation } from '../../core/installation'
 import { whyNoPaging, whyNoScopes } from '../../core/memory/paging'
 import { isLive } from '../../core/model/session'
 import { readScopes } from '../../core/processes/marks'
+import { poll } from '../../core/scheduling/poll'
 import { appPid, watcherPid } from '../../core/service/lock'
 import { askService, type Role } from '../../core/service/socket'
 import type { Sessions } from '../../core/sessions/sessions'
@@ -14,6 +15,7 @@ import { reportingCommand } from '../arguments'
 import type { Context } from '../context'
 import { print, table } from '../print'
 
+const HANDOVER_MS = 5000
 const WATCHERS: Record<Role, string> = { app: 'the app', serve: 'tundra serve', watcher: 'the watcher' }
 
 /** Each gives what it found, or throws what is wrong. */
@@ -39,9 +41,18 @@ const CHECKS: Record<string, (installation: Installation, sessions: Sessions) =>
     return running.join('; ') || 'none is running'
   },
   async watching(installation) {
-    const status = await askService(installation.dataDir, 'status')
-    if (status) return `${WATCHERS[status.role] ?? status.role} (pid ${status.pid}, Tundra ${status.version})`
-    const [app, watcher] = await Promise.all([appPid(installation), watcherPid(installation)])
+    const { dataDir } = installation
+    const holders = (): Promise<(number | null)[]> =>
+      Promise.all([appPid(installation), watcherPid(installation)])
+    // In the middle of a handover, a process has the lock a moment before it has the socket.
+    const status = await poll(
+      async () =>
+        (await askService(dataDir, 'status')) ?? ((await holders()).some(Boolean) ? null : 'nobody'),
+      HANDOVER_MS,
+    )
+    if (status && status !== 'nobody')
+      return `${WATCHERS[status.role] ?? status.role} (pid ${status.pid}, Tundra ${status.version})`
+    const [app, watcher] = status ? [] : await holders()
     if (app) return `the app (pid ${app}), which is starting or of an earlier release`
     if (watcher) throw new Error(`The watcher (pid ${watcher}) does not answer. Opening the app replaces it.`)
     return 'nobody, so no memory is reclaimed. Open the app, or run tundra serve.'
