@@ -1,5 +1,5 @@
 // The first release's own code, built from the history, leaves its sessions and an MCP server running.
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
@@ -79,7 +79,11 @@ test("the first release's app, which knows no lock, does not share tmux with the
   await run(['npm', 'install', '--no-save', '--ignore-scripts', '--prefix', above, 'electron-log@5'])
   const script = await buildFirstRelease(appDir, 'build')
   const { id } = JSON.parse(await run([process.execPath, script, '--json', 'run'], sandbox.env, sandbox.home))
-  const counts = countControlClients(sandbox)
+  const firstServer = ['-S', join(sandbox.dataDir, 'tmux.sock')]
+  const counts = countControlClients({
+    tmux: (...args) =>
+      execFileSync('tmux', [...firstServer, ...args], { env: sandbox.env, encoding: 'utf8' }),
+  })
   spawn(process.execPath, ['bin/tundra.js', 'serve', '--watcher'], { env: sandbox.env, stdio: 'ignore' })
   await expect.poll(counts).toEqual([1])
 
