@@ -1,6 +1,6 @@
 // The first release's own code, built from the history, leaves its sessions and an MCP server running.
 import { execFileSync, spawn } from 'node:child_process'
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
@@ -87,6 +87,8 @@ test("the first release's app, which knows no lock, does not share tmux with the
   spawn(process.execPath, ['bin/tundra.js', 'serve', '--watcher'], { env: sandbox.env, stdio: 'ignore' })
   await expect.poll(counts).toEqual([1])
 
+  // That app does not start without a project at or above its starting folder.
+  writeFileSync(join(sandbox.home, 'package.json'), '{ "name": "home" }')
   await app.launch({ appDir })
   await expect.poll(() => watchersOf(sandbox)).toEqual([])
   // Even a watcher that starts now keeps away.

@@ -260,3 +260,12 @@ test("a notification's texts are only ever arguments", () => {
   expect(notificationCommand('linux', '-t', '<b>\\n').slice(-3)).toEqual(['--', '-t', '&lt;b>\\\\n'])
   expect(notificationCommand('darwin', '-e', '" & beep').slice(-3)).toEqual(['--', '-e', '" & beep'])
 })
+
+test('a watcher that a terminal started is none of its processes, and outlives it', async ({ sandbox }) => {
+  await cliJson(sandbox, ['run', '--wait', '0', '--', 'sleep', '1000'])
+  const script = 'tundra limit "$TUNDRA_SESSION" 4000; exec sleep 1000'
+  const { id } = await cliJson(sandbox, ['run', '--wait', '0', '--', 'sh', '-c', script])
+  const pid = await untilAttached(sandbox, 'watcher')
+  await cliJson(sandbox, ['kill', id])
+  expect(await statusOf(sandbox)).toMatchObject({ role: 'watcher', pid })
+})
