@@ -10,7 +10,7 @@ import type { Settings } from '../shared/settings'
 import { AttentionList } from './attention/attention-list'
 import type { Client, Transport } from './clients/client'
 import { Clients } from './clients/clients'
-import { AWAKE_SESSIONS, awakeSessions, type Carried, Duties } from './duties/duties'
+import { AWAKE_SESSIONS, awakeSessions, type Carried, Duties, limitedSessions } from './duties/duties'
 import { reportLostConnections } from './health/lost-connections'
 import { watchSurroundings } from './health/surroundings'
 import { type Dispatch, dispatcher } from './ipc/dispatch'
@@ -86,6 +86,7 @@ export function createService(installation: Installation, options: ServiceOption
   const { monitor } = sessions
   const duties = new Duties(log, options.carried)
   duties.add(AWAKE_SESSIONS, awakeSessions(monitor))
+  duties.add('limited sessions', limitedSessions(monitor))
   const settings = new SettingsStore(dataDir, notify)
   const workspaces = new WorkspaceStore(installation, notify)
   const settingsOf = (id: SessionId): Settings => ({ ...settings.value, ...workspaces.overridesOf(id) })

@@ -81,3 +81,13 @@ export const awakeSessions = (monitor: SessionMonitor): Duty => ({
       return state ? state !== 'asleep' && state !== 'exited' : host !== LOCAL_HOST && !ended
     }),
 })
+
+/** These are awake too, but they keep a watcher that a command started even where a quit would leave none. */
+export const limitedSessions = (monitor: SessionMonitor): Duty => ({
+  isNeeded: () =>
+    monitor
+      .all()
+      .some(
+        ({ pane, ended, summary }) => pane && !ended && (summary.paused || summary.memoryLimitMiB !== null),
+      ),
+})

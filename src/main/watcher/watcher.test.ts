@@ -261,11 +261,18 @@ test("a notification's texts are only ever arguments", () => {
   expect(notificationCommand('darwin', '-e', '" & beep').slice(-3)).toEqual(['--', '-e', '" & beep'])
 })
 
-test('a watcher that a terminal started is none of its processes, and outlives it', async ({ sandbox }) => {
-  await cliJson(sandbox, ['run', '--wait', '0', '--', 'sleep', '1000'])
-  const script = 'tundra limit "$TUNDRA_SESSION" 4000; exec sleep 1000'
+test('a watcher that a terminal started outlives it, and with watching turned off stays only for a limit', async ({
+  sandbox,
+}) => {
+  sandbox.writeSettings({ keepWatchingAfterQuit: false })
+  await cliJson(sandbox, ['run', '--name', 'job', '--wait', '0', '--', 'sleep', '1000'])
+  const script = 'tundra limit job 4000; echo done; exec sleep 1000'
   const { id } = await cliJson(sandbox, ['run', '--wait', '0', '--', 'sh', '-c', script])
+  await expect.poll(() => screenOf(sandbox, id), SLOW).toContain('done')
   const pid = await untilAttached(sandbox, 'watcher')
   await cliJson(sandbox, ['kill', id])
   expect(await statusOf(sandbox)).toMatchObject({ role: 'watcher', pid })
+
+  await cliJson(sandbox, ['limit', 'job', 'off'])
+  await expect.poll(() => isAlive(pid), SLOW).toBe(false)
 })
