@@ -104,8 +104,11 @@ export const isAsleep = (session: Session): boolean =>
   session.ended === null && !session.outage && !isLive(session)
 
 /** `null` unless it is paused now. A session whose host is away is taken to be as it was left. */
-export function pauseOf({ record, pane, outage }: Session): Pause | null {
-  return record.paused && (outage || (pane && !pane.dead)) ? record.paused : null
+export function pauseOf({ record: { paused }, pane, outage, ended }: Session): Pause | null {
+  if (!paused) return null
+  // A command that has finished can have left a detached process behind, and that is what was paused.
+  const isOfLeftovers = ended !== null && paused.at > ended.at
+  return outage || (pane && !pane.dead) || isOfLeftovers ? paused : null
 }
 
 /** The command's own pid; `null` while asleep. */

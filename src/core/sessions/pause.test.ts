@@ -17,6 +17,10 @@ const stateOf = (pid: number) =>
 /** Writes its pid into the file that it is given, then reads a line from the terminal. */
 const JOB = 'echo $$ >"$1"; read line; echo "job read $line"'
 
+/** Leaves a process behind in a session of its own, which writes its pid into the file `pid`. */
+const DETACH =
+  'import os, signal, time; signal.signal(signal.SIGHUP, signal.SIG_IGN); os.fork() and os._exit(0); os.setsid(); print(os.getpid(), file=open("pid", "w")); time.sleep(600)'
+
 async function pidIn(folder: string, name: string) {
   const read = () => (existsSync(join(folder, name)) ? Number(readFileSync(join(folder, name), 'utf8')) : 0)
   await expect.poll(read).toBeGreaterThan(0)
@@ -65,8 +69,7 @@ test('children that are detached, or started while the pause is under way, stop 
   sandbox,
 }) => {
   const sessions = new Sessions(installation)
-  const detach = `python3 -c 'import os, time; os.fork() and os._exit(0); os.setsid(); print(os.getpid(), file=open("pid", "w")); time.sleep(600)'`
-  const command = ['sh', '-c', `${detach}; while :; do sleep 600 & sleep 0.02; done`]
+  const command = ['sh', '-c', `python3 -c '${DETACH}'; while :; do sleep 600 & sleep 0.02; done`]
   const session = await sessions.create({ command, cwd: sandbox.home })
   const detached = await pidIn(sandbox.home, 'pid')
   await sessions.pause(session.id)
@@ -74,6 +77,20 @@ test('children that are detached, or started while the pause is under way, stop 
   const owned = (await session.server.processes.ownedBy([owner])).get(session.id)!
   expect(owned.map(({ pid }) => pid)).toContain(detached)
   expect(owned.filter(({ state }) => state !== 'T').map(({ pid }) => pid)).toEqual([session.pane.pid])
+})
+
+test('what a finished command left behind can be paused', async ({ installation, sandbox }) => {
+  const sessions = new Sessions(installation)
+  const { id } = await sessions.create({ command: ['python3', '-c', DETACH], cwd: sandbox.home })
+  const detached = await pidIn(sandbox.home, 'pid')
+  await expect.poll(async () => (await sessions.describe(id)).pane?.dead ?? true).toBe(true)
+  await sessions.pause(id)
+  expect([stateOf(detached), (await sessions.describe(id)).summary]).toMatchObject([
+    'T',
+    { state: 'exited', paused: true },
+  ])
+  await sessions.resume(id)
+  expect(stateOf(detached)).not.toBe('T')
 })
 
 test('a pause that is cut short can be completed or undone by another process', async ({

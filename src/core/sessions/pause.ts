@@ -44,13 +44,12 @@ export function withSessionAtOnce<T>(
 }
 
 async function requirePausable(session: Session): Promise<void> {
-  const { id, pane, outage } = session
+  const { id, outage } = session
   if (outage) throw new Error(`Session ${id} cannot be paused, because its host cannot be reached`)
   if (isAsleep(session) || (await isServerAsleep(session)))
     throw new Error(`Session ${id} is asleep, so there is nothing to pause`)
-  if (!pane || pane.dead) throw new Error(`Session ${id} has finished, so there is nothing to pause`)
   // tmux continues a pane's first process as soon as it stops, which is harmless only if that is our wrapper.
-  if (pane.pid === pidOf(session))
+  if (isLive(session) && session.pane.pid === pidOf(session))
     throw new Error(`Session ${id} was not started by Tundra, and cannot be paused until it has slept once`)
 }
 
@@ -84,6 +83,8 @@ export async function pauseSession(
       return save(pause.reason)
     },
   })
+  if (!isSaved && !earlier && session.ended)
+    throw new Error(`Session ${id} has finished, so there is nothing to pause`)
   const names = unstoppable.map(({ name, pid }) => `${name} (pid ${pid})`).join(', ')
   const reason = names && pause !== earlier ? `${pause.reason}, but ${names} would not stop` : pause.reason
   if (!isSaved || reason !== pause.reason) await save(reason)

@@ -199,7 +199,7 @@ export async function waitFor(
     const session = await recentSession(installation, id)
     await watchWriter(installation, session)
     await awaitLastOutput(session)
-    const isPaused = pauseOf(session) !== null
+    const isPaused = isLive(session) && pauseOf(session) !== null
     // A paused program is silent and may look ready for input, but only what it has printed counts.
     const found = !(isPaused && (goal.for === 'quiet' || goal.for === 'input')) && (await check(session))
     if (found) return conclude(goal.for, session, found)

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events'
 import type { Host } from '../../core/hosts/host'
 import { readHostMemory } from '../../core/memory/host-memory'
 import { QuickSizes } from '../../core/memory/quick-sizes'
+import { pauseOf } from '../../core/model/session'
 import { coalesce } from '../../core/scheduling/queues'
 import { nextTurn } from '../../core/scheduling/slices'
 import type { Timers } from '../../core/scheduling/timers'
@@ -13,7 +14,7 @@ import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SettingsStore } from '../settings/settings-store'
 import { addSample, fastGrowth, thinOut } from './growth'
 import type { Situation } from './memory-pressure'
-import { EARLIEST_PAUSE, FASTEST_GROWTH, isBelow, type Room } from './pausing'
+import { bytesMissing, EARLIEST_PAUSE, FASTEST_GROWTH, isBelow, type Room } from './pausing'
 import type { SessionFacts } from './policy'
 
 /** How often clients and the timer policies hear of the machine's memory. A Mac is read no more often than this. */
@@ -72,17 +73,20 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null]; m
     parts.timers.run(() => this.keepReading())
   }
 
-  /** Whether the OS reports pressure, or the sessions were over their budget when last measured. */
+  /** Whether the OS reports pressure, a paused session waits for room, or the sessions were over their budget when last measured. */
   get isShort(): boolean {
-    const { host, budgetBytes } = this.situation()
-    if (host !== null && host.pressure !== 'normal') return true
+    const { host, budgetBytes, awaitedBytes } = this.situation()
+    if (awaitedBytes > 0 || (host !== null && host.pressure !== 'normal')) return true
     return budgetBytes !== null && [...this.exact.sizes.values()].reduce((a, b) => a + b, 0) > budgetBytes
   }
 
   situation(): Situation {
     const budget = this.parts.settings.value.memoryBudgetMiB
+    const room = this.room()
+    const missing = this.localSessions().map((session) => (room ? bytesMissing(pauseOf(session), room) : 0))
     return {
       host: this.latest,
+      awaitedBytes: Math.max(0, ...missing),
       criticalSamples: this.criticalSamples,
       budgetBytes: budget && budget * 2 ** 20,
     }

@@ -24,6 +24,8 @@ export interface Situation {
   /** How many samples running have been critical. */
   criticalSamples: number
   budgetBytes: number | null
+  /** How much more room it would take for every pause for pressure to lift. */
+  awaitedBytes: number
 }
 
 /** The session that has grown most in the last minutes. */
@@ -58,11 +60,13 @@ function shortfall({ totalBytes, availableBytes }: HostMemory, line: number): nu
 
 function needOf(
   sessions: SessionFacts[],
-  { host, budgetBytes }: Situation,
+  { host, budgetBytes, awaitedBytes }: Situation,
 ): { bytes: number; why: string; isBudget: boolean } | null {
   if (host && host.pressure !== 'normal') {
     return { bytes: shortfall(host, WARNING_BELOW), why: 'memory was short', isBudget: false }
   }
+  if (awaitedBytes > 0)
+    return { bytes: awaitedBytes, why: 'a paused session was waiting for room', isBudget: false }
   const excess = budgetBytes === null ? 0 : total(sessions) - budgetBytes
   return excess > 0
     ? { bytes: excess, why: `sessions were over the ${formatBytes(budgetBytes ?? 0)} budget`, isBudget: true }

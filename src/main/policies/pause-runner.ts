@@ -24,7 +24,7 @@ import {
   type Room,
   toBlame,
 } from './pausing'
-import { minutes } from './policy'
+import { asSentence, minutes } from './policy'
 
 /** A session that could not be paused is not tried again sooner than this. */
 const RETRY_MS = 30_000
@@ -53,6 +53,8 @@ interface Notes {
   lifts?: { count: number; lastAt: number }
   /** Its limit and its size when that limit last paused it. */
   overLimit?: { limitMiB: number; bytes: number }
+  /** By how much its quick size overstated its exact one, when that was last measured. */
+  overstated?: { bytes: number; at: number }
 }
 
 /**
@@ -158,7 +160,7 @@ export class PauseRunner {
       key: pauseNoticeKey(id),
       tone: 'warning',
       title: `Paused “${name}”`,
-      detail: `I${request.reason.slice(1)}. Nothing is lost. ${next}`,
+      detail: `${asSentence(request.reason)} Nothing is lost. ${next}`,
       offer: { kind: 'resume-or-end', session: id },
     })
   }
@@ -221,7 +223,16 @@ export class PauseRunner {
     const pause = pauseOf(session)
     const allowed = allowedBytes(limitMiB, notes.overLimit?.bytes ?? null)
     if (atMostBytes <= allowed || (pause && pause.by !== 'limit') || !this.mayTry(id)) return
+    // Forked workers can keep the quick size over the limit for good, and the exact one is costly to read.
+    const { overstated } = notes
+    if (
+      overstated &&
+      isRecent(overstated.at, LIMIT_CHECK_MS.costly) &&
+      atMostBytes - overstated.bytes <= allowed
+    )
+      return
     const bytes = (await this.parts.sessions.sizes([session]))?.get(id) ?? 0
+    notes.overstated = { bytes: atMostBytes - bytes, at: Date.now() }
     if (bytes <= allowed) return
     // It may grow a little more before it stops, and the next check notes that size.
     notes.overLimit = { limitMiB, bytes }

@@ -140,15 +140,21 @@ export function nextPause(sessions: GrowthFacts[], room: Room, now: number): Pau
   return { id: session.id, reason }
 }
 
-/** Whether a pause for pressure could lift. It takes more room than there was then, or it would come straight back. */
-export function hasRoomAgain(
+/** How much more room a pause for pressure waits for. With only as much as it left, it would come straight back. */
+export function bytesMissing(
   pause: GrowthFacts['pause'],
   { host, isMac }: Pick<Room, 'host' | 'isMac'>,
-): boolean {
-  if (pause?.by !== 'pressure' || host.pressure !== 'normal') return false
+): number {
+  if (pause?.by !== 'pressure' || isMac) return 0
   const wanted = (pause.availableBytes ?? 0) / host.totalBytes + LIFT.more
-  return isMac || host.availableBytes >= host.totalBytes * Math.min(LIFT.most, Math.max(LIFT.least, wanted))
+  return Math.max(
+    0,
+    host.totalBytes * Math.min(LIFT.most, Math.max(LIFT.least, wanted)) - host.availableBytes,
+  )
 }
+
+export const hasRoomAgain = (pause: GrowthFacts['pause'], room: Pick<Room, 'host' | 'isMac'>): boolean =>
+  pause?.by === 'pressure' && room.host.pressure === 'normal' && bytesMissing(pause, room) === 0
 
 /** How long the room must last before a pause lifts. A session that keeps using it up waits longer each time. */
 export const liftDelayMs = (earlierLifts: number): number => Math.min(5000 * 4 ** earlierLifts, minutes(10))

@@ -52,6 +52,7 @@ function situation(pressure: 'normal' | 'warning' | 'critical', changes: Partial
     host: { totalBytes: 8000 * MIB, availableBytes, pressure },
     criticalSamples: 2,
     budgetBytes: null,
+    awaitedBytes: 0,
     ...changes,
   }
 }
@@ -178,6 +179,14 @@ describe('pressure', () => {
     })),
   ])('asks instead of ending a protected session (%#)', (guard) => {
     expect(reliefOf([hog('big', 900, guard)], situation('critical'))).toBe('ask big')
+  })
+
+  test('a session that was paused early brings on the safe steps, and never an ending', () => {
+    const waiting = situation('normal', { awaitedBytes: 300 * MIB })
+    expect(reliefOf([hog('big', 900), facts({ lastOutputAt: NOW - minutes(4) })], waiting)).toBe(
+      'sleep shell',
+    )
+    expect(reliefOf([hog('big', 900)], waiting)).toBe('none')
   })
 
   test('a budget hurries the safe steps and never ends anything', () => {

@@ -72,6 +72,8 @@ export interface Policy {
 
 export const keep = (reason: string): Decision => ({ kind: 'keep', reason })
 
+export const asSentence = (reason: string): string => `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`
+
 export const minutes = (count: number): number => count * 60_000
 
 export function whenDue(action: ReclaimAction, at: number, now: number, reason: string): Decision {

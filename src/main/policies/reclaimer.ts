@@ -9,7 +9,7 @@ import type { InputRouter } from '../pty-manager/input-router'
 import type { Viewers } from '../pty-manager/viewers'
 import { type Facts, isParked } from './facts'
 import { mayEnd } from './memory-pressure'
-import type { SessionFacts } from './policy'
+import { asSentence, type SessionFacts } from './policy'
 import { dueSteps, type Step } from './timers'
 
 /** Whether a step is still right, given facts read just before it is taken. */
@@ -160,7 +160,7 @@ export class Reclaimer {
       notify({
         tone: 'warning',
         title: `Ended “${entry.name}” to free ${ended.size}`,
-        detail: `M${step.reason.slice(1)}. Its output is saved.`,
+        detail: `${asSentence(step.reason)} Its output is saved.`,
         offer: { kind: 'start-again', session: id, line: ended.line },
       })
     return entry

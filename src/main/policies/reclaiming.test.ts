@@ -47,7 +47,7 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
   const host = { totalBytes: 1000 * MIB, availableBytes: 10 * MIB, pressure: 'critical' }
   const memory = Object.assign(new EventEmitter(), {
     isShort: true,
-    situation: () => ({ host, criticalSamples: 2, budgetBytes: null }),
+    situation: () => ({ host, criticalSamples: 2, budgetBytes: null, awaitedBytes: 0 }),
     withSizes: async (all: SessionFacts[]) =>
       all.map((each) => ({ ...each, memoryBytes: each.state === 'asleep' ? 0 : 500 * MIB })),
     sampleAfterRelief: async () => {},
