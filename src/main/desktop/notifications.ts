@@ -13,10 +13,11 @@ export function sendNotifications(window: BrowserWindow, events: DesktopEvents, 
   // Also keeps each one from being collected, which would lose its click.
   const shown = new Map<SessionId, Notification>()
   let hasExplained = false
-  list.on('added', ({ id, text }) => {
+  list.on('added', ({ id, kind, text }) => {
     const session = sessions.monitor.get(id)
-    // One that a script started is the script's to answer.
-    if (!session?.record.placed || list.isInSight(id) || !service.settingsOf(id).desktopNotifications) return
+    // What a script's session asks is the script's to answer, but a pause is the user's.
+    if (!session || (!session.record.placed && kind !== 'paused')) return
+    if (list.isInSight(id) || !service.settingsOf(id).desktopNotifications) return
     const notification = new Notification({ title: session.summary.name, body: asText(text) })
     notification.on('click', () => {
       bringToFront(window)
