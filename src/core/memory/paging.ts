@@ -30,6 +30,9 @@ export function parseSwap(meminfo: string, zramStats: string[]): Swap {
   return { freeBytes: bytes('SwapFree'), usedBytes, zramBytes, cost }
 }
 
+/** The RAM that is saved by having this much in swap. */
+export const savedBy = ({ cost }: Swap, swapBytes = 0): number => Math.round(swapBytes * (1 - cost))
+
 export async function readSwap(host: Host): Promise<Swap> {
   if ((await host.info()).platform !== 'linux') return parseSwap('', [])
   const [meminfo, swaps] = await host.readFiles(['/proc/meminfo', '/proc/swaps'])

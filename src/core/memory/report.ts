@@ -7,7 +7,7 @@ import { type ProcessInfo, type ProcessTable, readArguments } from '../processes
 import type { Processes } from '../processes/processes'
 import { mapInSlices } from '../scheduling/slices'
 import { readHostMemory } from './host-memory'
-import { readScopeUse, readSwap, type ScopeUse, whyNoPaging } from './paging'
+import { readScopeUse, readSwap, savedBy, type ScopeUse, whyNoPaging } from './paging'
 import { type Footprints, measureProcesses } from './process-memory'
 import { listUserTmuxSessions, userTmuxOwner } from './user-tmux'
 
@@ -85,13 +85,10 @@ async function readExact(
   return new Map(found.flatMap(({ id, pids }, at) => (uses[at] ? [[id, { use: uses[at], pids }]] : [])))
 }
 
+type Figure = 'memoryBytes' | 'swapBytes'
+
 /** One figure for a group of processes: from their cgroup where that is exact, and else from each process. */
-function addUp(
-  figure: 'memoryBytes' | 'swapBytes',
-  group: ProcessInfo[],
-  footprints: Footprints,
-  exact?: Exact,
-): number {
+function addUp(figure: Figure, group: ProcessInfo[], footprints: Footprints, exact?: Exact): number {
   const rest = group.filter(({ pid }) => !exact?.pids.has(pid))
   return rest.reduce((sum, { pid }) => sum + (footprints.get(pid)?.[figure] ?? 0), exact?.use[figure] ?? 0)
 }
@@ -110,18 +107,17 @@ async function measureAll(
   const commandOf = new Map(
     await mapInSlices(pids, (pid, at) => [pid, commands[at]?.join(' ').slice(0, LONGEST_COMMAND)] as const),
   )
-  const saved = (swapBytes = 0): number => Math.round(swapBytes * (1 - swap.cost))
   return (group, exact) => {
     const processes = group.flatMap(({ pid, name }) => {
       const footprint = footprints.get(pid)
       if (!footprint) return []
       const { swapBytes, ...sizes } = footprint
-      return { pid, command: commandOf.get(pid) || name, ...sizes, savedBytes: saved(swapBytes) }
+      return { pid, command: commandOf.get(pid) || name, ...sizes, savedBytes: savedBy(swap, swapBytes) }
     })
     return {
       memoryBytes: addUp('memoryBytes', group, footprints, exact),
       rssBytes: processes.reduce((sum, { rssBytes }) => sum + rssBytes, 0),
-      savedBytes: saved(addUp('swapBytes', group, footprints, exact)),
+      savedBytes: savedBy(swap, addUp('swapBytes', group, footprints, exact)),
       processes: largestFirst(processes),
     }
   }
@@ -170,7 +166,7 @@ export async function reportMemory(
   }
 }
 
-/** The bytes of each owner that has a process, by its id. It costs much less than a report. */
+/** The RAM that each owner that has a process takes, by its id. It costs much less than a report. */
 export async function measureOwners(
   processes: Processes,
   owners: Owner[],
@@ -185,7 +181,11 @@ export async function measureOwners(
       group.flatMap(({ pid }) => (exact.get(id)?.pids.has(pid) ? [] : pid)),
     ),
   )
+  const swap = await readSwap(processes.host)
   return new Map(
-    [...owned].map(([id, group]) => [id, addUp('memoryBytes', group, footprints, exact.get(id))]),
+    [...owned].map(([id, group]) => {
+      const sum = (figure: Figure): number => addUp(figure, group, footprints, exact.get(id))
+      return [id, sum('memoryBytes') - savedBy(swap, sum('swapBytes'))]
+    }),
   )
 }

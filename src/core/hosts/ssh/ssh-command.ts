@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { dirname } from 'node:path'
 import { type HostId } from '../../../shared/session'
 import type { SshTarget } from '../../../shared/ssh-target'
+import { outsideSessions } from '../containment'
 import { type Environment, type Host, HostUnreachableError } from '../host'
 import { throughLoginShell } from './quoting'
 
@@ -70,7 +71,7 @@ export async function spawnShell(
   questions: Questions | undefined,
 ): Promise<ChildProcessWithoutNullStreams> {
   await setup.local.makeFolder(dirname(setup.controlPath))
-  const [ssh = '', ...args] = sshLine(
+  const line = sshLine(
     setup,
     ['-T'],
     [
@@ -82,7 +83,9 @@ export async function spawnShell(
   // BatchMode does not reach a jump host's ssh. With no terminal and no askpass, that cannot ask either.
   const asking = typeof questions === 'object' ? questions.env : { SSH_ASKPASS_REQUIRE: 'never' }
   const env = { ...(await setup.local.environment()), ...asking }
-  return spawn(ssh, [...args, 'exec /bin/sh'], { env, cwd: '/', detached: questions !== 'terminal' })
+  // The master and its proxy serve all our processes, so they must not end with a session whose command opened them.
+  const [program, ...args] = outsideSessions('daemon', [...line, 'exec /bin/sh'])
+  return spawn(program, args, { env, cwd: '/', detached: questions !== 'terminal' })
 }
 
 /** For a session over the master connection that is already open. It never asks the user anything. */

@@ -1,5 +1,13 @@
 import { randomBytes } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { type Installation, openInstallation } from '../../installation'
@@ -11,7 +19,7 @@ import { sendInput } from '../../sessions/input'
 import { readLiveWork } from '../../sessions/live-work'
 import { loadSession, withSession } from '../../sessions/load'
 import { putToSleep } from '../../sessions/sleep'
-import { CLI, test } from '../../testing/fixtures'
+import { CLI, screenOf, test } from '../../testing/fixtures'
 import { isAlive, type Sandbox } from '../../testing/sandbox'
 import { startSshd } from '../../testing/sshd'
 
@@ -135,6 +143,21 @@ test('a remote shell sleeps, wakes and ends, and is unknown while its host is aw
   const { record } = await endSession(installation, id).then(() => loadSession(installation, id))
   expect(record.pids.filter(isAlive)).toEqual([])
   expect(readdirSync(sshd.home).filter((name) => !name.startsWith('.bash'))).toEqual(['.tundra'])
+})
+
+test("ending the session whose command logged in leaves the connection's proxy running", async ({
+  sandbox,
+}) => {
+  const { sshd, installation } = await setUp(sandbox)
+  const relay = 'const s = net.connect(%p, "127.0.0.1"); process.stdin.pipe(s).pipe(process.stdout)'
+  appendFileSync(sshd.file('config'), `ProxyCommand ${process.execPath} -e '${relay}'\n`)
+  // As the MCP server does, it runs with no terminal on which ssh could ask.
+  const script = '"$@" run --host box --wait 0 -- cat </dev/null >/dev/null 2>&1; echo logged in $?; cat'
+  const { id } = await createSession(installation, { command: ['sh', '-c', script, 'sh', ...CLI] })
+  await expect.poll(() => screenOf(sandbox, id)).toBe('logged in 0')
+  await endSession(installation, id)
+  await installation.connect('box')
+  expect(sshd.logins()).toBe(1)
 })
 
 test('each name for a host, and each installation, has a tmux server of its own', async ({ sandbox }) => {

@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import type { HostMemory, MemoryReport } from '../../../shared/memory'
+import { bytesInRam, type HostMemory, type MemoryReport } from '../../../shared/memory'
 import { isContainer } from '../../../shared/node-formats'
 import { isRecent } from '../../../shared/recency'
 import { useDetail } from '../../canvas/detail'
@@ -29,7 +29,7 @@ export async function measureLocally(): Promise<MemoryReport> {
   measuredAt = Date.now()
   const report = await tundra.sessionMemory.measure()
   const sessions = report.ok ? report.sessions : []
-  useMemory.setState({ sizes: Object.fromEntries(sessions.map(({ id, memoryBytes }) => [id, memoryBytes])) })
+  useMemory.setState({ sizes: Object.fromEntries(sessions.map((use) => [use.id, bytesInRam(use)])) })
   return report
 }
 
