@@ -20,12 +20,14 @@ test('lists sessions by the memory of their whole tree, flies to one, and ends o
 
   let panel = await app.openMemoryPanel()
   const rows = panel.getByRole('row')
-  await expect(rows).toHaveText([/python3 · ~.*Running1[2-4]\d MB1[2-5]\d MB/, /bash · ~.*Idle\d\.\d MB/])
+  await expect(rows).toHaveText([
+    /python3 · ~.*Running.*1[2-4]\d MB1[2-5]\d MB/,
+    /bash · ~.*Idle.*MB\d\.\d MB\d\.\d MB/,
+  ])
   await expect(panel.getByRole('group', { name: 'The app' })).toContainText(/\d{3} MB/)
   const report = await app.page.evaluate(() => window.tundra.sessionMemory.measure())
   const problem = report.ok && report.pagingProblem
   await expect(panel.getByText('cannot be paged out here')).toContainText(problem ? [problem] : [])
-  await app.page.screenshot({ path: '/tmp/hosts-panel.png' })
   await rows.first().getByRole('button', { name: 'Processes' }).click()
   await expect(rows.first().locator('code')).toContainText(['python3 -c', 'sleep 600'])
 

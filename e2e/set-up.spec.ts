@@ -10,6 +10,7 @@ test('test:all goes on after a failure, and names each suite that did not pass',
     test: 'exit 3',
     'test:package': 'touch packaged',
     'test:faults': 'touch tortured',
+    'test:pressure': 'true',
     'test:vm': 'true',
   }
   writeFileSync(join(project, 'package.json'), JSON.stringify({ scripts }))
@@ -17,7 +18,7 @@ test('test:all goes on after a failure, and names each suite that did not pass',
   await expect(run([process.execPath, 'scripts/test-all.mjs'], sandbox.env, project)).rejects.toMatchObject({
     code: 1,
     stderr: expect.stringMatching(
-      /test: FAILED with exit code 3.*\n.*test:package: passed.*\n.*test:agents: FAILED.*\n.*test:faults: passed.*\n.*test:vm: passed.*\n.*3 of 5 suites passed\n$/,
+      /test: FAILED with exit code 3.*\n.*test:package: passed.*\n.*test:agents: FAILED.*\n.*test:faults: passed.*\n.*test:pressure: passed.*\n.*test:vm: passed.*\n.*4 of 6 suites passed\n$/,
     ),
   })
   expect(readdirSync(project)).toEqual(expect.arrayContaining(['packaged', 'tortured']))

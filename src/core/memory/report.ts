@@ -166,11 +166,15 @@ export async function reportMemory(
   }
 }
 
-/** The RAM that each owner that has a process takes, by its id. It costs much less than a report. */
+/** A limit counts swap too, or a leak that the kernel swaps out would never reach it. */
+export type Counting = 'in RAM' | 'with swap'
+
+/** The bytes of each owner that has a process, by its id. It costs much less than a report. */
 export async function measureOwners(
   processes: Processes,
   owners: Owner[],
   appPid: number | null,
+  counting: Counting = 'in RAM',
 ): Promise<Map<string, number>> {
   const table = await processes.allCached()
   const { owned } = await attributeProcesses(processes, table, owners, [appPid])
@@ -181,11 +185,11 @@ export async function measureOwners(
       group.flatMap(({ pid }) => (exact.get(id)?.pids.has(pid) ? [] : pid)),
     ),
   )
-  const swap = await readSwap(processes.host)
+  const swap = counting === 'in RAM' && (await readSwap(processes.host))
   return new Map(
     [...owned].map(([id, group]) => {
       const sum = (figure: Figure): number => addUp(figure, group, footprints, exact.get(id))
-      return [id, sum('memoryBytes') - savedBy(swap, sum('swapBytes'))]
+      return [id, sum('memoryBytes') - (swap ? savedBy(swap, sum('swapBytes')) : 0)]
     }),
   )
 }

@@ -4,7 +4,13 @@ import type { MemoryReport } from '../../shared/memory'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Installation } from '../installation'
 import type { QuickSize, QuickSizes } from '../memory/quick-sizes'
-import { measureOwners, reportMemory, type ReportRow, type TmuxContents } from '../memory/report'
+import {
+  type Counting,
+  measureOwners,
+  reportMemory,
+  type ReportRow,
+  type TmuxContents,
+} from '../memory/report'
 import { endOnUserTmux } from '../memory/user-tmux'
 import { mapByHost, type Session, type SessionRecord } from '../model/session'
 import { describeUnaccountedSince } from '../processes/hidden'
@@ -55,10 +61,11 @@ export async function measureSessions(
   { log }: Installation,
   sessions: Session[],
   appPid: number,
+  counting?: Counting,
 ): Promise<Map<SessionId, number> | null> {
   const sizes = await mapByHost(sessions, async ({ host, processes }, own) => {
     const owners = own.map(({ id, pane }) => ownerOf(id, [pane]))
-    const bytes = await measureOwners(processes, owners, host.id === LOCAL_HOST ? appPid : null)
+    const bytes = await measureOwners(processes, owners, host.id === LOCAL_HOST ? appPid : null, counting)
     return own.map(({ id }) => (bytes.has(id) ? [[id, bytes.get(id)!] as const] : []))
   }).catch(logUnlessAway(log, 'The sizes of sessions could not be measured'))
   return sizes && new Map(sizes.flat())

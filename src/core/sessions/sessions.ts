@@ -18,6 +18,7 @@ import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
 import type { ScopeUse } from '../memory/paging'
+import type { Counting } from '../memory/report'
 import type { QuickSize, QuickSizes } from '../memory/quick-sizes'
 import {
   hostsOf,
@@ -452,8 +453,8 @@ export class Sessions {
   }
 
   /** The bytes of each of these sessions; `null` if they cannot be measured. */
-  sizes(sessions: Session[]): Promise<Map<SessionId, number> | null> {
-    return measureSessions(this.installation, sessions, process.pid)
+  sizes(sessions: Session[], counting?: Counting): Promise<Map<SessionId, number> | null> {
+    return measureSessions(this.installation, sessions, process.pid, counting)
   }
 
   /** What each of these sessions uses, for those that can be paged out. */

@@ -8,7 +8,7 @@ import { nextTurn } from '../../core/scheduling/slices'
 import type { Timers } from '../../core/scheduling/timers'
 import type { DescribedSession } from '../../core/sessions/describe'
 import type { Sessions } from '../../core/sessions/sessions'
-import type { HostMemory, MemoryReport, SizeSample } from '../../shared/memory'
+import { bytesInRam, type HostMemory, type MemoryReport, type SizeSample } from '../../shared/memory'
 import { isRecent } from '../../shared/recency'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SettingsStore } from '../settings/settings-store'
@@ -120,7 +120,7 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null]; m
 
   async measure(host: HostId): Promise<MemoryReport> {
     const report = await this.parts.sessions.measureMemory(host)
-    const sizes = new Map(report.ok ? report.sessions.map(({ id, memoryBytes }) => [id, memoryBytes]) : [])
+    const sizes = new Map(report.ok ? report.sessions.map((use) => [use.id, bytesInRam(use)]) : [])
     if (host === LOCAL_HOST) {
       this.exact = { at: Date.now(), sizes }
       // Somebody is watching, so the charts get a new point too.

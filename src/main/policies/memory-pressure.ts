@@ -142,11 +142,11 @@ export function nextRelief(
   if (!need) return { kind: 'none' }
 
   const steps = dueSteps(sessions, now, PRESSURE_TIMER_SCALE).filter(
-    // The budget counts sessions' processes and their swap, which neither of these steps shrinks.
+    // The budget counts sessions' processes, which releasing a viewer does not shrink.
     (step) =>
       circumstances.mayTry(step) &&
       isWorthwhile(gainOf(step), need.bytes) &&
-      !(need.isBudget && (touchesOnlyViewer(step.action) || step.action === 'page-out')),
+      !(need.isBudget && touchesOnlyViewer(step.action)),
   )
   const [step] = steps
     .filter(({ action }) => action === steps[0]?.action)

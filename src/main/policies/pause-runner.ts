@@ -231,7 +231,7 @@ export class PauseRunner {
       atMostBytes - overstated.bytes <= allowed
     )
       return
-    const bytes = (await this.parts.sessions.sizes([session]))?.get(id) ?? 0
+    const bytes = (await this.parts.sessions.sizes([session], 'with swap'))?.get(id) ?? 0
     notes.overstated = { bytes: atMostBytes - bytes, at: Date.now() }
     if (bytes <= allowed) return
     // It may grow a little more before it stops, and the next check notes that size.

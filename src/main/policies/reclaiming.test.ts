@@ -42,6 +42,7 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
     viewers,
     lastTypedAt: (id) => input.lastTypedAt(id),
     settingsOf: () => settings,
+    serverOf: () => undefined,
   })
   const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify: clients.notify })
   const host = { totalBytes: 1000 * MIB, availableBytes: 10 * MIB, pressure: 'critical' }
