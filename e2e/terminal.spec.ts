@@ -93,7 +93,9 @@ for (const zoom of [0.5, 2]) {
     await app.drag(from, { x: to.x - from.x, y: 0 })
     await copied('left middle')
 
+    await page.keyboard.down('ControlOrMeta')
     await click(60, 21)
+    await page.keyboard.up('ControlOrMeta')
     await expect.poll(opened).toEqual(['http://localhost:1/here'])
 
     writeFileSync(inHome(app, 'grid'), `${'x'.repeat(78)}\n`.repeat(23))
@@ -264,18 +266,20 @@ test('hostile text stays text, and output can neither read the clipboard nor ope
   await terminal.run(String.raw`printf '\e]52;c;Y29waWVk\a'`)
   await expect.poll(() => app.clipboard()).toBe('copied')
 
-  const links = ['file:///etc/passwd', 'javascript:alert(1)', 'mailto:a@example.com']
+  const links = ['file:///nowhere/run.sh', 'javascript:alert(1)', 'mailto:a@example.com']
   await terminal.run(
     String.raw`clear; printf '\e]8;;%s\aclick me\e]8;;\a\n' ${links.map((link) => `'${link}'`).join(' ')}`,
   )
   await terminal.expectText(/^(click me\n){3}\$$/)
+  await app.page.keyboard.down('ControlOrMeta')
   for (const row of [0, 1, 2]) {
     const { x, y } = await terminal.cell(2, row)
     await app.page.mouse.move(x, y)
     await app.page.mouse.click(x, y, { delay: 50 })
   }
   await expect.poll(opened).toEqual(['mailto:a@example.com'])
-  await expect(app.page.getByRole('alert')).toContainText('only http, https and mailto links open')
+  for (const refusal of ['only http, https, mailto and file links open', 'is not on this terminal’s machine'])
+    await expect(app.page.getByRole('alert').filter({ hasText: refusal })).toBeVisible()
   expect(existsSync(inHome(app, 'pwned'))).toBe(false)
 })
 

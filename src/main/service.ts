@@ -23,6 +23,8 @@ import { AppState } from './layout/app-state'
 import { Placement } from './layout/placement'
 import { WorkspaceStore } from './layout/workspace-store'
 import { OnDemand } from './on-demand/on-demand'
+import { attachmentHandlers } from './links/attachments'
+import { Editing, findPath } from './links/links'
 import { Facts } from './policies/facts'
 import { MemoryMonitor } from './policies/memory-monitor'
 import { PauseRunner } from './policies/pause-runner'
@@ -97,6 +99,7 @@ export function createService(installation: Installation, options: ServiceOption
   const scrollbackLines = (id: SessionId): number => settingsOf(id).scrollbackLines
   const viewers = new Viewers({ sessions, connections, clients, log, scrollbackLines })
   const placement = new Placement({ sessions, workspaces, clients, settings, state, timers })
+  const editing = new Editing(installation, () => settings.value)
   const logins = new Logins(installation, connections)
   const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
 
@@ -171,6 +174,11 @@ export function createService(installation: Installation, options: ServiceOption
       agents: agentHandlers({ sessions, input, requests }),
       attention: { list: () => attention.items, clear: () => attention.clearNews() },
       onDemand: onDemand.handlers,
+      links: {
+        find: (id, guesses) => findPath(monitor.require(id), guesses),
+        edit: (id, place) => editing.open(monitor.require(id), place),
+      },
+      attachments: attachmentHandlers(sessions, client, log),
       remote: {
         hosts: () => installation.configuredHosts(),
         connect: (host) => logins.connect(host, client),

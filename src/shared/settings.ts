@@ -32,6 +32,10 @@ export const settingsSchema = z.object({
   /** A tmux for new and woken local terminals, in place of the bundled one. Read at launch. */
   tmuxPath: z.string().min(1).nullable().default(null),
   defaultFolder: z.string().min(1).nullable().default(null),
+  /** What a clicked path opens in. `terminal` is `$EDITOR`, in a new terminal. */
+  editor: z.enum(['auto', 'vscode', 'cursor', 'zed', 'jetbrains', 'terminal']).default('auto'),
+  /** The editor's program, where it is not found by itself or another one is found first. */
+  editorPath: z.string().min(1).nullable().default(null),
   scrollbackLines: z.int().min(0).max(100_000).default(5000),
   outputLogEnabled: z.boolean().default(true),
   outputLogTotalMiB: z.number().min(1).max(MAX_LOG_TOTAL_MIB).default(2048),

@@ -9,6 +9,7 @@ import { openSettings, switchTheme } from '../features/settings/SettingsDialog'
 import { ShortcutSheet } from '../features/settings/ShortcutSheet'
 import { workspaceCommands } from '../features/workspaces/commands'
 import { terminalCommands } from '../nodes/terminal/commands'
+import { editorCommands } from '../nodes/terminal/open-link'
 import { tundra } from '../state/bridge'
 import type { Section } from '../state/commands'
 import { currentTerminal } from '../state/selection'
@@ -79,6 +80,7 @@ const appCommands: Section[] = [
 export const everyCommand: Section[] = [
   ...workspaceCommands.toSpliced(1, 0, remoteCommands),
   ...terminalCommands,
+  editorCommands,
   ...agentCommands,
   onDemandCommands,
   ...canvasCommands,

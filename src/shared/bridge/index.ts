@@ -2,6 +2,7 @@ import { agents, attention } from './agents'
 import { app, settings } from './app'
 import type { Caller, Handler, Member, Raiser } from './declare'
 import { desktopContract } from './desktop'
+import { attachments, links } from './links'
 import { sessionMemory } from './memory'
 import { onDemand } from './on-demand'
 import { output } from './output'
@@ -22,6 +23,8 @@ export const serviceContract = {
   agents,
   attention,
   onDemand,
+  links,
+  attachments,
 }
 
 export type Contract = Record<string, Record<string, Member>>

@@ -82,7 +82,7 @@ export function SettingRow({
         <select id={id} className="field" value={shown} onChange={({ target }) => void commit(target.value)}>
           {control.options.map((option) => (
             <option key={option} value={option}>
-              {sentence(option)}
+              {control.labels?.[option] ?? sentence(option)}
             </option>
           ))}
         </select>

@@ -2,7 +2,7 @@ import type { SettingKey } from '../../../shared/settings'
 
 export type Control =
   | { kind: 'switch' }
-  | { kind: 'choice'; options: string[] }
+  | { kind: 'choice'; options: string[]; labels?: Record<string, string> }
   /** `empty` says what an empty field means, where it may be empty. */
   | { kind: 'number'; unit: string; empty?: string }
   | { kind: 'text'; empty?: string }
@@ -17,6 +17,15 @@ export interface Field {
 }
 
 const minutes: Control = { kind: 'number', unit: 'min', empty: 'Never' }
+
+const EDITORS = {
+  auto: 'Automatic',
+  vscode: 'VS Code',
+  cursor: 'Cursor',
+  zed: 'Zed',
+  jetbrains: 'JetBrains',
+  terminal: '$EDITOR in a terminal',
+}
 
 export const FIELD_GROUPS: Record<string, Field[]> = {
   Appearance: [
@@ -70,6 +79,22 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       label: 'Path of tmux',
       help: 'For new and woken terminals, after a restart.',
       control: { kind: 'text', empty: 'The bundled one' },
+      isGlobal: true,
+    },
+  ],
+  Links: [
+    {
+      key: 'editor',
+      label: 'Editor',
+      help: 'Where a path opens when you Ctrl+click it (Cmd on macOS).',
+      control: { kind: 'choice', options: Object.keys(EDITORS), labels: EDITORS },
+      isGlobal: true,
+    },
+    {
+      key: 'editorPath',
+      label: 'Editor’s program',
+      help: 'If it is not found, or you have several.',
+      control: { kind: 'text', empty: 'Found on your PATH' },
       isGlobal: true,
     },
   ],

@@ -7,7 +7,6 @@ import {
   useRef,
   useState,
 } from 'react'
-import { join as shellJoin } from 'shlex'
 import type { CanvasNode } from '../../../shared/layout'
 import type { Question, SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
@@ -21,10 +20,10 @@ import { heatOf, sleepingServerText, useMemory } from '../../state/memory'
 import { focusNode, useSelection } from '../../state/selection'
 import { canWake, statusOf, useSession } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
+import { pasteTransfer, Uploads } from './attachments'
 import { FindBar } from './FindBar'
 import { OutageBar, PauseBar } from './SessionStatus'
 import { TitleBar } from './TitleBar'
-import { pasteInto } from './typing'
 import { obtainViewer } from './viewer'
 
 /** Narrower than this on screen, a card has room for an answer box only while it is pointed at. */
@@ -53,10 +52,17 @@ function LiveTerminal({ id }: { id: SessionId }): ReactNode {
       onFocus={() => isFocused || focusNode(id)}
       onPointerDown={({ button }) => button === 0 && focusNode(id)}
       onMouseDownCapture={(event) => {
-        // A right-click in one of several selected terminals is about all of them, so xterm must not take it.
-        if (event.button !== 2 || isFocused || !useSelection.getState().selected.includes(id)) return
+        // The middle button pans over this terminal, and a right-click in one of several selected terminals is
+        // about all of them, so xterm must take neither.
+        const isSelected = useSelection.getState().selected.includes(id)
+        if (isFocused || !(event.button === 1 || (event.button === 2 && isSelected))) return
         event.preventDefault()
         event.stopPropagation()
+      }}
+      onWheel={({ target, currentTarget, nativeEvent }) => {
+        // The padding around the text scrolls it too.
+        if (target === currentTarget)
+          currentTarget.querySelector('.xterm-screen')?.dispatchEvent(new WheelEvent('wheel', nativeEvent))
       }}
     />
   )
@@ -169,9 +175,8 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
 
   const onDrop = (event: DragEvent): void => {
     event.preventDefault()
-    const paths = [...event.dataTransfer.files].map((file) => tundra.files.pathOf(file)).filter(Boolean)
     focusNode(id)
-    pasteInto(id, paths.length > 0 ? `${shellJoin(paths)} ` : event.dataTransfer.getData('text/plain'))
+    pasteTransfer(id, event.dataTransfer, true)
   }
 
   return (
@@ -193,6 +198,7 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
       {detail !== 'live' && session?.question && (hasRoom || isPointedAt) && (
         <AnswerBox id={id} name={session.name} question={session.question} />
       )}
+      <Uploads id={id} />
     </NodeFrame>
   )
 }

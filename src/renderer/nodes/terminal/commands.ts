@@ -13,6 +13,7 @@ import {
 import { canPause, canWake, hasProcess, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
 import { count } from '../../ui/words'
+import { pasteClipboard } from './attachments'
 import { toggleMaximized } from './TitleBar'
 import { Viewer, viewerOf } from './viewer'
 
@@ -54,7 +55,10 @@ export const terminalCommands: Section[] = [
         title: 'Paste',
         keys: 'Mod+V',
         when: viewer,
-        run: async () => viewer()!.paste(await tundra.app.readClipboard()),
+        run() {
+          viewer()!.xterm.scrollToBottom()
+          return pasteClipboard(useSelection.getState().focused!)
+        },
       },
       {
         id: 'copyLastOutput',

@@ -14,7 +14,7 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   titleOf: ({ id }) => `Terminal: ${nameOf(sessionOf(id))}`,
   menu: [
     ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput'],
-    ['rename', 'duplicate', 'maximize', ...ARRANGING_COMMANDS],
+    ['rename', 'duplicate', 'openFolderInEditor', 'maximize', ...ARRANGING_COMMANDS],
     SESSION_COMMANDS,
     ['close'],
   ],

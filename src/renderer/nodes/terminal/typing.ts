@@ -5,7 +5,8 @@ import { tundra } from '../../state/bridge'
 import { useSelection } from '../../state/selection'
 import { attempt } from '../../ui/notices'
 
-function recipients(id: SessionId): SessionId[] {
+/** The terminals that get what is typed into this one. */
+export function recipients(id: SessionId): SessionId[] {
   const { broadcast } = useSelection.getState()
   return broadcast.includes(id) ? broadcast : [id]
 }

@@ -1,6 +1,5 @@
 import { SearchAddon } from '@xterm/addon-search'
 import { Unicode11Addon } from '@xterm/addon-unicode11'
-import { WebLinksAddon } from '@xterm/addon-web-links'
 import { Terminal } from '@xterm/xterm'
 import type { SessionId, Snapshot } from '../../../shared/session'
 import { setDrawn } from '../../canvas/detail'
@@ -10,12 +9,13 @@ import { useLayout } from '../../state/layout'
 import { useSelection } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
-import { attempt } from '../../ui/notices'
 import { useTheme } from '../../ui/theme'
+import { pasteTransfer } from './attachments'
 import { CommandMarks } from './command-marks'
+import { Links } from './links'
 import { useFont } from './sizes'
 import { specialKeyText } from './special-keys'
-import { pasteInto, typeInto } from './typing'
+import { typeInto } from './typing'
 import {
   allowCopying,
   appearance,
@@ -32,10 +32,6 @@ const HOLD_MS = 300
 /** Long enough for a terminal that comes into view to get its scrollback. */
 const SEEK_MS = 3000
 const IME_KEY_CODE = 229
-
-function openLink(_event: MouseEvent, url: string): void {
-  attempt('The link was not opened', () => tundra.app.openLink(url))
-}
 
 /** One session's xterm. It outlives the component that shows it, so that coming back is instant. */
 export class Viewer {
@@ -59,13 +55,13 @@ export class Viewer {
       rows,
       allowProposedApi: true,
       macOptionClickForcesSelection: true,
-      linkHandler: { activate: openLink, allowNonHttpProtocols: true },
+      // `Links` opens them. With no handler, xterm would on a plain click.
+      linkHandler: { activate() {} },
     })
     this.xterm = xterm
     xterm.loadAddon(new Unicode11Addon())
     xterm.unicode.activeVersion = '11'
     xterm.loadAddon(this.search)
-    xterm.loadAddon(new WebLinksAddon(openLink))
     this.marks = new CommandMarks(xterm, id)
     leaveQueriesToTmux(xterm)
     allowCopying(
@@ -89,6 +85,7 @@ export class Viewer {
     parent.append(this.element)
     if (!this.xterm.element) {
       this.xterm.open(this.element)
+      this.xterm.loadAddon(new Links(this.xterm, this.id))
       correctForScale(this.xterm)
       forgetKeysOnBlur(this.xterm)
       shareCharacterWidths(this.xterm)
@@ -161,11 +158,6 @@ export class Viewer {
     })
   }
 
-  paste(text: string): void {
-    this.xterm.scrollToBottom()
-    pasteInto(this.id, text)
-  }
-
   dispose(): void {
     this.park()
     clearTimeout(this.holdTimer)
@@ -177,7 +169,8 @@ export class Viewer {
   private takePaste(event: ClipboardEvent): void {
     event.preventDefault()
     event.stopPropagation()
-    this.paste(event.clipboardData?.getData('text/plain') ?? '')
+    this.xterm.scrollToBottom()
+    if (event.clipboardData) pasteTransfer(this.id, event.clipboardData)
   }
 
   private shouldXtermHandle(event: KeyboardEvent): boolean {

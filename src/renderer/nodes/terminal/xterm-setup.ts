@@ -66,6 +66,10 @@ type TakesPointer = (event: Pointer, ...rest: unknown[]) => unknown
 interface XtermCore {
   screenElement: HTMLElement
   _keyDownSeen: boolean
+  _oscLinkService: { getLinkData(id: number): { uri: string } | undefined }
+  _viewport: {
+    _scrollableElement: { _verticalScrollbar: { _sliderPointerPosition: (event: Pointer) => number } }
+  }
   _mouseService: Record<'getCoords' | 'getMouseReportCoords', TakesPointer>
   _selectionService: Record<'_getMouseEventScrollAmount', TakesPointer>
   _renderService: {
@@ -90,6 +94,21 @@ export function correctForScale(terminal: Terminal): void {
   correct(core._mouseService, 'getCoords')
   correct(core._mouseService, 'getMouseReportCoords')
   correct(core._selectionService, '_getMouseEventScrollAmount')
+  core._viewport._scrollableElement._verticalScrollbar._sliderPointerPosition = (event) =>
+    unscaled(event).clientY
+}
+
+/** The address of the OSC 8 link in a cell. xterm tells it only to the handlers of its own links. */
+export function hyperlinkAt(
+  terminal: Terminal,
+  { row, column }: { row: number; column: number },
+): string | undefined {
+  const cell = terminal.buffer.active.getLine(row)?.getCell(column) as
+    | { extended: { urlId: number } }
+    | undefined
+  return cell?.extended.urlId
+    ? coreOf(terminal)._oscLinkService.getLinkData(cell.extended.urlId)?.uri
+    : undefined
 }
 
 /**

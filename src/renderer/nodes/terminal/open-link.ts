@@ -1,0 +1,58 @@
+import type { Place } from '../../../shared/bridge/links'
+import type { SessionId } from '../../../shared/session'
+import { closeNodes } from '../../canvas/edits'
+import { tundra } from '../../state/bridge'
+import type { Section } from '../../state/commands'
+import { nodeOf } from '../../state/layout'
+import { currentTerminal, focusNode, useSelection } from '../../state/selection'
+import { sessionOf, useSessions } from '../../state/sessions'
+import { attempt } from '../../ui/notices'
+import { newTerminal } from './lifecycle'
+
+/** A server prints these when it listens on every address. Browsers refuse them. */
+const EVERY_ADDRESS = ['0.0.0.0', '[::]']
+
+/** Opens a URL that a terminal showed in the user's browser. */
+export async function openUrl(id: SessionId, text: string): Promise<void> {
+  const url = URL.parse(text)
+  if (!url) throw new Error(`${text} is not a valid address.`)
+  if (!/^(https?|mailto):$/.test(url.protocol))
+    throw new Error(`This is a ${url.protocol} link, and only http, https, mailto and file links open.`)
+  if (EVERY_ADDRESS.includes(url.hostname)) url.hostname = 'localhost'
+  await tundra.app.openLink(url.href)
+}
+
+/** An editor that ends well takes its terminal along, and the keyboard returns to where the link was. */
+function closeAfterEditing(editor: SessionId, origin: SessionId): void {
+  const stop = useSessions.subscribe(({ byId }) => {
+    const session = byId[editor]
+    if (session && session.state !== 'exited') return
+    stop()
+    if (session?.exitCode !== 0) return
+    if (useSelection.getState().focused === editor && nodeOf(origin)) focusNode(origin)
+    attempt('The editor’s terminal was not closed', () => closeNodes([editor]))
+  })
+}
+
+/** Opens a file or folder of a terminal's host in the user's editor, which may be a new terminal beside it. */
+export async function openInEditor(id: SessionId, place: Place): Promise<void> {
+  const editor = await tundra.links.edit(id, place)
+  if (!editor) return
+  // A maximised terminal would hide the new one.
+  useSelection.setState({ maximized: null })
+  focusNode(id)
+  closeAfterEditing(await newTerminal({ ...editor, host: sessionOf(id)?.host }), id)
+}
+
+export const editorCommands: Section = {
+  menu: 'Terminal',
+  commands: [
+    {
+      id: 'openFolderInEditor',
+      title: 'Open folder in editor',
+      keywords: 'code cursor zed jetbrains vim',
+      when: () => sessionOf(currentTerminal() ?? ''),
+      run: () => openInEditor(currentTerminal()!, { path: sessionOf(currentTerminal()!)!.cwd }),
+    },
+  ],
+}
