@@ -21,15 +21,6 @@ async function recordBytes(app: App, count: number, setUp = ':') {
   }
 }
 
-async function watchOpenedLinks(app: App) {
-  await app.electron.evaluate(({ shell }) => {
-    const opened: string[] = []
-    Object.assign(globalThis, { opened })
-    shell.openExternal = async (url) => void opened.push(url)
-  })
-  return () => app.electron.evaluate(() => (globalThis as unknown as { opened: string[] }).opened)
-}
-
 test('is a login shell with true colour, CJK, emoji, IME and every editing key', async ({ app }) => {
   appendFileSync(inHome(app, '.bash_profile'), 'FROM_PROFILE=yes\n')
   const terminal = await app.open()
@@ -68,7 +59,7 @@ for (const zoom of [0.5, 2]) {
   test(`at ${zoom * 100}% the pointer hits the cell under it`, async ({ app }) => {
     const terminal = await app.open()
     const { page } = app
-    const opened = await watchOpenedLinks(app)
+    const opened = await app.watchOpenedLinks()
     await terminal.run(
       String.raw`printf '\e[2J\e[22;50Hhttp://localhost:1/here\e[23;60Hleft middle corner\e[1;1H'`,
     )
@@ -245,7 +236,7 @@ test("less, htop and the user's own tmux work, and kill-server stays theirs", as
 
 test('hostile text stays text, and output can neither read the clipboard nor open files', async ({ app }) => {
   const terminal = await app.open()
-  const opened = await watchOpenedLinks(app)
+  const opened = await app.watchOpenedLinks()
   const hostile = '<img src=x onerror=alert(1)> $(touch pwned) #{pid} #(touch pwned);'
   mkdirSync(inHome(app, `${hostile}\nx`))
   await terminal.run('cd \\<*')

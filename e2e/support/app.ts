@@ -176,6 +176,16 @@ export class App {
     }, path)
   }
 
+  /** Stands in for the browser, and gives a function that returns the URLs that it was given. */
+  async watchOpenedLinks() {
+    await this.electron.evaluate(({ shell }) => {
+      const opened: string[] = []
+      Object.assign(globalThis, { opened })
+      shell.openExternal = async (url) => void opened.push(url)
+    })
+    return () => this.electron.evaluate(() => (globalThis as unknown as { opened: string[] }).opened)
+  }
+
   clipboard() {
     return this.electron.evaluate(({ clipboard }) => clipboard.readText())
   }

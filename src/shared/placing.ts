@@ -138,6 +138,9 @@ export function boxFor({ cols, rows }: TerminalSize, cell: Size): Size {
   }
 }
 
+/** What a group's label takes up on screen, above the frame. It has this size at every zoom. */
+export const GROUP_LABEL_PX = { width: 150, height: 26 }
+
 /** A group's frame. It stays within the gap, so that the neighbours of its members do not hide it. */
 export const frameAround = (members: Rect[]): Rect => grow(boundsOf(members), GAP * 0.75)
 

@@ -1,27 +1,22 @@
-import { Bot, Command, Menu, Plus, Search, Settings } from 'lucide-react'
-import type { MouseEvent, ReactNode } from 'react'
+import { Bot, Command, Plus, Search, Settings } from 'lucide-react'
+import type { ReactNode } from 'react'
 import { Canvas } from '../canvas/Canvas'
 import { CanvasControls } from '../canvas/CanvasControls'
 import { CommandButton } from '../canvas/menus'
 import { AttentionMenu } from '../features/attention/AttentionMenu'
 import { RamPill } from '../features/memory/RamPill'
 import { WorkspaceMenu } from '../features/workspaces/WorkspaceMenu'
-import { isMac, tundra } from '../state/bridge'
+import { isMac } from '../state/bridge'
 import { runCommand, shortcutOf } from '../state/commands'
-import { IconButton } from '../ui/controls'
 import { NoticeStack } from '../ui/notices'
 import { Overlays } from '../ui/overlays'
-
-function showMenu({ currentTarget }: MouseEvent): void {
-  const { left, bottom } = currentTarget.getBoundingClientRect()
-  tundra.app.showMenu({ x: Math.round(left), y: Math.round(bottom) })
-}
+import { AppMenu } from './AppMenu'
 
 function TopBar(): ReactNode {
   return (
     // A click here leaves the keyboard with the terminal.
     <header className="top-bar" data-mac={isMac || undefined} onMouseDown={(event) => event.preventDefault()}>
-      {!isMac && <IconButton icon={Menu} label="Menu" onClick={showMenu} />}
+      {!isMac && <AppMenu />}
       <WorkspaceMenu />
       <button
         className="bar-button"

@@ -9,6 +9,7 @@ import { endWheelGesture, onWheel, startBoxSelect, startPan } from './gestures'
 import { onCanvasKey, restoreKeyboardAfterMenu } from './keyboard'
 import { MapLayer } from './MapLayer'
 import { contextMenuFor, MenuEntries } from './menus'
+import { guardMiddleClickPaste, isForProgram } from './middle-button'
 import { chooseNode } from './node-kind'
 import { World } from './World'
 
@@ -18,7 +19,7 @@ const worldPoint = (event: MouseEvent): Point => toWorld(useCamera.getState().ca
 function onPointerDown(event: PointerEvent): void {
   endWheelGesture()
   if (useSelection.getState().maximized) return
-  if (event.button === 1 && !(event.target as Element).closest('[data-takes-wheel=true]')) startPan(event)
+  if (event.button === 1 && !isForProgram(event)) startPan(event)
   else if (event.button === 0 && isGround(event)) (event.shiftKey ? startBoxSelect : startPan)(event)
 }
 
@@ -40,10 +41,12 @@ export function Canvas(): ReactNode {
     measure()
     const observer = new ResizeObserver(measure)
     observer.observe(element)
-    element.addEventListener('wheel', onWheel, { capture: true, passive: false })
+    const unmounted = new AbortController()
+    element.addEventListener('wheel', onWheel, { capture: true, passive: false, signal: unmounted.signal })
+    guardMiddleClickPaste(unmounted.signal)
     return () => {
       observer.disconnect()
-      element.removeEventListener('wheel', onWheel, { capture: true })
+      unmounted.abort()
     }
   }, [])
 

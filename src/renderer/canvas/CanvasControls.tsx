@@ -11,6 +11,7 @@ import {
   toWorld,
   visibleWorld,
 } from '../../shared/geometry'
+import { isContainer } from '../../shared/node-formats'
 import type { Camera } from '../../shared/workspace'
 import { moveCamera, useCamera, worldInView } from '../state/camera'
 import { runCommand } from '../state/commands'
@@ -25,6 +26,33 @@ import { kindOf } from './node-kind'
 
 const SIZE = { width: 168, height: 108 }
 const PADDING = 8
+
+/** Where each floating control is, measured from the canvas's bottom right corner, as in canvas.css. */
+const CONTROLS_PX = {
+  zoom: { right: 12, bottom: 12, width: 168, height: 32 },
+  minimap: { right: 12, bottom: 50, ...SIZE },
+  // It is centred in the window, or at its left, and is given the whole width.
+  hint: { right: 0, bottom: 12, width: 100_000, height: 34 },
+}
+
+/**
+ * A control hides while it would cover the terminal or note that the user works in. The minimap also fades while
+ * it covers any node when all of them are in view anyway.
+ */
+function useInTheWay(control: keyof typeof CONTROLS_PX): 'hides' | 'fades' | undefined {
+  const inUse = useSelection(({ focused, editing }) => editing ?? focused)
+  const node = useLayout(({ nodes }) => nodes[inUse ?? ''])
+  const items = useLayout(shownNodes)
+  return useCamera(({ camera, viewport }) => {
+    const { right, bottom, width, height } = CONTROLS_PX[control]
+    const box = { x: viewport.width - right - width, y: viewport.height - bottom - height, width, height }
+    const isCovered = (rect: Rect): boolean => overlaps(toScreen(camera, rect), box)
+    if (node && !isContainer(node) && isCovered(node)) return 'hides'
+    const view = visibleWorld(camera, viewport)
+    const isNeedless = control === 'minimap' && items.every((item) => contains(view, item))
+    return isNeedless && items.some(isCovered) ? 'fades' : undefined
+  })
+}
 
 /** The minimap's own camera is frozen during a drag, or the minimap would rescale under the pointer. */
 let frozenOverview: Camera | null = null
@@ -94,35 +122,11 @@ function Minimap(): ReactNode {
     <canvas
       ref={useDrawing(drawing)}
       className="minimap surface"
+      data-in-the-way={useInTheWay('minimap')}
       role="img"
       aria-label="Minimap"
       onPointerDown={startSteering}
     />
-  )
-}
-
-/** The distance from the canvas's bottom right corner to the minimap's top left. */
-const CORNER_PX = { width: 180, height: 158 }
-
-/** The minimap fades while it covers the focused node, or covers any node when all of them are in view anyway. */
-function Corner({ children }: { children: ReactNode }): ReactNode {
-  const focused = useSelection((state) => state.focused)
-  const node = useLayout(({ nodes }) => nodes[focused ?? ''])
-  const items = useLayout(shownNodes)
-  const isInTheWay = useCamera(({ camera, viewport }) => {
-    const corner = {
-      x: viewport.width - CORNER_PX.width,
-      y: viewport.height - CORNER_PX.height,
-      ...CORNER_PX,
-    }
-    const isCovered = (rect: Rect): boolean => overlaps(toScreen(camera, rect), corner)
-    const view = visibleWorld(camera, viewport)
-    return (node && isCovered(node)) || (items.every((item) => contains(view, item)) && items.some(isCovered))
-  })
-  return (
-    <div className="canvas-corner" data-in-the-way={isInTheWay || undefined}>
-      {children}
-    </div>
   )
 }
 
@@ -155,7 +159,7 @@ function BroadcastBanner(): ReactNode {
 
 function Hint({ isEmpty }: { isEmpty: boolean }): ReactNode {
   return (
-    <p className={isEmpty ? 'hint empty' : 'hint surface'}>
+    <p className={isEmpty ? 'hint empty' : 'hint surface'} data-in-the-way={useInTheWay('hint')}>
       <span>Double-click the canvas for a terminal</span>
       {!isEmpty && <span>Drag it to pan</span>}
       <span>
@@ -171,22 +175,23 @@ export function CanvasControls({ isFirstRun }: { isFirstRun: boolean }): ReactNo
   const showsHeat = useSelection((state) => state.showsHeat)
   const showsMinimap = useSelection((state) => state.showsMinimap)
   const isMaximized = useSelection(({ maximized }) => maximized !== null)
+  const zoomInTheWay = useInTheWay('zoom')
   return (
     <aside aria-label="Canvas controls" onMouseDown={(event) => event.preventDefault()}>
       <BroadcastBanner />
       {!isMaximized && (
         <>
           {(nodeCount === 0 || (isFirstRun && nodeCount === 1)) && <Hint isEmpty={nodeCount === 0} />}
-          <Corner>
+          <div className="canvas-corner">
             {showsMinimap && nodeCount > 1 && <Minimap />}
-            <div className="zoom-controls surface">
+            <div className="zoom-controls surface" data-in-the-way={zoomInTheWay}>
               <CommandButton id="zoomOut" icon={Minus} />
               <ZoomLevel />
               <CommandButton id="zoomIn" icon={Plus} />
               <CommandButton id="zoomToFit" icon={Scan} />
               <CommandButton id="heat" icon={Flame} aria-pressed={showsHeat} />
             </div>
-          </Corner>
+          </div>
         </>
       )}
     </aside>

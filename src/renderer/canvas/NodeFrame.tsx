@@ -6,9 +6,11 @@ import { select, useSelection } from '../state/selection'
 import { startResize } from './gestures'
 import { kindOf } from './node-kind'
 
+/** The corners come last, so that they lie over the ends of the edges. */
 const EDGES = [-1, 0, 1]
   .flatMap((x) => [-1, 0, 1].map((y) => ({ x, y })))
   .filter(({ x, y }) => x !== 0 || y !== 0)
+  .sort((a, b) => Math.abs(a.x * a.y) - Math.abs(b.x * b.y))
 
 function ResizeHandles({ id }: { id: string }): ReactNode {
   return EDGES.map((edge) => (
@@ -59,8 +61,9 @@ export function NodeFrame({ node, isDetailed, children, ...rest }: Props): React
       }
       {...rest}
     >
-      {children}
+      {/* The contents come last, so that a handle never takes the pointer from a scrollbar or text. */}
       {(isDetailed || isHovered || isSelected) && !isMaximized && <ResizeHandles id={id} />}
+      {children}
     </div>
   )
 }

@@ -1,7 +1,7 @@
-import { boundsOf, grow, type Point, type Size } from '../../shared/geometry'
+import { boundsOf, fitting, grow, type Point, type Rect, type Size } from '../../shared/geometry'
 import { applyToNodes, type CanvasNode, nodesIn, patchOf, removalOf } from '../../shared/layout'
 import { type Color, isContainer, requireNodesFit } from '../../shared/node-formats'
-import { frameAround, freePlace, GAP, placeFor, tidied } from '../../shared/placing'
+import { frameAround, freePlace, GAP, GROUP_LABEL_PX, placeFor, tidied } from '../../shared/placing'
 import { useCamera, worldInView } from '../state/camera'
 import { activeWorkspace, edit, frontZ, nodeOf, shownNodes, useLayout } from '../state/layout'
 import { focusNode, membersOf, select, selectedNodes, useSelection, withMembers } from '../state/selection'
@@ -80,29 +80,44 @@ export function colorSelection(color: Color | null): void {
   edit(patchOf(selectedNodes().map((node) => ({ ...node, color }))))
 }
 
+/** The room that a node needs at this zoom. A group needs it for its label too. */
+function roomFor(node: CanvasNode, zoom: number): Rect {
+  if (!isContainer(node)) return node
+  const label = Math.ceil(GROUP_LABEL_PX.height / zoom)
+  const width = Math.max(node.width, Math.ceil(GROUP_LABEL_PX.width / zoom))
+  return grow({ x: node.x, y: node.y - label, width, height: node.height + label }, GAP)
+}
+
+const movedBy = (nodes: CanvasNode[], x: number, y: number): CanvasNode[] =>
+  nodes.map((node) => ({ ...node, x: node.x + x, y: node.y + y }))
+
 /** Lays the nodes out in a grid. A group moves as one, with its members. */
-function tidyNodes(nodes: CanvasNode[]): CanvasNode[] {
+function tidyNodes(nodes: CanvasNode[], zoom: number): CanvasNode[] {
   const inner = new Set(nodes.flatMap((node) => membersOf(node)))
-  const outer = nodes.filter((node) => !inner.has(node))
-  // The extra room is for a group's label.
-  const boxes = outer.map((node) => ({ ...(isContainer(node) ? grow(node, GAP) : node), node }))
+  const boxes = nodes.filter((node) => !inner.has(node)).map((node) => ({ ...roomFor(node, zoom), node }))
   return tidied(boxes, useCamera.getState().viewport).flatMap(({ x, y, node }) => {
-    const inset = isContainer(node) ? GAP : 0
-    return withMembers([node]).map((moved) => ({
-      ...moved,
-      x: moved.x + x + inset - node.x,
-      y: moved.y + y + inset - node.y,
-    }))
+    const from = roomFor(node, zoom)
+    return movedBy(withMembers([node]), x - from.x, y - from.y)
   })
 }
 
 /** Moves the nodes as one, as little as it takes to be clear of the others. */
-function clearOf(others: CanvasNode[], nodes: CanvasNode[]): CanvasNode[] {
-  const bounds = boundsOf(nodes)
+function clearOf(others: CanvasNode[], nodes: CanvasNode[], zoom: number): CanvasNode[] {
+  const bounds = boundsOf(nodes.map((node) => roomFor(node, zoom)))
   const taken = others.filter((node) => !isContainer(node))
-  const groups = others.filter(isContainer)
+  const groups = others.filter(isContainer).map((node) => roomFor(node, zoom))
   const { x, y } = freePlace(bounds, taken, worldInView(), groups)
-  return nodes.map((node) => ({ ...node, x: node.x + x - bounds.x, y: node.y + y - bounds.y }))
+  return movedBy(nodes, x - bounds.x, y - bounds.y)
+}
+
+/** The zoom at which the tidied nodes fit in the window. Room for labels lowers it, and then they need more room. */
+function zoomAfterTidying(nodes: CanvasNode[]): number {
+  let zoom = 1
+  for (;;) {
+    const fitted = fitting(boundsOf(tidyNodes(nodes, zoom)), useCamera.getState().viewport).zoom
+    if (fitted >= zoom || !nodes.some(isContainer)) return zoom
+    zoom = fitted * 0.95
+  }
 }
 
 /** Tidies the inside of one selected group, or several selected nodes, or else everything. */
@@ -112,11 +127,11 @@ export function tidy(): void {
   const nodes = group ? membersOf(group) : selected.length > 1 ? selected : shownNodes()
   if (nodes.length === 0) return
   const moving = new Set([group, ...withMembers(nodes)])
-  const moved = clearOf(
-    shownNodes().filter((node) => !moving.has(node)),
-    tidyNodes(nodes),
-  )
-  edit(patchOf(group ? [...moved, { ...group, ...frameAround(moved) }] : moved))
+  const zoom = selected.length < 2 ? zoomAfterTidying(nodes) : useCamera.getState().camera.zoom
+  const others = shownNodes().filter((node) => !moving.has(node))
+  const moved = clearOf(others, tidyNodes(nodes, zoom), zoom)
+  const frame = frameAround(moved.map((node) => roomFor(node, zoom)))
+  edit(patchOf(group ? [...moved, { ...group, ...frame }] : moved))
   if (selected.length < 2) zoomToFit(moved)
   else panTo(boundsOf(moved))
 }

@@ -18,7 +18,8 @@ import { beginGesture, edit, endGesture, frontZ, nodeOf, shownNodes } from '../s
 import { select, selectedNodes, useSelection, withMembers } from '../state/selection'
 import { chooseNode, kindOf } from './node-kind'
 
-const THRESHOLD_PX = 3
+/** A press that moves this far is a drag. */
+export const THRESHOLD_PX = 3
 
 interface DragSteps {
   start?(): void

@@ -4,7 +4,7 @@ import { useShallow } from 'zustand/react/shallow'
 import { centerOf, overlaps, type Point, toScreen } from '../../../shared/geometry'
 import { formatBytes } from '../../../shared/memory'
 import { isContainer, sessionsAmong } from '../../../shared/node-formats'
-import { frameAround } from '../../../shared/placing'
+import { frameAround, GROUP_LABEL_PX } from '../../../shared/placing'
 import { useDetail } from '../../canvas/detail'
 import { cornerRadius, drawBox } from '../../canvas/drawing'
 import { addAndEdit, newBox } from '../../canvas/edits'
@@ -21,8 +21,6 @@ import { IconButton, InlineName } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 
 const EMPTY_GROUP = { width: 760, height: 560 }
-/** What the label takes up on screen, above the frame. */
-const LABEL_PX = { width: 150, height: 26 }
 
 /** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
 function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
@@ -31,7 +29,7 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   const terminals = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))
   const bytes = useMemory(({ sizes }) => terminals.reduce((sum, terminal) => sum + (sizes[terminal] ?? 0), 0))
   const zoom = useDetail((state) => state.zoom)
-  const [width, height] = [LABEL_PX.width / zoom, LABEL_PX.height / zoom]
+  const [width, height] = [GROUP_LABEL_PX.width / zoom, GROUP_LABEL_PX.height / zoom]
   const above = { x: node.x, y: node.y - height, width, height }
   const isCramped = useLayout((state) =>
     shownNodes(state).some((other) => !isContainer(other) && overlaps(other, above)),
