@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { appendFileSync, existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { installStandIns, writeFiles } from '../src/main/testing/stand-in-editors'
 import { startSshd } from '../src/core/testing/sshd'
-import { type App, expect, test } from './support/app'
+import { type App, DISPLAY, expect, test } from './support/app'
 import type { Terminal } from './support/terminal'
 
 async function clickLink({ page }: App, terminal: Terminal, column: number, row: number) {
@@ -21,11 +21,13 @@ async function drop({ page }: App, terminal: Terminal, path: string) {
     await devTools.send('Input.dispatchDragEvent', { type, ...(await terminal.cell(10, 10)), data })
 }
 
-const copyImage = ({ electron }: App) =>
-  electron.evaluate(async ({ clipboard, ClipboardItem }, bytes) => {
-    const image = new Blob([Uint8Array.from(bytes)], { type: 'image/png' })
-    await clipboard.write([new ClipboardItem({ 'image/png': image })])
-  }, Array.from(readFileSync('assets/icon.png')))
+function copyImage({ sandbox }: App) {
+  const options = { env: { ...sandbox.env, ...DISPLAY }, stdio: 'ignore' } as const
+  const picture = resolve('assets/icon.png')
+  if (process.platform === 'linux')
+    execFileSync('xclip', ['-selection', 'clipboard', '-t', 'image/png', picture], options)
+  else execFileSync('osascript', ['-e', `set the clipboard to (read "${picture}" as «class PNGf»)`], options)
+}
 
 test('Ctrl+click opens URLs and paths at their line, and a plain click opens nothing', async ({ app, sandbox }) => {
   const editors = installStandIns(sandbox.home, ['code'])
@@ -117,7 +119,7 @@ test('$EDITOR opens beside the terminal and leaves with the editor; a pasted ima
   await expect(app.terminals).toHaveCount(1)
   await expect(terminal.node).toHaveAttribute('data-focused')
 
-  await copyImage(app)
+  copyImage(app)
   for (const paste of [() => app.shortcut('V'), () => app.page.keyboard.press('Shift+Insert')]) {
     await app.page.keyboard.insertText('clear; head -c 4 ')
     await paste()
@@ -151,7 +153,7 @@ test('a remote terminal’s files are uploaded first, with progress, a limit and
 
   // Each chunk now waits on the host, as it would on a slow link.
   sshd.configure({ prelude: 'until [ -e go ]; do sleep 0.05; done' })
-  await copyImage(app)
+  copyImage(app)
   await app.shortcut('V')
   await expect(remote.node.getByRole('progressbar', { name: 'Uploading image.png to box' })).toBeVisible()
   await expect.poll(uploaded).toHaveLength(2)

@@ -1,4 +1,4 @@
-import { execFile, spawn } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { promisify } from 'node:util'
 import type { Point } from '../src/shared/geometry'
 import { type App, DISPLAY, expect, test } from './support/app'
@@ -28,8 +28,8 @@ test('the middle button pans anywhere, and pastes only on a click in the termina
   const terminal = await app.newTerminal()
   const pointer = await realPointer(app)
   const env = { ...sandbox.env, ...DISPLAY }
-  spawn('xclip', ['-selection', 'primary'], { env, stdio: ['pipe', 'ignore', 'ignore'] }).stdin.end('PRIMARY')
-  await expect.poll(() => app.electron.evaluate(({ clipboard }) => clipboard.selection.readText())).toBe('PRIMARY')
+  execFileSync('xclip', ['-selection', 'primary'], { env, input: 'PRIMARY', stdio: ['pipe', 'ignore', 'ignore'] })
+  await expect(() => expect(execFileSync('xclip', ['-o'], { env, encoding: 'utf8' })).toBe('PRIMARY')).toPass()
 
   for (const from of [() => ({ x: 300, y: 700 }), () => other.cell(10, 10), () => terminal.cell(10, 10)]) {
     const { y } = await app.camera()

@@ -45,10 +45,7 @@ export function desktopHandlers({
       cancelQuit,
       openLink: (url) => shell.openExternal(url),
       readClipboard: async () => clipboard.readText(),
-      async readClipboardImage() {
-        const item = (await clipboard.read()).find(({ types }) => types.includes('image/png'))
-        return item ? new Uint8Array(await (await item.getType('image/png')).arrayBuffer()) : null
-      },
+      paste: () => window.webContents.paste(),
       writeClipboard: async (text) => clipboard.writeText(text),
       setMenu: (items) => installMenu(window, items, events.app.onMenuCommand),
       showMenu: (point) => Menu.getApplicationMenu()?.popup({ window, ...point }),

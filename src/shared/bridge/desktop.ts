@@ -26,8 +26,8 @@ export const desktopContract = {
       z.url({ protocol: /^(https?|mailto)$/, error: 'only http, https and mailto links open' }),
     ).returns(),
     readClipboard: call().returns<string>(),
-    /** As a PNG. `null` if the clipboard holds no image. */
-    readClipboardImage: call().returns<Uint8Array<ArrayBuffer> | null>(),
+    /** Raises a paste event where the keyboard is, which also carries the clipboard's images and files. */
+    paste: message(),
     writeClipboard: call(z.string().max(MAX_INPUT_BYTES)).returns(),
     setMenu: message(z.array(menuItem).max(500)),
     showMenu: message(z.object({ x: z.int(), y: z.int() })),

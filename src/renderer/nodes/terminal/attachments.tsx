@@ -102,13 +102,6 @@ export function pasteTransfer(id: SessionId, transfer: DataTransfer, isDrop = fa
   pasteFiles(id, files, folder?.getAsFile() ?? undefined)
 }
 
-export async function pasteClipboard(id: SessionId): Promise<void> {
-  const text = await tundra.app.readClipboard()
-  const image = text ? null : await tundra.app.readClipboardImage()
-  if (image) pasteFiles(id, [new File([image], 'image.png')])
-  else pasteInto(id, text)
-}
-
 /** The uploads to a terminal that are under way. */
 export function Uploads({ id }: { id: SessionId }): ReactNode {
   const uploads = useUploads((state) => state.uploads).filter((upload) => upload.id === id)

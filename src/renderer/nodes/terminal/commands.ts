@@ -13,7 +13,6 @@ import {
 import { canPause, canWake, hasProcess, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
 import { count } from '../../ui/words'
-import { pasteClipboard } from './attachments'
 import { toggleMaximized } from './TitleBar'
 import { Viewer, viewerOf } from './viewer'
 
@@ -56,8 +55,8 @@ export const terminalCommands: Section[] = [
         keys: 'Mod+V',
         when: viewer,
         run() {
-          viewer()!.xterm.scrollToBottom()
-          return pasteClipboard(useSelection.getState().focused!)
+          viewer()!.xterm.focus()
+ tundra.app.paste()
         },
       },
       {
