@@ -29,7 +29,10 @@ function copyImage({ sandbox }: App) {
   else execFileSync('osascript', ['-e', `set the clipboard to (read "${picture}" as «class PNGf»)`], options)
 }
 
-test('Ctrl+click opens URLs and paths at their line, and a plain click opens nothing', async ({ app, sandbox }) => {
+test('Ctrl+click opens URLs and paths at their line, and a plain click opens nothing', async ({
+  app,
+  sandbox,
+}) => {
   const editors = installStandIns(sandbox.home, ['code'])
   const project = join(sandbox.home, 'project')
   const wrapped = `${'長'.repeat(45)}/my file.ts`
@@ -173,6 +176,8 @@ test('a remote terminal’s files are uploaded first, with progress, a limit and
   await remote.run('clear; echo go:$((6*7))')
   await remote.expectText(/^go:42/)
   await clickLink(app, remote, 0, 0)
-  await expect.poll(editors.calls).toEqual([['code', '--remote', 'ssh-remote+box', '--goto', `${sshd.home}/go:42`]])
+  await expect
+    .poll(editors.calls)
+    .toEqual([['code', '--remote', 'ssh-remote+box', '--goto', `${sshd.home}/go:42`]])
   sshd.stop()
 })

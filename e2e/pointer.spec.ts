@@ -5,9 +5,15 @@ import { type App, DISPLAY, expect, test } from './support/app'
 
 /** Real input through the X server. Chromium pastes the primary selection for no other kind. */
 async function realPointer({ electron, sandbox }: App) {
-  const origin = await electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.getContentBounds())
-  const xdotool = (...args: string[]) => promisify(execFile)('xdotool', args, { env: { ...sandbox.env, ...DISPLAY } })
-  const to = ({ x, y }: Point) => ['mousemove', ...[origin.x + x, origin.y + y].map((at) => String(Math.round(at)))]
+  const origin = await electron.evaluate(({ BrowserWindow }) =>
+    BrowserWindow.getAllWindows()[0]!.getContentBounds(),
+  )
+  const xdotool = (...args: string[]) =>
+    promisify(execFile)('xdotool', args, { env: { ...sandbox.env, ...DISPLAY } })
+  const to = ({ x, y }: Point) => [
+    'mousemove',
+    ...[origin.x + x, origin.y + y].map((at) => String(Math.round(at))),
+  ]
   return {
     xdotool,
     click: (at: Point, button: number) => xdotool(...to(at), 'click', String(button)),
@@ -28,15 +34,22 @@ test('the middle button pans anywhere, and pastes only on a click in the termina
   const terminal = await app.newTerminal()
   const pointer = await realPointer(app)
   const env = { ...sandbox.env, ...DISPLAY }
-  execFileSync('xclip', ['-selection', 'primary'], { env, input: 'PRIMARY', stdio: ['pipe', 'ignore', 'ignore'] })
-  await expect(() => expect(execFileSync('xclip', ['-o'], { env, encoding: 'utf8' })).toBe('PRIMARY')).toPass()
+  execFileSync('xclip', ['-selection', 'primary'], {
+    env,
+    input: 'PRIMARY',
+    stdio: ['pipe', 'ignore', 'ignore'],
+  })
+  await expect(() =>
+    expect(execFileSync('xclip', ['-o'], { env, encoding: 'utf8' })).toBe('PRIMARY'),
+  ).toPass()
 
   for (const from of [() => ({ x: 300, y: 700 }), () => other.cell(10, 10), () => terminal.cell(10, 10)]) {
     const { y } = await app.camera()
     await pointer.drag(await from(), { x: 0, y: 20 }, 2)
     await expect.poll(async () => (await app.camera()).y).toBe(y + 20)
   }
-  for (const at of [{ x: 300, y: 750 }, { x: 700, y: 15 }, await other.cell(10, 10)]) await pointer.click(at, 2)
+  for (const at of [{ x: 300, y: 750 }, { x: 700, y: 15 }, await other.cell(10, 10)])
+    await pointer.click(at, 2)
   await pointer.click(await terminal.cell(10, 10), 2)
   await terminal.expectText('PRIMARY')
   await app.page.keyboard.type('.')
@@ -54,7 +67,9 @@ test('the middle button pans anywhere, and pastes only on a click in the termina
   await expect.poll(urls).toEqual(['http://localhost:5002/'])
 })
 
-test('at 50% the wheel scrolls up to a terminal’s edges, and the scrollbar follows the pointer', async ({ app }) => {
+test('at 50% the wheel scrolls up to a terminal’s edges, and the scrollbar follows the pointer', async ({
+  app,
+}) => {
   const terminal = await app.open()
   const { page } = app
   await terminal.run('clear; seq 200')
@@ -93,8 +108,14 @@ test('no control covers the terminal in use, tidying leaves room for labels, and
   for (const control of controls) await expect(control).toBeVisible()
 
   const groups = Array.from({ length: 9 }, (_, at) => ({
-    ...{ id: `group-${at}`, kind: 'group', workspace: 'main', name: `Group ${at}` },
-    ...{ x: 3000 + at * 1500, y: 0, width: 1400, height: 950 },
+    id: `group-${at}`,
+    kind: 'group',
+    workspace: 'main',
+    name: `Group ${at}`,
+    x: 3000 + at * 1500,
+    y: 0,
+    width: 1400,
+    height: 950,
   }))
   const nodes = Object.fromEntries(groups.map((group) => [group.id, group]))
   await page.evaluate((patch) => window.tundra.workspaces.patch(patch as never), { nodes })
@@ -109,10 +130,15 @@ test('no control covers the terminal in use, tidying leaves room for labels, and
   await app.settled()
   await page.screenshot({ path: '/tmp/links-shots/tidy.png' }) //SHOT
   const covered = await page.evaluate(() => {
-    const boxes = (selector: string) => [...document.querySelectorAll(selector)].map((each) => each.getBoundingClientRect())
+    const boxes = (selector: string) =>
+      [...document.querySelectorAll(selector)].map((each) => each.getBoundingClientRect())
     return boxes('.group-label').filter((label) =>
       boxes('.node').some(
-        (node) => label.left < node.right && node.left < label.right && label.top < node.bottom && node.top < label.bottom,
+        (node) =>
+          label.left < node.right &&
+          node.left < label.right &&
+          label.top < node.bottom &&
+          node.top < label.bottom,
       ),
     ).length
   })

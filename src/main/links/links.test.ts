@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process'
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
@@ -36,7 +44,10 @@ test('paths are found from the terminal’s folder, and git’s from the top of 
     expect(await find(guess)).toBeUndefined()
 })
 
-test('each editor gets the path as one argument, and the file is never run', async ({ installation, sandbox }) => {
+test('each editor gets the path as one argument, and the file is never run', async ({
+  installation,
+  sandbox,
+}) => {
   const { home } = sandbox
   const name = `--x "it's" $(touch pwned) \`touch pwned\`;.sh`
   const path = join(home, name)
@@ -85,7 +96,10 @@ test('a remote file opens in that host’s editor, which is never the system’s
 })
 
 test('on macOS an editor is also found in its app, and the zed of ZFS is never taken', () => {
-  const paths = possiblePaths(WINDOW_EDITORS.zed, ['/usr/sbin', '/bin'], { platform: 'darwin', home: '/Users/a' })
+  const paths = possiblePaths(WINDOW_EDITORS.zed, ['/usr/sbin', '/bin'], {
+    platform: 'darwin',
+    home: '/Users/a',
+  })
   expect(paths).toEqual(expect.arrayContaining(['/bin/zed', '/Applications/Zed.app/Contents/MacOS/cli']))
   expect(paths).not.toContain('/usr/sbin/zed')
 })

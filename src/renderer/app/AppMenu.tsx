@@ -22,7 +22,12 @@ function Submenus(): ReactNode {
           <ChevronRight className="muted" aria-hidden />
         </DropdownMenu.SubTrigger>
         <DropdownMenu.Portal>
-          <DropdownMenu.SubContent className="surface menu" sideOffset={4} alignOffset={-5} collisionPadding={8}>
+          <DropdownMenu.SubContent
+            className="surface menu"
+            sideOffset={4}
+            alignOffset={-5}
+            collisionPadding={8}
+          >
             <MenuEntries parts={DropdownMenu} entries={entries} />
           </DropdownMenu.SubContent>
         </DropdownMenu.Portal>

@@ -18,7 +18,8 @@ export function guardMiddleClickPaste(signal: AbortSignal): void {
   addEventListener(
     'pointerdown',
     (event) => {
-      const mayPaste = event.button === 1 && (event.target as Element).closest(TAKES_PASTE) && !isForProgram(event)
+      const mayPaste =
+        event.button === 1 && (event.target as Element).closest(TAKES_PASTE) && !isForProgram(event)
       press = mayPaste ? event : null
     },
     options,

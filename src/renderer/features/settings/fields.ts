@@ -24,7 +24,7 @@ const EDITORS = {
   cursor: 'Cursor',
   zed: 'Zed',
   jetbrains: 'JetBrains',
-  terminal: '$EDITOR in a terminal',
+  terminal: '$EDITOR',
 }
 
 export const FIELD_GROUPS: Record<string, Field[]> = {

@@ -56,7 +56,7 @@ export const terminalCommands: Section[] = [
         when: viewer,
         run() {
           viewer()!.xterm.focus()
- tundra.app.paste()
+          tundra.app.paste()
         },
       },
       {

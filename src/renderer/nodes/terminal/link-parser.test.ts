@@ -11,7 +11,13 @@ function opened(text: string, index: number, file: string, neighbours?: Neighbou
   return link && { line: link.line, column: link.column }
 }
 
-const DIFF = ['diff --git a/src/x.ts b/src/x.ts', 'index 1..2', '--- a/src/x.ts', '+++ b/src/x.ts', '@@ -9,3 +12,4 @@']
+const DIFF = [
+  'diff --git a/src/x.ts b/src/x.ts',
+  'index 1..2',
+  '--- a/src/x.ts',
+  '+++ b/src/x.ts',
+  '@@ -9,3 +12,4 @@',
+]
 
 test.each([
   ['src/x.ts:12:5 - error TS2322', 'src/x.ts', 12, 5],
@@ -52,13 +58,25 @@ test.each([
 })
 
 test('a file link is a path, with its position', () => {
-  expect(targetOf('file://box/a%20b/%E6%97%A5.ts#L3')).toMatchObject({ machine: 'box', path: '/a b/日.ts', line: 3 })
+  expect(targetOf('file://box/a%20b/%E6%97%A5.ts#L3')).toMatchObject({
+    machine: 'box',
+    path: '/a b/日.ts',
+    line: 3,
+  })
   expect(targetOf('file:///100%.js:12:5')).toMatchObject({ path: '/100%.js', line: 12, column: 5 })
-  expect(targetOf('vscode://file/a.ts:1:2')).toMatchObject({ kind: 'path', path: '/a.ts', line: 1, column: 2 })
+  expect(targetOf('vscode://file/a.ts:1:2')).toMatchObject({
+    kind: 'path',
+    path: '/a.ts',
+    line: 1,
+    column: 2,
+  })
 })
 
 const word = fc.stringMatching(/^[a-z]{2,6}$/)
-const namePart = fc.oneof(word, fc.constantFrom('my file', '日本語', '-rf', "it's", '$(x)', '[id]', '🙂', 'é'))
+const namePart = fc.oneof(
+  word,
+  fc.constantFrom('my file', '日本語', '-rf', "it's", '$(x)', '[id]', '🙂', 'é'),
+)
 const anyPath = fc.array(namePart, { minLength: 1, maxLength: 4 }).map((parts) => `${parts.join('/')}.ts`)
 const FORMS = [
   (path: string, line: number) => `${path}:${line}:5`,
@@ -98,8 +116,24 @@ test('a click on any cell of any path, however it wraps, finds the path and its 
   ))
 
 test('any text gives only links that hold the pointer, and guesses that the service accepts', () => {
-  const pieces = ['http://', 'file:///', 'a/', ':0', ':12', '(', ')', ' ', '\\', '\\000', '%00', '"', '@@ -1 +2 @@']
-  const anyText = fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ unit: 'binary' })), { size: 'medium' })
+  const pieces = [
+    'http://',
+    'file:///',
+    'a/',
+    ':0',
+    ':12',
+    '(',
+    ')',
+    ' ',
+    '\\',
+    '\\000',
+    '%00',
+    '"',
+    '@@ -1 +2 @@',
+  ]
+  const anyText = fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ unit: 'binary' })), {
+    size: 'medium',
+  })
   fc.assert(
     fc.property(anyText, fc.nat(), (parts, seed) => {
       const text = `${parts.join('')}x`
