@@ -62,7 +62,6 @@ test('Ctrl+click opens URLs and paths at their line, and a plain click opens not
   await expect(terminal.node.locator('.link-target')).toHaveText(`${project}/src/x.ts:12:5`)
   const underline = (await terminal.node.locator('.link-underline').boundingBox())!
   expect(underline.x).toBeCloseTo((await terminal.cell(10.5, 5)).x, 0)
-  await page.screenshot({ path: '/tmp/links-shots/hover.png' }) //SHOT
   await page.keyboard.up('ControlOrMeta')
   await expect(terminal.node.locator('.link-target')).toBeHidden()
 
@@ -99,9 +98,6 @@ test('Ctrl+click opens URLs and paths at their line, and a plain click opens not
     .poll(() => readFileSync(join(project, 'got'), 'utf8').replaceAll('\x1b', ''))
     .toMatch(/^\[<\d+;60;1M\[<\d+;60;1m$/)
   expect([project, sandbox.home].some((folder) => existsSync(join(folder, 'pwned')))).toBe(false)
-  await app.command('Settings') //SHOT
-  await page.getByLabel('Editor’s program').scrollIntoViewIfNeeded() //SHOT
-  await page.screenshot({ path: '/tmp/links-shots/settings.png' }) //SHOT
 })
 
 test('$EDITOR opens beside the terminal and leaves with the editor; a pasted image gives a path', async ({
@@ -160,7 +156,6 @@ test('a remote terminal’s files are uploaded first, with progress, a limit and
   await app.shortcut('V')
   await expect(remote.node.getByRole('progressbar', { name: 'Uploading image.png to box' })).toBeVisible()
   await expect.poll(uploaded).toHaveLength(2)
-  await page.screenshot({ path: '/tmp/links-shots/upload.png' }) //SHOT
   await remote.node.getByRole('button', { name: 'Cancel' }).click()
   await expect(remote.node.getByRole('progressbar')).toBeHidden()
   writeFileSync(join(sshd.home, 'go'), '')

@@ -103,7 +103,6 @@ test('no control covers the terminal in use, tidying leaves room for labels, and
   await app.pan(x + width - corner.x - corner.width, y + height - corner.y - corner.height)
   await terminal.focus()
   for (const control of controls) await expect(control).toBeHidden()
-  await page.screenshot({ path: '/tmp/links-shots/corner.png' }) //SHOT
   await page.mouse.click(3, 300)
   for (const control of controls) await expect(control).toBeVisible()
 
@@ -124,11 +123,9 @@ test('no control covers the terminal in use, tidying leaves room for labels, and
   await page.getByRole('menuitem', { name: 'Arrange' }).click()
   for (const menu of await page.getByRole('menu').all())
     await expect(menu).toHaveCSS('background-color', /^rgb\(\d\d, \d\d, \d\d\)$/)
-  await page.screenshot({ path: '/tmp/links-shots/menu.png' }) //SHOT
   await page.getByRole('menuitem', { name: /^Tidy/ }).click()
   await expect.poll(async () => (await app.camera()).zoom).toBeLessThan(0.3)
   await app.settled()
-  await page.screenshot({ path: '/tmp/links-shots/tidy.png' }) //SHOT
   const covered = await page.evaluate(() => {
     const boxes = (selector: string) =>
       [...document.querySelectorAll(selector)].map((each) => each.getBoundingClientRect())

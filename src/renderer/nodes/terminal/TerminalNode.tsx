@@ -59,6 +59,8 @@ function LiveTerminal({ id }: { id: SessionId }): ReactNode {
         event.preventDefault()
         event.stopPropagation()
       }}
+      // On Linux, xterm takes the keyboard on a middle click, to be ready for a paste.
+      onAuxClickCapture={(event) => isFocused || event.stopPropagation()}
       onWheel={({ target, currentTarget, nativeEvent }) => {
         // The padding around the text scrolls it too.
         if (target === currentTarget)

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import { join as shellJoin } from 'shlex'
 import { create } from 'zustand'
-import { MAX_ATTACHMENT_MIB, MAX_CHUNK_BYTES } from '../../../shared/bridge/links'
+import { MAX_CHUNK_BYTES } from '../../../shared/bridge/links'
 import { formatBytes } from '../../../shared/memory'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
@@ -12,6 +12,8 @@ import { pasteInto, recipients } from './typing'
 /** Chunks start small and grow while they are quick, so that the bar moves on a slow link too. */
 const FIRST_CHUNK_BYTES = 128 * 1024
 const QUICK_CHUNK_MS = 700
+/** A smaller size would read "0.0 MB". */
+const SHOWN_SIZE_BYTES = 100 * 1024
 
 interface Upload {
   id: SessionId
@@ -120,7 +122,8 @@ export function Uploads({ id }: { id: SessionId }): ReactNode {
             </button>
             <progress aria-label={title} value={sent} max={size || 1} />
             <span className="muted figure">
-              {formatBytes(sent)} of {formatBytes(size)} · at most {MAX_ATTACHMENT_MIB} MiB a file
+              {Math.floor((sent / (size || 1)) * 100)}%
+              {size >= SHOWN_SIZE_BYTES && ` of ${formatBytes(size)}`}
             </span>
           </div>
         ))}
