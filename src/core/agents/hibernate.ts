@@ -5,7 +5,8 @@ import { treesOf } from '../processes/ownership'
 import { type ProcessInfo, readVariable } from '../processes/process-table'
 import { survivors } from '../processes/terminate'
 import { poll } from '../scheduling/poll'
-import { printable, withoutTrailingBlanks } from '../tmux/snapshot'
+import { printable } from '../tmux/captured-rows'
+import { withoutTrailingBlanks } from '../tmux/snapshot'
 import { flagAmong } from './adapters/adapter'
 import { type Agent, readAgent } from './agent'
 import { repeatsBareWorktree, writeResumePlan } from './resume'
@@ -110,7 +111,7 @@ const RESET_MODES =
 /** Bytes that put the CLI's last screen in place of whatever it prints as it quits. */
 async function takePicture(session: LiveSession): Promise<string> {
   const { rows } = await readInputScreen(session)
-  const text = withoutTrailingBlanks(printable(rows.join('\n')))
+  const text = withoutTrailingBlanks(printable(rows.join('\r\n')))
   const start = session.pane.alternateScreen ? '\x1b[?1049l\r' : '\x1b[H'
   return `${RESET_MODES}${start}\x1b[J${text}\x1b[0m\r\n`
 }

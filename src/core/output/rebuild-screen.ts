@@ -1,7 +1,7 @@
 import { SerializeAddon } from '@xterm/addon-serialize'
-import { Unicode11Addon } from '@xterm/addon-unicode11'
 import xterm from '@xterm/headless'
 import type { Snapshot, TerminalSize } from '../../shared/session'
+import { applyTmuxWidths } from '../../shared/widths'
 import { withoutTrailingBlanks } from '../tmux/snapshot'
 
 const ENTER_ALTERNATE_SCREEN = '\x1b[?1049h'
@@ -22,8 +22,7 @@ export async function rebuildScreen(
   try {
     const serializer = new SerializeAddon()
     terminal.loadAddon(serializer)
-    terminal.loadAddon(new Unicode11Addon())
-    terminal.unicode.activeVersion = '11'
+    applyTmuxWidths(terminal)
     terminal.write(output)
     // The serializer ends by moving to the cursor, which anywhere but the first column would read as spaces.
     await new Promise<void>((resolve) => terminal.write('\x18\r', resolve))

@@ -3,12 +3,13 @@ import { z } from 'zod'
 import { LOCAL_HOST, type Snapshot, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
 import type { LiveSession, Session } from '../model/session'
-import { endOf, findLine, readRange, withLog } from '../output/log'
+import { endOf, findLine, readRange, readTail, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
 import { logUnlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
-import { captureCommands, textSnapshot } from '../tmux/snapshot'
+import { clearHistoryAfterReset, MOST_BYTES_AFTER_RESET } from '../tmux/reset'
+import { capturePane, textSnapshot } from '../tmux/snapshot'
 import { screenFile } from './starting'
 
 /** Bounds the time that a rebuild takes where lines are huge. */
@@ -27,19 +28,22 @@ const screenPath = ({ dataDir }: Installation, { id }: Session): string => scree
 const cachedScreenPath = ({ dataDir }: Installation, { id }: Session): string =>
   join(sessionDir(dataDir, id), 'glimpse.json')
 
-async function capture(installation: Installation, { server }: Session, pane: Pane): Promise<Snapshot> {
-  return textSnapshot(await server.run(captureCommands(pane.id, installation.settings().scrollbackLines)))
+async function capture(installation: Installation, pane: Pane): Promise<Snapshot> {
+  return textSnapshot(await capturePane(pane, installation.settings().scrollbackLines))
 }
 
 /** Resolves once the screen and scrollback are safely on disk. */
 export async function saveScreen(installation: Installation, session: Session, pane: Pane): Promise<void> {
-  const screen = await capture(installation, session, pane)
+  await withLog(session, (log) => readTail(log, MOST_BYTES_AFTER_RESET))
+    .then((tail) => clearHistoryAfterReset(pane, tail.toString('latin1')))
+    .catch(installation.log.warn)
+  const screen = await capture(installation, pane)
   await installation.local.writeFile(screenPath(installation, session), encodeStored(screen, format))
 }
 
 /** Keeps the screen of a remote session here, to show while its host cannot be reached. */
 export async function cacheScreen(installation: Installation, session: LiveSession): Promise<void> {
-  const screen = textSnapshot(await session.server.run(captureCommands(session.pane.id, CACHED_LINES)))
+  const screen = textSnapshot(await capturePane(session.pane, CACHED_LINES))
   await installation.local.writeFile(cachedScreenPath(installation, session), encodeStored(screen, format))
 }
 
@@ -61,7 +65,7 @@ export async function lastScreen(installation: Installation, session: Session): 
   // Another process may be collecting the pane, and then has saved its screen first.
   const captured =
     session.pane &&
-    (await capture(installation, session, session.pane).catch(
+    (await capture(installation, session.pane).catch(
       logUnlessAway(installation.log, 'A pane could not be captured'),
     ))
   return (

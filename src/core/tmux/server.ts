@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { LOCAL_HOST } from '../../shared/session'
+import { TMUX_WIDTHS } from '../../shared/widths'
 import type { Incidents } from '../diagnostics/incidents'
 import type { Log } from '../diagnostics/log'
 import type { Environment, Host, HostInfo, RunResult } from '../hosts/host'
@@ -47,6 +48,8 @@ const OPTIONS: Command[] = [
   ['set', '-s', 'default-terminal', 'xterm-256color'],
   ['set', '-s', 'escape-time', '0'],
   ['set', '-s', 'set-clipboard', 'off'],
+  // Versions before 3.6 do not have this option.
+  ['set', '-sq', 'codepoint-widths', TMUX_WIDTHS],
   ['set', '-g', 'default-shell', '/bin/sh'],
   ['set', '-g', 'status', 'off'],
   ['set', '-g', 'update-environment', ''],

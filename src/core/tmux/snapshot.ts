@@ -1,5 +1,18 @@
 import type { Snapshot } from '../../shared/session'
+import { columnsOf, widthsMark } from '../../shared/widths'
+import {
+  drawRows,
+  endsInLink,
+  expandTabs,
+  type Grid,
+  printable,
+  readRows,
+  type Row,
+  withoutSequences,
+} from './captured-rows'
 import { type Command, rowFormat } from './command'
+import type { Pane } from './panes'
+import { compareVersions } from './program'
 
 const MODES = {
   cursor_flag: '?25',
@@ -17,6 +30,8 @@ const ON_BY_DEFAULT: Mode[] = ['cursor_flag', 'wrap_flag']
 
 const stateFormat = rowFormat([
   ...(Object.keys(MODES) as Mode[]),
+  'version',
+  'pane_tabs',
   'pane_width',
   'pane_height',
   'history_size',
@@ -34,86 +49,142 @@ const stateFormat = rowFormat([
 type PaneState = ReturnType<typeof stateFormat.parse>[number]
 
 const CURSOR_SHAPES: Record<string, number> = { block: 2, underline: 4, bar: 6 }
+const COLOURED_SPACE = /\x1b\[(?:[47]|4[0-8]|10\d)(?:;[\d;]*)?m(?:\x1b\[[\d;]*m)* /
 const RESET_PEN = '\x1b[0m\x1b(B'
 
-interface Capture {
+/** Each costs tmux a command, and only the newest are likely to be clicked. */
+const MOST_ROWS_ALONE = 200
+
+export interface Capture {
   state: PaneState
-  /** `null` when there is none, which differs from one empty line. */
-  history: string | null
-  historyWrapsIntoScreen: boolean
-  /** The normal screen, even while a full-screen program covers it. Wrapped rows are joined. */
-  screen: string
-  /** What is visible, row by row. */
-  rows: string[]
+  grid: Grid
+  history: Row[]
+  /** The normal screen, while a full-screen program covers it. */
+  covered: Row[] | null
+  /** What is visible. */
+  screen: Row[]
   /** An escape sequence that tmux has only half received. */
   unfinished: string
 }
 
-/** Run these as one line, so that they all see the same moment. */
-export function captureCommands(pane: string, historyLines: number): Command[] {
+/** What tmux cannot tell, as the sequences that restore it. */
+export interface Carried {
+  /** Written while the normal screen is shown. */
+  normal: string
+  /** Written last. */
+  last: string
+}
+
+/**
+ * Run these as one line, so that they all see the same moment. `rowsAlone` is from an earlier capture's
+ * `rowsWithUnknownLinks`.
+ */
+export function captureCommands(pane: string, historyLines: number, rowsAlone: number[] = []): Command[] {
   const capture = (...flags: string[]): Command => ['capture-pane', '-p', ...flags, '-t', pane]
+  const top = `-${Math.max(historyLines, 1)}`
   return [
     ['display', '-p', '-t', pane, stateFormat.text],
-    capture('-eJ', '-S', `-${Math.max(historyLines, 1)}`, '-E', '-1'),
-    capture('-J', '-S', '-1', '-E', '0'),
-    capture('-eJ'),
-    capture('-eJqa'),
-    capture('-eN'),
+    capture('-eN', '-S', top),
+    capture('-J', '-S', top),
+    capture('-eNqa'),
+    capture('-Jqa'),
     capture('-PC'),
+    ...rowsAlone.map((row) => capture('-eN', '-S', `${row}`, '-E', `${row}`)),
   ]
 }
 
-/** Captures mark line drawing with shift-out and shift-in. */
-export const printable = (captured: string): string =>
-  captured.replaceAll('\x0e', '\x1b(0').replaceAll('\x0f', '\x1b(B').replaceAll('\n', '\r\n')
-
-function parseCapture(replies: string[]): Capture {
-  const [format = '', history = '', seam = '', visible = '', covered = '', rows = '', unfinished = ''] =
-    replies
+export function parseCapture(replies: string[], rowsAlone: number[] = []): Capture {
+  const [
+    format = '',
+    coloured = '',
+    joined = '',
+    covered = '',
+    coveredJoined = '',
+    unfinished = '',
+    ...alone
+  ] = replies
   const [state] = stateFormat.parse(format)
   if (!state) throw new Error('tmux did not describe the pane')
-  const isAlternate = state.alternate_on === '1'
+  const grid = {
+    cols: Number(state.pane_width),
+    tabStops: state.pane_tabs.split(',').filter(Boolean).map(Number),
+    isBefore34: compareVersions(state.version, '3.4') < 0,
+  }
+  const read = readRows(coloured, joined)
+  const top = Math.max(0, read.length - Number(state.pane_height))
+  for (const [at, text] of alone.entries()) {
+    const row = read[top + rowsAlone[at]!]
+    if (text && row?.plain === withoutSequences(text)) row.text = `\x1b[0m\x0f${text}`
+  }
+  const rows = expandTabs(read, grid)
   return {
     state,
-    history: state.history_size === '0' ? null : printable(history),
-    historyWrapsIntoScreen: !isAlternate && !seam.includes('\n'),
-    screen: printable(isAlternate ? covered : visible),
-    rows: printable(rows).split('\r\n'),
+    grid,
+    history: rows.slice(0, top),
+    covered: state.alternate_on === '1' ? expandTabs(readRows(covered, coveredJoined), grid) : null,
+    screen: rows.slice(top),
     unfinished: unfinished.replace(/\\([0-7]{3})/g, (_, octal: string) =>
       String.fromCharCode(parseInt(octal, 8)),
     ),
   }
 }
 
+/** The rows in which a link may go on from the row before, numbered as tmux does. Only a capture of each alone tells. */
+export function rowsWithUnknownLinks({ history, screen }: Capture): number[] {
+  const rows = [...history, ...screen]
+  const unknown: number[] = []
+  for (let at = 1, mayGoOn = false; at < rows.length; at++) {
+    const above = rows[at - 1]!
+    mayGoOn = endsInLink(above) || (mayGoOn && (above.wraps || above.text === ''))
+    if (mayGoOn && rows[at]!.text) unknown.push(at - history.length)
+  }
+  return unknown.slice(-MOST_ROWS_ALONE)
+}
+
 const moveTo = (x: number | string, y: number | string): string => `\x1b[${Number(y) + 1};${Number(x) + 1}H`
 
-function drawNormalScreen({ state, history, historyWrapsIntoScreen, screen }: Capture): string {
-  if (history === null) return screen
-  // Scrolling the history right off the screen keeps the rows aligned even where xterm wraps differently.
-  const seam = historyWrapsIntoScreen ? '' : '\r\n'.repeat(Number(state.pane_height)) + moveTo(0, 0)
-  return history + RESET_PEN + seam + screen
+/** What sets the pen as these rows leave it. */
+function penAfter(rows: Row[]): string {
+  const text = rows.map((row) => row.text).join('')
+  const changes = text.slice(Math.max(0, text.lastIndexOf('\x1b[0'))).match(/\x1b\[[\d;:]*m/g) ?? []
+  return changes.join('') + (text.lastIndexOf('\x0e') > text.lastIndexOf('\x0f') ? '\x0e' : '')
 }
 
-function drawAlternateScreen({ state, rows }: Capture): string {
-  if (state.alternate_on !== '1') return ''
-  const enter = `${RESET_PEN}${moveTo(state.alternate_saved_x, state.alternate_saved_y)}\x1b[?1049h`
-  return enter + rows.map((row, y) => moveTo(0, y) + row).join('')
+/** The rows, as they must be drawn when `others` are not drawn just before them. */
+function apartFrom(others: Row[], [first, ...rest]: Row[]): Row[] {
+  return first ? [{ ...first, text: penAfter(others) + first.text }, ...rest] : []
 }
 
-function placeCursor({ state, rows }: Capture): string {
+function normalRows({ history, covered, screen }: Capture): Row[] {
+  const [first, ...rest] = covered ?? []
+  return [...history, ...(first ? [{ ...first, text: `\x1b[0m\x0f${first.text}` }, ...rest] : screen)]
+}
+
+function drawAlternateScreen({ state, grid, history, covered, screen }: Capture): string {
+  if (!covered) return ''
+  const enter = `${moveTo(state.alternate_saved_x, state.alternate_saved_y)}\x1b[?1049h\x1b[H`
+  // A row that xterm finds wider than tmux did must not push the others down.
+  return enter + drawRows(apartFrom(history, screen), grid, { newline: (y) => moveTo(0, y) }) + RESET_PEN
+}
+
+function setTabStops({ grid: { cols, tabStops } }: Capture): string {
+  const isUsual =
+    tabStops.length === Math.ceil(cols / 8) - 1 && tabStops.every((stop, at) => stop === 8 * (at + 1))
+  return isUsual ? '' : `\x1b[3g${tabStops.map((stop) => `\x1b[${stop + 1}G\x1bH`).join('')}`
+}
+
+function placeCursor({ state, grid, history, screen }: Capture): string {
   const top = Number(state.scroll_region_upper)
   const region = `\x1b[${top + 1};${Number(state.scroll_region_lower) + 1}r`
   const origin = state.origin_flag === '1' ? '\x1b[?6h' : ''
-  const row = Number(state.cursor_y)
-  const y = row - (origin ? top : 0)
-  if (Number(state.cursor_x) < Number(state.pane_width)) return region + origin + moveTo(state.cursor_x, y)
+  const index = Number(state.cursor_y)
+  const y = index - (origin ? top : 0)
+  const row = screen[index]
+  if (Number(state.cursor_x) < grid.cols || !row) return region + origin + moveTo(state.cursor_x, y)
   // A cursor past the last column wraps at the next character. Only writing the row again puts it there.
-  const pen =
-    rows
-      .slice(0, row)
-      .join('')
-      .match(/\x1b\[[\d;:]*m|\x1b\([0B]/g) ?? []
-  return region + origin + moveTo(0, y) + pen.join('') + rows[row] + RESET_PEN
+  const padding = ' '.repeat(Math.max(0, grid.cols - columnsOf(row.plain, grid.isBefore34)))
+  const again = printable(penAfter([...history, ...screen.slice(0, index)]) + row.text)
+  return region + origin + moveTo(0, y) + again + RESET_PEN + padding
 }
 
 function setModes({ state }: Capture): string {
@@ -130,33 +201,48 @@ const sizeOf = ({ state }: Capture): Omit<Snapshot, 'data'> => ({
   rows: Number(state.pane_height),
 })
 
-/** The pane as it is, ready for the program's next byte. `carried` restores what tmux cannot tell. */
-export function liveSnapshot(replies: string[], carried: string): Snapshot {
-  const capture = parseCapture(replies)
-  const screens = drawNormalScreen(capture) + drawAlternateScreen(capture) + RESET_PEN
-  return {
-    ...sizeOf(capture),
-    data: screens + placeCursor(capture) + carried + setModes(capture) + capture.unfinished,
-  }
+/** The pane as it is, ready for the program's next byte. */
+export function liveSnapshot(capture: Capture, carried: Carried): Snapshot {
+  const parts = [
+    widthsMark(capture.grid.isBefore34),
+    drawRows(normalRows(capture), capture.grid) + RESET_PEN,
+    carried.normal,
+    drawAlternateScreen(capture),
+    setTabStops(capture),
+    placeCursor(capture),
+    carried.last,
+    setModes(capture),
+    capture.unfinished,
+  ]
+  return { ...sizeOf(capture), data: parts.join('') }
 }
 
 export function withoutTrailingBlanks(text: string): string {
   const lines = text.split('\r\n')
-  const last = lines.findLastIndex((line) => line.replace(/\x1b\[[\d;:]*m/g, '').trim() !== '')
+  const last = lines.findLastIndex(
+    (line) => withoutSequences(line).trim() !== '' || COLOURED_SPACE.test(line),
+  )
   return lines.slice(0, last + 1).join('\r\n')
 }
 
 /** Only the coloured text, with no modes or cursor moves: fit to be printed above a new shell. */
-export function textSnapshot(replies: string[]): Snapshot {
-  const capture = parseCapture(replies)
-  const { state, history, historyWrapsIntoScreen, screen, rows } = capture
-  const above = history === null ? '' : history + RESET_PEN + (historyWrapsIntoScreen ? '' : '\r\n')
-  const parts = [above + screen, state.alternate_on === '1' ? rows.join('\r\n') : '']
-  const text = parts.map(withoutTrailingBlanks).filter(Boolean)
+export function textSnapshot(capture: Capture): Snapshot {
+  const { grid, history, covered, screen } = capture
+  const parts = [normalRows(capture), covered ? apartFrom(history, screen) : []]
+  const text = parts
+    .map((rows) => withoutTrailingBlanks(drawRows(rows, grid, { isOnlyText: true })))
+    .filter(Boolean)
   return { ...sizeOf(capture), data: text.map((part) => part + RESET_PEN).join('\r\n') }
 }
 
-/** How many lines tmux holds above the screen, however many were captured. */
-export function historySize([format = '']: string[]): number {
-  return Number(stateFormat.parse(format)[0]?.history_size)
+/** Captures a pane whose output nobody is following from that moment on. */
+export async function capturePane(
+  { server, id }: Pick<Pane, 'server' | 'id'>,
+  historyLines: number,
+): Promise<Capture> {
+  const capture = parseCapture(await server.run(captureCommands(id, historyLines)))
+  const rows = rowsWithUnknownLinks(capture)
+  return rows.length > 0
+    ? parseCapture(await server.run(captureCommands(id, historyLines, rows)), rows)
+    : capture
 }

@@ -7,7 +7,7 @@ import type { TmuxServer } from '../../core/tmux/server'
 import { messageOf } from '../../shared/errors'
 import type { Outage } from '../../shared/session'
 import type { Feed, Sink } from './feed'
-import { PaneStream } from './pane-stream'
+import { type PaneContext, PaneStream } from './pane-stream'
 
 const FIRST_RETRY_MS = 100
 const LONGEST_RETRY_MS = 15_000
@@ -80,10 +80,11 @@ export class Connection extends EventEmitter<ConnectionEvents> {
   }
 
   /** Sends a pane's output to one more viewer. `null` while there is no connection. */
-  follow(pane: Pane, sink: Sink): Feed | null {
+  follow(pane: Pane, sink: Sink, context: PaneContext): Feed | null {
     if (!this.client) return null
     const stream =
-      this.streams.get(pane.id) ?? new PaneStream(this.client, pane, () => this.streams.delete(pane.id))
+      this.streams.get(pane.id) ??
+      new PaneStream(this.client, pane, context, () => this.streams.delete(pane.id))
     this.streams.set(pane.id, stream)
     return stream.add(sink)
   }
@@ -107,7 +108,7 @@ export class Connection extends EventEmitter<ConnectionEvents> {
     const client = await server.attach({
       output: (pane, bytes) => this.streams.get(pane)?.receive(bytes),
       notification: (name, argument) => {
-        if (name === 'pause') this.streams.get(argument)?.pausedByTmux()
+        if (name === 'pause') this.streams.get(argument)?.pauseAll()
         if (name === 'sessions-changed') this.emit('sessionsChanged')
       },
       closed: () => this.lose(),

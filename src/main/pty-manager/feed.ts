@@ -120,8 +120,16 @@ export class Feed {
       const wanted = this.sink.scrollbackLines()
       const isPartial = historyLines < wanted && linesInTmux > 1
       this.sink.snapshot({ ...snapshot, isPartial })
-      if (isPartial) this.after(CALM_MS, () => this.restart(wanted))
+      if (isPartial || this.stream.mustCatchUp)
+        this.after(CALM_MS, () => void this.complete(capture, isPartial))
     })
+  }
+
+  /** Sends what the last snapshot lacked: the scrollback, or what only the log could tell. */
+  private async complete(capture: number, isPartial: boolean): Promise<void> {
+    const hasChanged = await this.stream.catchUp()
+    const isCurrent = capture === this.capture && (this.state === 'starting' || this.state === 'flowing')
+    if (isCurrent && (isPartial || hasChanged)) this.restart(this.sink.scrollbackLines())
   }
 
   close(): void {

@@ -1,59 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Unicode11Addon } from '@xterm/addon-unicode11'
-import headless from '@xterm/headless'
 import { describe, expect, onTestFinished, vi } from 'vitest'
-import type { Installation } from '../../core/installation'
-import type { LiveSession } from '../../core/model/session'
 import { createSession } from '../../core/sessions/create'
 import { screenOf, testOn, TMUX_VERSIONS } from '../../core/testing/fixtures'
 import { sendText } from '../../core/tmux/input'
 import { Connection } from './connection'
-
-async function connect(installation: Installation) {
-  const connection = new Connection(() => installation.server('local'))
-  await connection.connect()
-  onTestFinished(() => connection.close())
-  return connection
-}
-
-/** A viewer as the renderer has it, with a terminal that needs no page. */
-function view(
-  connection: Connection,
-  { pane }: LiveSession,
-  { scrollback = 5000, acknowledges = true } = {},
-) {
-  const terminal = new headless.Terminal({
-    cols: pane.cols,
-    rows: pane.rows,
-    scrollback,
-    allowProposedApi: true,
-  })
-  terminal.loadAddon(new Unicode11Addon())
-  terminal.unicode.activeVersion = '11'
-  const seen = { snapshots: 0, bytes: 0, sinceSnapshot: 0 }
-  const stream = connection.follow(pane, {
-    snapshot({ data }) {
-      Object.assign(seen, { snapshots: seen.snapshots + 1, sinceSnapshot: 0 })
-      terminal.write(`\x18\x1bc${data}`)
-    },
-    output(bytes) {
-      seen.bytes += bytes.length
-      seen.sinceSnapshot += bytes.length
-      terminal.write(bytes, () => acknowledges && stream.acknowledge(bytes.length))
-    },
-    scrollbackLines: () => scrollback,
-  })!
-  const rows = async () => {
-    await new Promise<void>((resolve) => terminal.write('', resolve))
-    const buffer = terminal.buffer.active
-    return Array.from({ length: buffer.length }, (_, row) =>
-      buffer.getLine(row)!.translateToString(true).trimEnd(),
-    )
-  }
-  const text = async () => (await rows()).join('\n').trimEnd()
-  return { terminal, seen, rows, text, stream, close: () => stream.close() }
-}
+import { connect, view } from './testing/viewer'
 
 // It writes in uneven pieces, so that snapshots fall inside characters and escape sequences.
 const PRINTER = String.raw`

@@ -1,11 +1,27 @@
 import type { Command } from '../../core/tmux/command'
 import type { ControlClient } from '../../core/tmux/control-client'
 import type { Pane } from '../../core/tmux/panes'
+import { clearHistoryAfterReset } from '../../core/tmux/reset'
 import { HUB } from '../../core/tmux/server'
-import { captureCommands, historySize, liveSnapshot } from '../../core/tmux/snapshot'
+import {
+  type Capture,
+  captureCommands,
+  liveSnapshot,
+  parseCapture,
+  rowsWithUnknownLinks,
+} from '../../core/tmux/snapshot'
 import type { Snapshot } from '../../shared/session'
 import { CarriedState } from './carried-state'
 import { Feed, type Sink } from './feed'
+
+/** Lines that scroll away just after a reset must not be cleared with the older ones, so the clearing waits for a lull. */
+const AFTER_RESET_MS = 150
+
+/** What a stream needs from outside tmux. */
+export interface PaneContext {
+  /** The state that the session's whole log leads to; `null` if it has none. */
+  readLog(): Promise<CarriedState | null>
+}
 
 /** One pane's output from tmux, shared by all its viewers. It flows while any of them can take it. */
 export class PaneStream {
@@ -14,10 +30,15 @@ export class PaneStream {
   private readonly hubWindow: string
   private isLinked = false
   private isPaused = true
+  /** `null` from when output is skipped until a viewer asks to catch up. */
+  private catchingUp: Promise<boolean> | null = null
+  private isCaughtUp = false
+  private resetTimer: NodeJS.Timeout | undefined
 
   constructor(
     private readonly client: ControlClient,
     readonly pane: Pick<Pane, 'id' | 'window' | 'server'>,
+    private readonly context: PaneContext,
     private readonly onUnused: () => void,
   ) {
     this.hubWindow = `=${HUB}:${pane.window.slice(1)}`
@@ -42,8 +63,40 @@ export class PaneStream {
   }
 
   receive(bytes: Buffer): void {
-    if (!this.isPaused) this.carried.watch(bytes)
     for (const feed of this.feeds) feed.receive(bytes)
+    if (this.isPaused) return
+    const { carried } = this
+    carried.watch(bytes)
+    if (carried.hasLostCursor) this.pauseAll()
+    if (!carried.afterReset) return
+    clearTimeout(this.resetTimer)
+    this.resetTimer = setTimeout(
+      () => void this.finishReset().catch(this.pane.server.log.warn),
+      AFTER_RESET_MS,
+    )
+  }
+
+  /** Output has been skipped, so a snapshot may lack the pen or a mode. */
+  get mustCatchUp(): boolean {
+    return !this.isCaughtUp
+  }
+
+  /** Learns from the log what the skipped output changed. Resolves to whether a new snapshot would differ. */
+  catchUp(): Promise<boolean> {
+    const work = async (): Promise<boolean> => {
+      const logged = await this.context.readLog()
+      if (this.catchingUp !== own) return false
+      const before = JSON.stringify(this.carried.toSequences())
+      if (logged) this.carried.fillFrom(logged)
+      const hasChanged = JSON.stringify(this.carried.toSequences()) !== before
+      this.isCaughtUp = true
+      return (await this.finishReset()) || hasChanged
+    }
+    const own: Promise<boolean> = (this.catchingUp ??= work().catch((error: unknown) => {
+      this.pane.server.log.warn(error)
+      return false
+    }))
+    return own
   }
 
   /** Runs commands that change the whole picture, such as a resize. A viewer that is behind sees that later. */
@@ -54,15 +107,14 @@ export class PaneStream {
     for (const feed of others) feed.redraw([])
   }
 
-  /** tmux has dropped output, because this process was slow to read it. */
-  pausedByTmux(): void {
+  /** Every viewer starts over with a snapshot, as when tmux has dropped output that this process was slow to read. */
+  pauseAll(): void {
     for (const feed of this.feeds) feed.pause()
   }
 
   pauseIfUnwatched(): void {
     if (this.isPaused || [...this.feeds].some((feed) => !feed.isPaused)) return
-    this.isPaused = true
-    this.carried.skip()
+    this.skipOutput()
     this.client.send([this.flow('pause')], () => {})
   }
 
@@ -74,6 +126,7 @@ export class PaneStream {
     historyLines: number,
     first: Command[],
     take: (snapshot: Snapshot, linesInTmux: number) => void,
+    rowsAlone: number[] = [],
   ): void {
     const setUp = [
       // Pausing drops queued output. A stream that is in step keeps it, so that the carried state stays exact.
@@ -84,19 +137,34 @@ export class PaneStream {
     ]
     this.isLinked = true
     this.isPaused = false
-    this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines)], (result) => {
+    this.client.send([...setUp, ...captureCommands(this.pane.id, historyLines, rowsAlone)], (result) => {
       if (this.feeds.size === 0) return
       if (result instanceof Error) return this.startOver()
-      const replies = result.slice(setUp.length)
-      let snapshot: Snapshot
+      let capture: Capture
       try {
-        snapshot = liveSnapshot(replies, this.carried.toSequences())
-      } catch (error) {
-        this.pane.server.log.warn('A snapshot was damaged on its way from tmux', error)
+        capture = parseCapture(result.slice(setUp.length), rowsAlone)
+      } catch {
+        // The reply was damaged on its way.
         return this.startOver()
       }
-      take(snapshot, historySize(replies))
+      const unknown = rowsAlone.length > 0 ? [] : rowsWithUnknownLinks(capture)
+      if (unknown.length > 0) return this.capture(historyLines, [], take, unknown)
+      this.carried.noteSnapshot(capture.covered !== null)
+      take(liveSnapshot(capture, this.carried.toSequences()), Number(capture.state.history_size))
     })
+  }
+
+  private finishReset(): Promise<boolean> {
+    const output = this.carried.afterReset
+    this.carried.afterReset = ''
+    return clearHistoryAfterReset(this.pane, output)
+  }
+
+  private skipOutput(): void {
+    this.isPaused = true
+    this.isCaughtUp = false
+    this.catchingUp = null
+    this.carried.skip()
   }
 
   /** The failure may have come before or after the window was linked, so it is linked anew. */
@@ -107,7 +175,7 @@ export class PaneStream {
 
   private unlink(): void {
     this.isLinked = false
-    this.isPaused = true
+    this.skipOutput()
     // Pause first: tmux keeps buffering an unlinked pane's output for this client.
     this.client.send([this.flow('pause'), ['unlink-window', '-t', this.hubWindow]], () => {})
   }

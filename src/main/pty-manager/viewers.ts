@@ -4,12 +4,14 @@ import type { Session } from '../../core/model/session'
 import type { Sessions } from '../../core/sessions/sessions'
 import { logUnlessAway } from '../../core/tmux/errors'
 import { resizeCommand } from '../../core/tmux/panes'
+import { fillErasedEnd, trimRows } from '../../core/tmux/captured-rows'
 import type { SessionId, TerminalSize } from '../../shared/session'
 import type { Preview } from '../../shared/session-view'
 import type { Client } from '../clients/client'
 import type { Clients } from '../clients/clients'
 import type { Connections } from './connections'
 import type { Feed } from './feed'
+import { LoggedState } from './logged-state'
 
 const HIDE_CURSOR = '\x1b[?25l'
 /** A host that has stopped answering must not hold up the previews of the others. */
@@ -39,9 +41,11 @@ interface Sources {
 /** Keeps each xterm of each client showing its session: a stream while there is a pane, else a still picture. */
 export class Viewers {
   private readonly bySession = new Map<SessionId, Map<Client, Viewer>>()
+  private readonly logged = new Map<SessionId, LoggedState>()
 
   constructor(private readonly sources: Sources) {
     sources.sessions.monitor.on('refreshed', () => this.all().forEach((viewer) => this.sync(viewer)))
+    sources.sessions.monitor.on('changed', ({ removed }) => removed.forEach((id) => this.logged.delete(id)))
     sources.clients.on('closed', (client) => {
       for (const id of this.bySession.keys()) this.forget(client, id)
     })
@@ -133,9 +137,13 @@ export class Viewers {
 
   private async visibleRows(session: Session): Promise<string[]> {
     const { pane, server, record } = session
-    if (pane) return ((await server.run([['capture-pane', '-pe', '-t', pane.id]]))[0] ?? '').split('\n')
+    if (pane) return trimRows((await server.run([['capture-pane', '-peN', '-t', pane.id]]))[0] ?? '')
     const { data } = await this.sources.sessions.lastScreen(session)
-    return data.split('\r\n').slice(-record.size.rows)
+    const { cols, rows } = record.size
+    return data
+      .split('\r\n')
+      .slice(-rows)
+      .map((row) => fillErasedEnd(row, cols))
   }
 
   private find(client: Client, id: SessionId): Viewer | undefined {
@@ -156,14 +164,20 @@ export class Viewers {
     if (!pane || session.outage) return void this.sendStill(session, viewer).catch(log.warn)
 
     viewer.still = null
-    viewer.feed = connections.of(session.server).follow(pane, {
-      snapshot(snapshot) {
-        viewer.hasStreamed = true
-        client.events.terminal.onSnapshot({ id, snapshot })
+    const logged = this.logged.get(id) ?? new LoggedState()
+    this.logged.set(id, logged)
+    viewer.feed = connections.of(session.server).follow(
+      pane,
+      {
+        snapshot(snapshot) {
+          viewer.hasStreamed = true
+          client.events.terminal.onSnapshot({ id, snapshot })
+        },
+        output: (bytes) => client.events.terminal.onOutput({ id, bytes }),
+        scrollbackLines: () => scrollbackLines(id),
       },
-      output: (bytes) => client.events.terminal.onOutput({ id, bytes }),
-      scrollbackLines: () => scrollbackLines(id),
-    })
+      { readLog: () => logged.read(session) },
+    )
   }
 
   private async sendStill(session: Session, viewer: Viewer): Promise<void> {

@@ -4,11 +4,19 @@ import { colorRuns, isBadge } from './color-runs'
 
 test('colours carry across rows, and wide characters take two columns', () => {
   expect(colorRuns(['\x1b[1;31m日本\x1b[38;5;196;48;2;1;2;3mb', 'c\x1b[0;7;94md'])).toMatchObject([
-    { row: 0, column: 0, columns: 4, text: '日本', foreground: 1, background: null },
+    { row: 0, column: 0, columns: 2, text: '日', foreground: 1, background: null },
+    { row: 0, column: 2, columns: 2, text: '本', foreground: 1, background: null },
     { row: 0, column: 4, text: 'b', foreground: 'rgb(255 0 0)', background: 'rgb(1 2 3)' },
     { row: 1, column: 0, text: 'c', foreground: 'rgb(255 0 0)' },
     { row: 1, column: 1, text: 'd', foreground: 12, background: null, isInverse: true },
   ])
+})
+
+test('emoji, tabs and drawn lines are where a live terminal has them', () => {
+  const runs = colorRuns(['🥲é👩🏽‍💻❤️🇯🇵a\tb\x0elqk\x0fq'])
+  expect(runs.map(({ column, text }) => `${column}${text}`).join(' ')).toBe(
+    '0🥲 2é 3👩🏽‍💻 5❤️ 7🇯🇵 9a 16b 17┌─┐ 20q',
+  )
 })
 
 test('only black or plain text on a colour is a badge', () => {

@@ -1,3 +1,5 @@
+import { type Cell, cellsOf, isAscii } from '../../../shared/widths'
+
 /** A palette index, a CSS colour, or `null` for the default. */
 export type CellColor = number | string | null
 
@@ -15,9 +17,29 @@ type CellStyle = Pick<Run, 'foreground' | 'background' | 'isInverse'>
 const PLAIN: CellStyle = { foreground: null, background: null, isInverse: false }
 
 const SEQUENCE =
-  /\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([0B]|[\x0e\x0f]|([^\x1b\x0e\x0f]+)/g
-const WIDE =
-  /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu
+  /\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([0B]|[\t\x0e\x0f]|([^\t\x1b\x0e\x0f]+)/g
+const TAB_COLUMNS = 8
+/** What the letters from `j` to `x` stand for while a program draws lines. */
+const LINES = '┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│'
+
+const asLines = (text: string): string =>
+  text.replace(/[j-x]/g, (letter) => LINES[letter.charCodeAt(0) - 0x6a]!)
+
+/** A font's wide characters are not exactly two columns wide, so each is drawn at its own place. */
+function piecesOf(text: string): Cell[] {
+  if (isAscii(text)) return [{ text, columns: text.length }]
+  const pieces: Cell[] = []
+  let narrow: Cell | undefined
+  for (const cell of cellsOf(text)) {
+    if (narrow && cell.columns < 2)
+      Object.assign(narrow, { text: narrow.text + cell.text, columns: narrow.columns + cell.columns })
+    else {
+      pieces.push(cell)
+      narrow = cell.columns < 2 ? cell : undefined
+    }
+  }
+  return pieces
+}
 
 function indexed(index: number): CellColor {
   if (index < 16) return index
@@ -50,14 +72,19 @@ export const isBadge = ({ foreground, background, isInverse }: CellStyle): boole
 export function colorRuns(rows: string[]): Run[] {
   const runs: Run[] = []
   let style = PLAIN
+  let drawsLines = false
   for (const [row, captured] of rows.entries()) {
     let column = 0
-    for (const [, parameters, text] of captured.matchAll(SEQUENCE)) {
+    for (const [sequence, parameters, text] of captured.matchAll(SEQUENCE)) {
       if (parameters !== undefined) style = changeStyle(style, parameters)
+      if (sequence === '\x0e' || sequence === '\x1b(0') drawsLines = true
+      if (sequence === '\x0f' || sequence === '\x1b(B') drawsLines = false
+      if (sequence === '\t') column += TAB_COLUMNS - (column % TAB_COLUMNS)
       if (!text) continue
-      const columns = Array.from(text).length + (text.match(WIDE)?.length ?? 0)
-      runs.push({ row, column, columns, text, ...style })
-      column += columns
+      for (const piece of piecesOf(drawsLines ? asLines(text) : text)) {
+        runs.push({ row, column, ...piece, ...style })
+        column += piece.columns
+      }
     }
   }
   return runs

@@ -1,7 +1,7 @@
 import { SearchAddon } from '@xterm/addon-search'
-import { Unicode11Addon } from '@xterm/addon-unicode11'
 import { Terminal } from '@xterm/xterm'
 import type { SessionId, Snapshot } from '../../../shared/session'
+import { applyTmuxWidths } from '../../../shared/widths'
 import { setDrawn } from '../../canvas/detail'
 import { isMac, tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
@@ -59,8 +59,7 @@ export class Viewer {
       linkHandler: { activate() {} },
     })
     this.xterm = xterm
-    xterm.loadAddon(new Unicode11Addon())
-    xterm.unicode.activeVersion = '11'
+    applyTmuxWidths(xterm)
     xterm.loadAddon(this.search)
     this.marks = new CommandMarks(xterm, id)
     leaveQueriesToTmux(xterm)
