@@ -5,6 +5,7 @@ import fc from 'fast-check'
 import { describe, expect } from 'vitest'
 import type { Installation } from '../installation'
 import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
+import { readLines } from '../output/read'
 import { loadSession, withSession } from '../sessions/load'
 import { putToSleep, wake } from '../sessions/sleep'
 import { screenOf, test } from '../testing/fixtures'
@@ -27,6 +28,16 @@ const wakeUp = (installation: Installation, { id }: LiveSession) =>
   withSession(installation, id, (session) => wake(installation, session))
 
 describe.each([BASH, OLD_BASH, ZSH, FISH])('$name', (shell) => {
+  test('a prompt turns off the mouse reports that a program left on', async ({ installation, sandbox }) => {
+    const session = await startShell(installation, sandbox, shell)
+    const modes = () =>
+      sandbox.tmux('display', '-p', '-t', session.pane.id, '#{mouse_any_flag}#{mouse_sgr_flag}').trim()
+    await type(session, `sh -c 'printf "\\033[?1003h\\033[?1006h"; read line; kill -9 $$'\r`)
+    await expect.poll(modes).toBe('11')
+    await type(session, '\r')
+    await expect.poll(modes).toBe('00')
+  })
+
   test('records the command, its exit code and the folder', async ({ installation, sandbox }) => {
     const folder = join(sandbox.home, 'a b\n日本')
     mkdirSync(folder)
@@ -212,4 +223,26 @@ test('a record is read whole or not at all, and only from its own shell', () => 
       expect(parseRecord(`2${text.slice(1)}`, 'command', 42)).toBeNull()
     }),
   )
+})
+
+test('the log holds a line of zsh as it ran, without the suggestions on the way', async ({
+  installation,
+  sandbox,
+}) => {
+  // As zsh-autosuggestions does it. This one is wider than the terminal.
+  const rc = `PS1='> '; suggest() { zle .self-insert; POSTDISPLAY="$RANDOM ${'never '.repeat(20)}" }; zle -N self-insert suggest`
+  const session = await startShell(
+    installation,
+    sandbox,
+    ZSH,
+    `${rc}; accept() { POSTDISPLAY=; zle .accept-line }; zle -N accept-line accept`,
+  )
+  let typed = ''
+  for (const keys of ['ec', 'ho ', 'ran']) {
+    typed += keys
+    await type(session, keys)
+    await expect.poll(() => screenOf(sandbox, session.id)).toMatch(new RegExp(`> ${typed}\\d+ never`))
+  }
+  await enter(session, '')
+  await expect.poll(async () => (await readLines(session, 0, 100)).lines).toEqual(['> echo ran', 'ran', '> '])
 })

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { readLines } from '../output/read'
 import { expect } from 'vitest'
 import { openInstallation } from '../installation'
 import { createSession } from '../sessions/create'
@@ -56,6 +57,8 @@ test.for([BASH, ZSH, FISH])(
     await terminal.sleep()
     await terminal.type('again\r')
     await expect.poll(() => agent.chat(terminal.conversation)).toEqual(['mcp', 'again'])
+    const { lines } = await terminal.locked((session) => readLines(session, 0, 1000))
+    expect([terminal.screen(), ...lines].join('\n')).not.toMatch(/tundra_resume|stty|To resume/)
     const { args, cwd } = agent.starts().at(-1)!
     expect([cwd, ...args.slice(2)]).toEqual([
       folder,

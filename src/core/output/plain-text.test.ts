@@ -11,6 +11,13 @@ test.each([
   ['a spinner that erased itself', 'working\r\x1b[K', ''],
   ['a typed command that wraps', '$ \x1b]133;B\x07echo abc \rdef\r', '$ echo abcdef'],
   ['backspaces', 'cax\b \bt', 'cat'],
+  ['words that are placed by column', 'one\x1b[5Gtwo\x1b[1Cthree', 'one two three'],
+  ['a word that is mended', 'echo 日本 wrld\b\b\b\x1b[1@o', 'echo 日本 world'],
+  ['a suggestion that was not taken', '% e\x1b[90mcho never\x1b[39m\x1b[9Dcho hi   \b\b\b', '% echo hi'],
+  ['a line that fish redraws', '> ec\x1b[90mho never\r\x1b[4Cho hi\x1b[K', '> echo hi'],
+  ['a line that zsh has named', '% \x1b]133;B\x07junk\x1b[A\x1b]7770;typed;ls -l\x07  ', '% ls -l'],
+  ["Tundra's own command", '$ \x1b]133;B\x07 tundra_resume\r', '$ '],
+  ['keyboard modes and queries', 'a\x1b[<9u\x1b[>4;2m\x1b[?2026$p\x1b[2 q\x1b_Gi=1\x1b\\b', 'ab'],
   ['tabs, but not bells', 'a\tb\x07', 'a\tb'],
   ["bash's start of a command", '\x1b[?2004l\rout\r', 'out'],
   [

@@ -1,11 +1,9 @@
-import stripAnsi from 'strip-ansi'
+import { drawnLine } from './drawn-line'
 
 const ESCAPE = 0x1b
 
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g
 const COLOUR = /\x1b\[[\d;:]*m/g
-const TO_FIRST_COLUMN = /\x1b\[[01]?G/g
-const LINE_ERASED = /\r\x1b\[0?[KJ]|\x1b\[2K/
 /** Before each prompt, zsh prints a mark and a row of spaces that wraps if the line already holds output. */
 const ZSH_LINE_FILLER = /[%#] {10,1000}\r \r+(?:\x1b\[J)?/
 
@@ -18,26 +16,10 @@ function joinTypedRows(line: string): string {
   return at < 0 ? line : line.slice(0, at) + line.slice(at).replace(TYPED_WRAP, '')
 }
 
-function applyBackspaces(text: string): string {
-  if (!text.includes('\b')) return text
-  const kept: string[] = []
-  for (const character of text) {
-    if (character === '\b') kept.pop()
-    else kept.push(character)
-  }
-  return kept.join('')
-}
-
 function plainUncoloured(raw: string): string {
   const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw
   if (line.search(CONTROLS) < 0) return line
-  const drawn = joinTypedRows(line)
-    .replace(ZSH_LINE_FILLER, '')
-    .replace(TO_FIRST_COLUMN, '\r')
-    .split(LINE_ERASED)
-    .at(-1)!
-  const states = stripAnsi(drawn).split('\r')
-  return states.map((state) => applyBackspaces(state).replace(CONTROLS, '')).findLast(Boolean) ?? ''
+  return drawnLine(joinTypedRows(line).replace(ZSH_LINE_FILLER, ''))
 }
 
 /** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state. */

@@ -1,3 +1,5 @@
+import { MOVES } from './drawn-line'
+
 /** A class, an escape, a count such as `{2,}`, or any one character. */
 const TOKEN = /\[(?:\\.|[^\\\]])*\]|\\.|\{\d+,?\d*\}|./gs
 /** Such as `\x41`, `\k<name>` and `\12`, which go on for more characters. */
@@ -35,6 +37,9 @@ const EXPRESSION_COST = 3
 const COLOUR = String.raw`\x1b\[[\d;:]*m`
 /** Where `plainLine` may begin to remove something but a colour. In Latin-1, C2 leads a C1 control. */
 const REMOVAL = String.raw`(?!${COLOUR}|\r+\n)[\0-\x08\x0b-\x1f\x7f-\x9f\xc2]|[%#](?:${COLOUR})* | (?:${COLOUR})*\r`
+
+/** Text may be written over other text after these, so their lines are never ruled out. */
+const CURSOR_MOVES = new RegExp(MOVES, 'g')
 
 export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
@@ -106,8 +111,7 @@ export function createSieve(alternatives: string[][], flags: string): (raw: stri
       finders = alternatives.map((texts) => rarestFinder(texts, flags, raw.slice(0, SAMPLE_LENGTH)))
     }
     const places = finders.flatMap((find) => find(raw))
-    // A backspace removes text, so anything may lie between two characters.
-    for (let at = raw.indexOf('\b'); at >= 0; at = raw.indexOf('\b', at + 1)) places.push(at)
+    for (const { index } of raw.matchAll(CURSOR_MOVES)) places.push(index)
     const starts: number[] = []
     let next = 0
     for (const at of Uint32Array.from(places).sort()) {

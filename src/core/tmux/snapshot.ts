@@ -135,7 +135,7 @@ export function rowsWithUnknownLinks({ history, screen }: Capture): number[] {
   const unknown: number[] = []
   for (let at = 1, mayGoOn = false; at < rows.length; at++) {
     const above = rows[at - 1]!
-    mayGoOn = endsInLink(above) || (mayGoOn && (above.wraps || above.text === ''))
+    mayGoOn = endsInLink(above) || (mayGoOn && above.blanks === 0)
     if (mayGoOn && rows[at]!.text) unknown.push(at - history.length)
   }
   return unknown.slice(-MOST_ROWS_ALONE)

@@ -78,8 +78,9 @@ async function openPane(installation: Installation, size: TerminalSize) {
   }
 }
 
+/** A sleeper's screen ends with its last character. */
 const textOf = ({ rows, copy }: ReturnType<typeof describeTerminal>) => [
-  rows.join('\n').trimEnd(),
+  rows.join('\n').replace(/(?:\s|‹[^›]*›)+$/, ''),
   copy.trimEnd(),
 ]
 

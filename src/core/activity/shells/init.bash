@@ -153,7 +153,12 @@ __tundra_agent() {
   __tundra_check midway
   /bin/sh "$__tundra_scripts/../agents/launch.sh" "$$" "$@"
 }
-tundra_resume() { __tundra_agent --resume; }
+
+# Tundra types this, so it first erases its own line.
+tundra_resume() {
+  builtin printf '\033[A\r\033[J'
+  __tundra_agent --resume
+}
 
 # Only agents that are installed, so that `command -v` stays true to the facts. The user's own function wins.
 __tundra_wrap_agents() {
@@ -173,6 +178,8 @@ __tundra_prompt() {
     # A command that lost its terminal was interrupted, and is offered again.
     [[ -t 0 ]] || return 0
     builtin printf '\033]133;D;%s\007' "$status"
+    # A program that died may have left the terminal reporting the pointer, the focus or keys, which would be typed here.
+    builtin printf '\033[?1000;1004;1006;2031l\033[<16u\033[>4m'
     __tundra_finished=$__tundra_started __tundra_exit=$status
     # bash itself saves history only when it exits, which a power cut does not allow.
     [[ ! ${HISTFILE-} ]] || builtin history -a 2>/dev/null || :

@@ -88,6 +88,8 @@ end
 function __tundra_command_ended --on-event fish_postexec
     set -g __tundra_exit $status
     __tundra_mark "D;$__tundra_exit"
+    # A program that died may have left the terminal reporting the pointer, the focus or keys, which would be typed here.
+    printf '\033[?1000;1004;1006;2031l\033[<16u\033[>4m'
 end
 
 # Only once: a virtual environment wraps the prompt in turn, and wrapping that again would recurse.
@@ -107,7 +109,9 @@ function __tundra_agent
     /bin/sh $__tundra_scripts/../agents/launch.sh $fish_pid $argv
 end
 
+# Tundra types this, so it first erases its own line.
 function tundra_resume
+    printf '\033[A\r\033[J'
     __tundra_agent --resume
 end
 

@@ -126,7 +126,12 @@ __tundra_agent() {
   __tundra_check midway
   /bin/sh "$__tundra_scripts/../agents/launch.sh" $$ "$@"
 }
-tundra_resume() { __tundra_agent --resume }
+
+# Tundra types this, so it first erases its own line.
+tundra_resume() {
+  builtin printf '\033[A\r\033[J'
+  __tundra_agent --resume
+}
 
 # Only agents that are installed, so that `command -v` stays true to the facts. The user's own function wins.
 __tundra_wrap_agents() {
@@ -152,6 +157,8 @@ __tundra_prompt() {
     # A command that lost its terminal was interrupted, and is offered again.
     [[ -t 0 ]] || return 0
     __tundra_mark "D;$__tundra_code"
+    # A program that died may have left the terminal reporting the pointer, the focus or keys, which would be typed here.
+    { builtin printf '\033[?1000;1004;1006;2031l\033[<16u\033[>4m' >/dev/tty } 2>/dev/null
     __tundra_finished=$__tundra_started __tundra_exit=$__tundra_code
   fi
   () {
@@ -187,6 +194,14 @@ __tundra_line_started() {
   __tundra_line_changed
 }
 
+# Tells the log what was entered, which suggestions and other plugins make hard to read from what was drawn.
+__tundra_line_finished() {
+  emulate -L zsh
+  [[ $CONTEXT == start && -n $BUFFER && $BUFFER != *[[:cntrl:]]* && $#BUFFER -le 2000 ]] || return 0
+  { builtin printf '\033]7770;typed;%s\007' $BUFFER >/dev/tty } 2>/dev/null
+  return 0
+}
+
 # Without `emulate -L`, which would undo the option.
 __tundra_keep_history() {
   if [[ -z ${HISTFILE-} ]] || [[ ${SAVEHIST:-0} == 0 && $HISTFILE != /dev/null ]]; then
@@ -208,6 +223,7 @@ __tundra_install() {
     precmd_functions+=(__tundra_prompt)
     if [[ -o zle ]] && zmodload zsh/zle && autoload -Uz add-zle-hook-widget; then
       add-zle-hook-widget line-init __tundra_line_started
+      add-zle-hook-widget line-finish __tundra_line_finished
       add-zle-hook-widget line-pre-redraw __tundra_line_changed
     fi 2>/dev/null
   }

@@ -46,7 +46,8 @@ t_run() {
 # A line resumes. An interrupt gives the prompt back.
 t_rest() {
   stty "$t_modes" -echo
-  trap 'stty "$t_modes"; printf "\033[2mTo resume: %s\033[0m\n" "$t_hint"; exit 130' INT
+  # When the session is put to sleep, the terminal may be gone already, and nobody needs the hint.
+  trap 'stty "$t_modes" 2>/dev/null && printf "\033[2mTo resume: %s\033[0m\n" "$t_hint"; exit 130' INT
   . "$t_dir/agent-resume"
   t_record "$@"
   read -r t_word || kill -INT $$

@@ -15,6 +15,11 @@ interface Moment {
   hasTabs: boolean
   hasBackground: boolean
   hasLink: boolean
+  hadBackground: boolean
+  hadLink: boolean
+  /** At the cursor, or within reach of what is written there. */
+  hasWideAhead: boolean
+  hasTextAhead: boolean
   isAlternate: boolean
   x: number
   room: number
@@ -39,10 +44,11 @@ const SETS_BACKGROUND = /^\x1b\[(?:4[0-8]|10\d)/
 
 const edits = ({ isPending, isInWrappedLine, rowHasWideCharacter }: Moment) =>
   isPending || isInWrappedLine || rowHasWideCharacter
+const overwrites = ({ hasWideAhead, hasLink, hasTextAhead }: Moment) =>
+  hasWideAhead || (hasLink && hasTextAhead)
 const writing = (text: string): Step => ({
   text,
-  unless: ({ room, hasBackground, rowHasWideCharacter, hasTabs }) =>
-    (hasBackground && columnsOf(text) > room) || (rowHasWideCharacter && hasTabs),
+  unless: (moment) => overwrites(moment) || (moment.hasBackground && columnsOf(text) > moment.room),
 })
 
 /** Steps such as programs take. An old tmux gets no character that it may not know. */
@@ -54,7 +60,7 @@ export const anyStep = (isOldTmux: boolean): fc.Arbitrary<Step> =>
       weight: 2,
       arbitrary: fc
         .constantFrom('é', 'e\u0301', '─', ...WIDE.slice(0, isOldTmux ? 2 : undefined))
-        .map((text): Step => ({ text, unless: (moment) => moment.room < 5 })),
+        .map((text): Step => ({ text, unless: (moment) => overwrites(moment) || moment.room < 5 })),
     },
     {
       weight: 6,
@@ -98,7 +104,10 @@ export const anyStep = (isOldTmux: boolean): fc.Arbitrary<Step> =>
       fc.oneof(counted('A', 'B', 'C', 'D', 'G'), fc.constantFrom('\n', '\b', '\x1bM')),
       ({ isPending, hasWrappedLines }) => isPending || hasWrappedLines,
     ),
-    step(fc.constant('\t'), ({ isPending, rowHasWideCharacter }) => isPending || rowHasWideCharacter),
+    step(
+      fc.constant('\t'),
+      ({ isPending, hasWideAhead, hadBackground }) => isPending || hasWideAhead || hadBackground,
+    ),
     { weight: 3, arbitrary: step(csi('K', 'K', '1K', '2K'), edits) },
     step(counted('@', 'P', 'X'), (moment) => edits(moment) || moment.hasTabs || moment.room < 14),
     step(counted('L', 'M'), ({ x, hasWrappedLines, hasLink }) => x > 0 || hasWrappedLines || hasLink),
@@ -134,7 +143,8 @@ export const anyStep = (isOldTmux: boolean): fc.Arbitrary<Step> =>
     ),
     step(
       fc.constant('\x1b[0m\x1b(B\x1b]8;;\x07\x1b[?1049h'),
-      ({ isAlternate, isPending, hasWrappedLines }) => isAlternate || isPending || hasWrappedLines,
+      ({ isAlternate, isPending, hasWrappedLines, hadLink }) =>
+        isAlternate || isPending || hasWrappedLines || hadLink,
     ),
     step(fc.constant('\x1b[0m\x1b(B\x1b]8;;\x07\x1b[?1049l'), ({ isAlternate }) => !isAlternate),
   )
@@ -142,12 +152,16 @@ export const anyStep = (isOldTmux: boolean): fc.Arbitrary<Step> =>
 /** Plays steps into a plain xterm, and gives the text of those that were not left out. */
 export function player(terminal: Terminal) {
   let [hasBackground, hasTabs, hasLink] = [false, false, false]
+  let [hadBackground, hadLink] = [false, false]
   return (steps: Step[]) =>
     steps
       .filter(({ text, unless }) => {
         const { baseY, cursorX, cursorY, type } = terminal.buffer.active
         const line = (y: number) => terminal.buffer.active.getLine(baseY + y)
         const wraps = Array.from({ length: terminal.rows }, (_, y) => line(y)!.isWrapped)
+        const ahead = Array.from({ length: Math.min(3, terminal.rows - cursorY) * terminal.cols }, (_, at) =>
+          line(cursorY + Math.floor(at / terminal.cols))!.getCell(at % terminal.cols)!,
+        ).slice(cursorX)
         const moment = {
           isPending: cursorX >= terminal.cols,
           isInWrappedLine:
@@ -160,6 +174,10 @@ export function player(terminal: Terminal) {
           hasTabs,
           hasBackground,
           hasLink,
+          hadBackground,
+          hadLink,
+          hasWideAhead: ahead.some((cell) => cell.getWidth() !== 1),
+          hasTextAhead: ahead.some((cell) => cell.getChars() !== ''),
           isAlternate: type === 'alternate',
           x: cursorX,
           room: terminal.cols - cursorX,
@@ -170,6 +188,8 @@ export function player(terminal: Terminal) {
         hasTabs ||= text === '\t'
         if (SETS_BACKGROUND.test(text)) hasBackground ||= text !== '\x1b[4m'
         if (/^\x1b\[(?:0?|49)m|\?1049l/.test(text)) hasBackground = false
+        hadBackground ||= hasBackground
+        hadLink ||= hasLink
         return true
       })
       .map(({ text }) => text)

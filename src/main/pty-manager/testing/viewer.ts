@@ -96,7 +96,7 @@ function styleOf(terminal: Terminal, cell: Cell, blind: Blindness) {
     o: cell.isOverline(),
     k: cell.isBlink(),
     h: cell.isInvisible(),
-    u: !linkId && cell.isUnderline(),
+    u: !linkId && !blind.links && cell.isUnderline(),
   }
   const letters = Object.entries(flags).flatMap(([letter, isOn]) => (isOn ? letter : []))
   const link = linkId && !blind.links ? coreOf(terminal)._oscLinkService.getLinkData(linkId)?.uri : ''

@@ -30,6 +30,6 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   start() {
     connectViewers()
     reportView()
-    followSizes()
+    followSizes((id, box) => viewerOf(id)?.sizeIn(box))
   },
 }

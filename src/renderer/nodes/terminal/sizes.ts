@@ -3,7 +3,7 @@ import type { Size } from '../../../shared/geometry'
 import { nodeChanges } from '../../../shared/layout'
 import { sessionsAmong } from '../../../shared/node-formats'
 import { bundledFontCell, cellsIn } from '../../../shared/placing'
-import type { SessionId } from '../../../shared/session'
+import type { SessionId, TerminalSize } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
 import { nodeOf, shownNodes, useLayout } from '../../state/layout'
@@ -60,29 +60,37 @@ export async function followFont(): Promise<void> {
  */
 const SETTLE_MS = 100
 
+/** What fits in a node of this size, as the terminal's xterm measures it; `undefined` if it has none on screen. */
+type LiveMeasure = (id: SessionId, box: Size) => TerminalSize | undefined
+
 /** Gives a session the size of its node, or of the window while it is maximised. */
-async function fit(id: SessionId, isResizing: boolean): Promise<void> {
+async function fit(id: SessionId, isResizing: boolean, measureLive: LiveMeasure): Promise<void> {
   const [node, session] = [nodeOf(id), sessionOf(id)]
   if (!node || !session) return
   const box = useSelection.getState().maximized === id ? useCamera.getState().viewport : node
-  const size = cellsIn(box, useFont.getState().cell)
   // While an earlier resize is under way, the size that the session reports is out of date.
-  if (isResizing || size.cols !== session.cols || size.rows !== session.rows)
-    await tundra.terminal.resize(id, size)
+  const isNew = ({ cols, rows }: TerminalSize): boolean =>
+    isResizing || cols !== session.cols || rows !== session.rows
+  // Measuring the xterm lays the page out, which typing must not cause.
+  const expected = cellsIn(box, useFont.getState().cell)
+  const size = (isNew(expected) && measureLive(id, box)) || expected
+  if (isNew(size)) await tundra.terminal.resize(id, size)
 }
 
 /**
  * A terminal has one size for all clients, so this one sets it only when its own user does something to that
  * terminal: resizes its node, maximises it, goes to it, types in it, or changes the font. Looking never does.
  */
-export function followSizes(): void {
+export function followSizes(measureLive: LiveMeasure): void {
   const due = new Set<SessionId>()
   const resizing = new Map<SessionId, Promise<void>>()
   let timer: number | undefined
 
   const fitNow = (id: SessionId): void => {
     due.delete(id)
-    const done = fit(id, resizing.has(id)).finally(() => resizing.get(id) === done && resizing.delete(id))
+    const done = fit(id, resizing.has(id), measureLive).finally(
+      () => resizing.get(id) === done && resizing.delete(id),
+    )
     resizing.set(id, done)
     attempt('The terminal could not be resized', () => done)
   }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { type KeyPress, specialKeyText } from './special-keys'
+import { type KeyPress, specialKeyText, distinctKeyText } from './special-keys'
 
 function press(keys: string): KeyPress {
   const held = keys.split('+')
@@ -41,3 +41,24 @@ test.each([
   'Cmd+Option+ArrowLeft',
   'Ctrl+Shift+Enter',
 ])('%s is left to xterm on macOS', (keys) => expect(specialKeyText(press(keys), true)).toBeUndefined())
+
+test.each([
+  ['Ctrl+Enter', '\x1b[13;5u', '\x1b[27;5;13~'],
+  ['Shift+Enter', '\x1b[13;2u', '\x1b[27;2;13~'],
+  ['Ctrl+Alt+Backspace', '\x1b[127;7u', '\x1b[27;7;127~'],
+  ['Ctrl+i', '\x1b[105;5u', '\x1b[27;5;105~'],
+  ['Ctrl+Shift+X', '\x1b[120;6u', '\x1b[27;6;88~'],
+  ['Shift+Tab', '\x1b[9;2u', undefined],
+  ['Escape', '\x1b[27u', undefined],
+  ['Enter', undefined, undefined],
+  ['Ctrl+c', undefined, undefined],
+  ['Ctrl+Control', undefined, undefined],
+  ['Shift+A', undefined, undefined],
+])('%s is told apart only for a program that asks', (name, kitty, modifyOtherKeys) => {
+  const held = (modifier: string) => name.includes(`${modifier}+`)
+  const key = name.split('+').at(-1)!
+  const press = { key, ctrlKey: held('Ctrl'), altKey: held('Alt'), shiftKey: held('Shift'), metaKey: false }
+  expect(distinctKeyText(press, { kitty: true, modifyOtherKeys: true })).toBe(kitty)
+  expect(distinctKeyText(press, { kitty: false, modifyOtherKeys: true })).toBe(modifyOtherKeys)
+  expect(distinctKeyText(press, { kitty: false, modifyOtherKeys: false })).toBeUndefined()
+})

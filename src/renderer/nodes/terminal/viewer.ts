@@ -1,6 +1,9 @@
+import { FitAddon } from '@xterm/addon-fit'
 import { SearchAddon } from '@xterm/addon-search'
 import { Terminal } from '@xterm/xterm'
-import type { SessionId, Snapshot } from '../../../shared/session'
+import type { Size } from '../../../shared/geometry'
+import { FRAME } from '../../../shared/placing'
+import { type SessionId, type Snapshot, type TerminalSize, terminalSize } from '../../../shared/session'
 import { applyTmuxWidths } from '../../../shared/widths'
 import { setDrawn } from '../../canvas/detail'
 import { isMac, tundra } from '../../state/bridge'
@@ -14,12 +17,14 @@ import { pasteTransfer } from './attachments'
 import { CommandMarks } from './command-marks'
 import { Links } from './links'
 import { useFont } from './sizes'
-import { specialKeyText } from './special-keys'
 import { typeInto } from './typing'
+import { distinctKeyText, type KeyProtocols, specialKeyText } from './special-keys'
 import {
   allowCopying,
   appearance,
+  copyWhatIsShown,
   correctForScale,
+  followKeyProtocols,
   forgetKeysOnBlur,
   leaveQueriesToTmux,
   shareCharacterWidths,
@@ -31,6 +36,7 @@ const ACKNOWLEDGE_BYTES = 16 * 1024
 const HOLD_MS = 300
 /** Long enough for a terminal that comes into view to get its scrollback. */
 const SEEK_MS = 3000
+const FOCUS_LOST = '\x1b[O'
 const IME_KEY_CODE = 229
 
 /** One session's xterm. It outlives the component that shows it, so that coming back is instant. */
@@ -39,7 +45,10 @@ export class Viewer {
   readonly search = new SearchAddon()
   readonly marks: CommandMarks
   private readonly element = document.createElement('div')
+  private readonly fit = new FitAddon()
+  private readonly keyProtocols: () => KeyProtocols
   private hasContents = false
+  private isRestoring = false
   private unacknowledged = 0
   private readonly held: Uint8Array[] = []
   private holdTimer: number | undefined
@@ -61,6 +70,9 @@ export class Viewer {
     this.xterm = xterm
     applyTmuxWidths(xterm)
     xterm.loadAddon(this.search)
+    xterm.loadAddon(this.fit)
+    this.element.style.height = '100%'
+    this.keyProtocols = followKeyProtocols(xterm)
     this.marks = new CommandMarks(xterm, id)
     leaveQueriesToTmux(xterm)
     allowCopying(
@@ -68,7 +80,8 @@ export class Viewer {
       (text) => useSelection.getState().focused === id && void tundra.app.writeClipboard(text),
     )
     xterm.onKey(() => (this.scrolledUp &&= 0))
-    xterm.onData((keys) => typeInto(id, keys))
+    // When a snapshot turns focus reports on, xterm sends one. The program knows already that it has no focus.
+    xterm.onData((keys) => (this.isRestoring && keys === FOCUS_LOST) || typeInto(id, keys))
     xterm.onBinary((bytes) => tundra.terminal.writeBinary(id, bytes))
     xterm.attachCustomKeyEventHandler((event) => this.shouldXtermHandle(event))
     this.element.addEventListener('paste', (event) => this.takePaste(event), true)
@@ -86,6 +99,7 @@ export class Viewer {
       this.xterm.open(this.element)
       this.xterm.loadAddon(new Links(this.xterm, this.id))
       correctForScale(this.xterm)
+      copyWhatIsShown(this.xterm)
       forgetKeysOnBlur(this.xterm)
       shareCharacterWidths(this.xterm)
     }
@@ -98,6 +112,14 @@ export class Viewer {
     setDrawn(this.id, false)
   }
 
+  /** The columns and rows that fit, by the xterm's own measure, if the page shows it in a node of this size. */
+  sizeIn(box: Size): TerminalSize | undefined {
+    const { offsetWidth, offsetHeight } = this.element
+    const [across, down] = [box.width - FRAME.left, box.height - FRAME.title - FRAME.top - FRAME.bottom]
+    const isLaidOut = Math.abs(offsetWidth - across) <= 1 && Math.abs(offsetHeight - down) <= 1
+    return isLaidOut ? terminalSize.safeParse(this.fit.proposeDimensions()).data : undefined
+  }
+
   /** Shows a snapshot. One write both clears and refills the xterm, so no frame shows an empty terminal. */
   restore({ cols, rows, data, isPartial }: Snapshot): void {
     const { xterm } = this
@@ -107,9 +129,11 @@ export class Viewer {
       this.scrolledUp ??= xterm.buffer.active.baseY - xterm.buffer.active.viewportY
       this.marks.clear()
       xterm.resize(cols, rows)
+      this.isRestoring = true
     })
     xterm.write(START_OVER + data, () => {
       this.hasContents = true
+      this.isRestoring = false
       setDrawn(this.id, this.isShown)
       if (isPartial) return
       xterm.scrollToLine(Math.max(0, xterm.buffer.active.baseY - (this.scrolledUp ?? 0)))
@@ -174,7 +198,9 @@ export class Viewer {
 
   private shouldXtermHandle(event: KeyboardEvent): boolean {
     if (event.isComposing || event.keyCode === IME_KEY_CODE) return true
-    const keys = specialKeyText(event, isMac)
+    // Keys that are typed into several terminals at once must suit them all.
+    const isAlone = !useSelection.getState().broadcast.includes(this.id)
+    const keys = (isAlone && distinctKeyText(event, this.keyProtocols())) || specialKeyText(event, isMac)
     if (!keys) return true
     event.preventDefault()
     if (event.type === 'keydown') this.xterm.input(keys)

@@ -1,7 +1,10 @@
 import type { IFunctionIdentifier, ITerminalOptions, Terminal } from '@xterm/xterm'
+import { copiedText } from '../../../shared/copied-text'
+import { KeyboardModes } from '../../../shared/keyboard-modes'
 import { useSettings } from '../../state/settings'
 import { useTheme } from '../../ui/theme'
 import { useFont } from './sizes'
+import type { KeyProtocols } from './special-keys'
 
 const NAMES = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White']
 const ANSI_KEYS = [...NAMES.map((name) => name.toLowerCase()), ...NAMES.map((name) => `bright${name}`)]
@@ -49,6 +52,24 @@ export function leaveQueriesToTmux({ parser }: Terminal): void {
   for (const command of COLOR_COMMANDS) parser.registerOscHandler(command, (data) => data.includes('?'))
 }
 
+/** Follows what the program asks of the keyboard. The returned function says what it has asked for now. */
+export function followKeyProtocols({ parser, buffer }: Terminal): () => KeyProtocols {
+  const modes = new KeyboardModes()
+  const isAlternate = (): boolean => buffer.active.type === 'alternate'
+  for (const name of ['>u', '<u', '=u', '>m', '>n']) {
+    parser.registerCsiHandler({ prefix: name[0], final: name[1]! }, (parameters) => {
+      modes.apply(name, parameters.flat(), isAlternate())
+      return true
+    })
+  }
+  parser.registerEscHandler({ final: 'c' }, () => {
+    modes.reset()
+    return false
+  })
+  buffer.onBufferChange(() => isAlternate() || modes.leaveAlternateScreen())
+  return () => ({ kitty: modes.kittyFlags(isAlternate()) > 0, modifyOtherKeys: modes.otherKeysLevel > 0 })
+}
+
 /** A program may copy to the clipboard while it has the keyboard. It can never read it. */
 export function allowCopying({ parser }: Terminal, copy: (text: string) => void): void {
   parser.registerOscHandler(52, (data) => {
@@ -71,7 +92,7 @@ interface XtermCore {
     _scrollableElement: { _verticalScrollbar: { _sliderPointerPosition: (event: Pointer) => number } }
   }
   _mouseService: Record<'getCoords' | 'getMouseReportCoords', TakesPointer>
-  _selectionService: Record<'_getMouseEventScrollAmount', TakesPointer>
+  _selectionService: Record<'_getMouseEventScrollAmount', TakesPointer> & { _activeSelectionMode: number }
   _renderService: {
     _renderer: { value: { _widthCache: { _measure: (text: string, style: number) => number } } }
   }
@@ -117,6 +138,22 @@ export function hyperlinkAt(
  */
 export function forgetKeysOnBlur(terminal: Terminal): void {
   terminal.textarea!.addEventListener('blur', () => (coreOf(terminal)._keyDownSeen = false))
+}
+
+const COLUMN_SELECTION = 3
+
+/** Every way of copying gives `copiedText`, which is the same on a rebuilt screen. Call this after `open`. */
+export function copyWhatIsShown(terminal: Terminal): void {
+  const service = coreOf(terminal)._selectionService
+  Object.defineProperty(service, 'selectionText', {
+    get(): string {
+      const range = terminal.getSelectionPosition()
+      if (range && service._activeSelectionMode !== COLUMN_SELECTION)
+        return copiedText(terminal.buffer.active, range.start, range.end)
+      const text = Reflect.get(Object.getPrototypeOf(service) as object, 'selectionText', service) as string
+      return text.replace(/ +$/gm, '')
+    },
+  })
 }
 
 const widths = new Map<string, number>()
