@@ -125,8 +125,8 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
       const cuts = fc.sample(fc.noBias(fc.constantFrom(...starts)), numRuns / 10).sort((a, b) => a - b)
       const plain = pane.plainTerminal()
       await pane.print(START_OVER)
-      // tmux forgets that a row wraps when rows are inserted or deleted beside it.
-      const blind = { ...pane.blind, wraps: /\x1bM|\x1b\[\d*[LM]/.test(recording.toString()) }
+      // These two scroll and write over wrapped rows, after which tmux and xterm differ on which still wrap.
+      const blind = { ...pane.blind, wraps: /^(?:vim|less)/.test(name) }
       let from = 0
       for (const to of [...cuts, recording.length]) {
         writeNow(plain, recording.subarray(from, to))
