@@ -150,7 +150,7 @@ export const anyStep = (isOldTmux: boolean): fc.Arbitrary<Step> =>
   )
 
 /** Plays steps into a plain xterm, and gives the text of those that were not left out. */
-export function player(terminal: Terminal) {
+export function player(terminal: Terminal): (steps: Step[]) => string {
   let [hasBackground, hasTabs, hasLink] = [false, false, false]
   let [hadBackground, hadLink] = [false, false]
   return (steps: Step[]) =>

@@ -6,19 +6,29 @@ import { copiedText } from '../../../shared/copied-text'
 import type { TerminalSize } from '../../../shared/session'
 import { applyTmuxWidths } from '../../../shared/widths'
 import { Connection } from '../connection'
+import type { Feed } from '../feed'
 import { LoggedState } from '../logged-state'
 
-export async function connect(installation: Installation) {
+export async function connect(installation: Installation): Promise<Connection> {
   const connection = new Connection(() => installation.server('local'))
   await connection.connect()
   onTestFinished(() => connection.close())
   return connection
 }
 
-export function createTerminal({ cols, rows }: TerminalSize, scrollback = 5000) {
+export function createTerminal({ cols, rows }: TerminalSize, scrollback = 5000): Terminal {
   const terminal = new headless.Terminal({ cols, rows, scrollback, allowProposedApi: true, logLevel: 'off' })
   applyTmuxWidths(terminal)
   return terminal
+}
+
+interface TestViewer {
+  terminal: Terminal
+  seen: { snapshots: number; bytes: number; sinceSnapshot: number }
+  stream: Feed
+  rows: () => Promise<string[]>
+  text: () => Promise<string>
+  close: () => void
 }
 
 /** A viewer as the renderer has it, with a terminal that needs no page. */
@@ -26,7 +36,7 @@ export function view(
   connection: Connection,
   session: LiveSession,
   { scrollback = 5000, acknowledges = true } = {},
-) {
+): TestViewer {
   const terminal = createTerminal(session.pane, scrollback)
   const seen = { snapshots: 0, bytes: 0, sinceSnapshot: 0 }
   const logged = new LoggedState()
@@ -66,7 +76,8 @@ interface Core {
 
 const coreOf = (terminal: Terminal) => (terminal as unknown as { _core: Core })._core
 
-export const writeNow = (terminal: Terminal, data: string | Uint8Array) => coreOf(terminal).writeSync(data)
+export const writeNow = (terminal: Terminal, data: string | Uint8Array): void =>
+  coreOf(terminal).writeSync(data)
 
 type Cell = IBufferCell & { hasExtendedAttrs(): number; extended: { urlId: number; underlineStyle: number } }
 
@@ -119,8 +130,16 @@ function styledRows(terminal: Terminal, buffer: IBuffer, blind: Blindness) {
   })
 }
 
+export interface Description {
+  rows: string[]
+  covered: string[] | null
+  copy: string
+  cursor: unknown[]
+  modes: object
+}
+
 /** Everything about a terminal that a user or a program could notice. */
-export function describeTerminal(terminal: Terminal, blind: Blindness = {}) {
+export function describeTerminal(terminal: Terminal, blind: Blindness = {}): Description {
   const { active, normal } = terminal.buffer
   const { coreService, coreMouseService } = coreOf(terminal)
   return {
