@@ -14,6 +14,7 @@ import { addList } from './commands/list'
 import { addMcp } from './commands/mcp'
 import { addMem } from './commands/mem'
 import { addOnDemand } from './commands/on-demand'
+import { addNotify } from './commands/notify'
 import { addOpen } from './commands/open'
 import { addPausing } from './commands/pause'
 import { addPin } from './commands/pin'
@@ -39,6 +40,7 @@ const COMMANDS = [
   addPin,
   addPausing,
   addOnDemand,
+  addNotify,
   addAttach,
   addMem,
   addSearch,

@@ -8,6 +8,7 @@ import { messageOf } from '../shared/errors'
 import { LOCAL_HOST, type SessionId } from '../shared/session'
 import type { Settings } from '../shared/settings'
 import { AttentionList } from './attention/attention-list'
+import { followNotifications } from './attention/follow-notifications'
 import type { Client, Transport } from './clients/client'
 import { Clients } from './clients/clients'
 import { AWAKE_SESSIONS, awakeSessions, type Carried, Duties, limitedSessions } from './duties/duties'
@@ -38,6 +39,7 @@ import { Viewers } from './pty-manager/viewers'
 import { followHosts } from './remote/follow-hosts'
 import { Logins } from './remote/logins'
 import { SettingsStore } from './settings/settings-store'
+import { keepTitles } from './titles/keep-titles'
 
 /** How long disposing waits for another host's answers. */
 const SILENT_HOST_MS = 1500
@@ -117,6 +119,8 @@ export function createService(installation: Installation, options: ServiceOption
   runner.start(timers)
   reportLostConnections({ connections, monitor, log, notify })
   const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })
+  followNotifications({ monitor, attention, duties, timers, log })
+  keepTitles(sessions, timers)
   followHosts({ sessions, connections, viewers, timers })
   // The app may have moved since the running sessions were given their `tundra`.
   timers.run(() => sessions.installCommand())
@@ -172,13 +176,17 @@ export function createService(installation: Installation, options: ServiceOption
       output: outputHandlers(sessions, client),
       workspaces: workspaceHandlers({ workspaces, placement, state }, client),
       agents: agentHandlers({ sessions, input, requests }),
-      attention: { list: () => attention.items, clear: () => attention.clearNews() },
       onDemand: onDemand.handlers,
       links: {
         find: (id, guesses) => findPath(monitor.require(id), guesses),
         edit: (id, place) => editing.open(monitor.require(id), place),
       },
       attachments: attachmentHandlers(sessions, client, log),
+      attention: {
+        list: () => attention.items,
+        clear: () => attention.clearNews(),
+        notify: (id, text) => attention.addMessage(monitor.require(id).id, text),
+      },
       remote: {
         hosts: () => installation.configuredHosts(),
         connect: (host) => logins.connect(host, client),

@@ -26,6 +26,12 @@ export interface SessionView extends SessionSummary, TerminalSize {
   shellWasLeft: boolean
 }
 
+/** What the user sees a terminal called: the name that it was given, else its title, else its program and folder. */
+export function labelOf(session: SessionView | undefined): string {
+  if (!session) return 'Unknown session'
+  return session.hasOwnName ? session.name : (session.title ?? session.name)
+}
+
 export interface SessionChanges {
   updated: SessionView[]
   removed: SessionId[]

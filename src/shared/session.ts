@@ -61,6 +61,8 @@ export interface SessionSummary {
   id: SessionId
   /** The name it was given, else its program and folder. */
   name: string
+  /** What its program calls itself, if that says more than the name. */
+  title: string | null
   pid: number | null
   command: string
   cwd: string

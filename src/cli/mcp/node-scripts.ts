@@ -43,6 +43,7 @@ function summaryOf({ pid, request, startedAt }: Runner): SessionSummary {
     agent: null,
     paused: false,
     pauseReason: null,
+    title: null,
     memoryLimitMiB: null,
   }
 }

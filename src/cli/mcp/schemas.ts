@@ -31,6 +31,7 @@ export const verboseTiming = z.boolean().default(false).describe('Add how long t
 export const sessionFields = {
   id: z.string(),
   name: z.string(),
+  title: z.string().nullable(),
   pid: z.number().nullable(),
   command: z.string(),
   cwd: z.string(),

@@ -27,7 +27,9 @@ export const PROMPT_MARK = /[>$#❯➜→»›λ▶\ue0b0]|(?<!\d)%/.source
 const BARE_PROMPT = new RegExp(
   `(${PROMPT_MARK}) +$|^(\\(\\S+\\)|\\.{3,}|In \\[\\d+\\]:| *\\.{3}:|\\?-|\\*) +$`,
 )
-const PROMPT_WITH_INPUT = new RegExp(`^(\\S*(${PROMPT_MARK})|\\((gdb|lldb|Pdb)\\)|In \\[\\d+\\]:) +\\S`)
+const PROMPT_WITH_INPUT = new RegExp(
+  `^(\\S*(${PROMPT_MARK})|\\((gdb|lldb|Pdb)\\)|In \\[\\d+\\]:|\\.{3}| *\\.{3}:) +\\S`,
+)
 const PAGER = /^:$|\(END\)$|^--More--/
 
 /** An offered default may follow: `Name: (app)`, `Continue? [no]`. */
@@ -146,6 +148,8 @@ export function decideActivity(facts: WaitingFacts): Activity {
   const isPrompt = cue.kind === 'prompt'
   // A relay, or a program that prints stars, hides the answer by itself.
   const secret = !isPrompt && (mode === 'hidden' || (mode === 'raw' && asksForSecret(cue.text)))
-  const needsAnswer = isAsking || (!isPrompt && !alternateScreen && mode !== 'raw')
+  // An editor or a pager shows the user's text, which asks nothing however it reads.
+  const needsAnswer =
+    foreground.role !== 'document' && (isAsking || (!isPrompt && !alternateScreen && mode !== 'raw'))
   return { state: 'waiting', question: { text: cue.text, secret }, needsAnswer }
 }

@@ -5,7 +5,7 @@ import { cacheKind } from '../storage/caches'
 import { logUnlessAway } from '../tmux/errors'
 import { HUB, type TmuxServer } from '../tmux/server'
 import { readWaits, type WaitingProcess } from './kernel-waits'
-import { isMonitor, isRelay, isShell } from './programs'
+import { isEditor, isMonitor, isPager, isRelay, isShell } from './programs'
 
 /**
  * How a terminal's foreground programs listen to it.
@@ -20,7 +20,7 @@ export interface Foreground {
   tty: string
   listening: Listening
   /** What kind of program the one that listens is. */
-  role: 'shell' | 'relay' | 'monitor' | 'other'
+  role: 'shell' | 'relay' | 'monitor' | 'document' | 'other'
   /** The listener has sockets or file watches, so a select or a read may be on those. */
   hasOtherSources: boolean
   watchesFiles: boolean
@@ -57,6 +57,7 @@ const STRONGEST_FIRST: Listening[] = ['blocked', 'event', 'select', 'unknown']
 function roleOf(name: string): Foreground['role'] {
   if (isShell(name)) return 'shell'
   if (isRelay(name)) return 'relay'
+  if (isEditor(name) || isPager(name)) return 'document'
   return isMonitor(name) ? 'monitor' : 'other'
 }
 

@@ -16,6 +16,8 @@ export const isEditor = (name: string): boolean =>
     name,
   )
 
+export const isPager = (name: string): boolean => /^(less|more|most|pager|man|info|moar|ov)$/.test(name)
+
 /** Always listens, on behalf of a program that cannot be seen from here. */
 export const isRelay = (name: string): boolean =>
   /^(ssh|mosh-client|et|telnet|docker.*|podman.*|nerdctl|kubectl|oc|lxc|incus|adb|socat|script|sudo|tmux.*|screen|zellij)$/.test(

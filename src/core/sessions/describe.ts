@@ -6,6 +6,7 @@ import type { SessionView } from '../../shared/session-view'
 import { readActivities } from '../activity/activity'
 import { type Activity, RUNNING } from '../activity/decide-waiting'
 import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
+import { type LastRun, meaningfulTitle, readLastRuns } from '../activity/titles'
 import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
 import { readRunRecords } from '../agents/signals/records'
 import type { Installation } from '../installation'
@@ -68,11 +69,11 @@ function folderName(cwd: string, home: string): string {
   return cwd === home ? '~' : basename(cwd) || cwd
 }
 
-function programOf(session: Session, shell: string): string {
+function programOf(session: Session, shell: string, lastRun: LastRun | null): string {
   const { record } = session
   // A command shares the wrapper's process group, so tmux would name the wrapper.
   if (!record.runsShell) return basename(record.command?.[0] ?? '')
-  return (isLive(session) && session.pane.program) || basename(shell)
+  return (isLive(session) ? session.pane.program : !session.ended && lastRun?.program) || basename(shell)
 }
 
 /** An agent always takes keys, so only it can say whether it waits. */
@@ -85,7 +86,13 @@ function withAgent(activity: Activity | null, agent: Agent | null): Activity | n
 /** The session's public fields, given those that its record does not hold. */
 export function summaryOf(
   session: Session,
-  { program, cwd, state, agent }: Pick<SessionSummary, 'cwd' | 'state' | 'agent'> & { program: string },
+  {
+    program,
+    title,
+    cwd,
+    state,
+    agent,
+  }: Pick<SessionSummary, 'title' | 'cwd' | 'state' | 'agent'> & { program: string },
   now = Date.now(),
 ): SessionSummary {
   const { id, record, ended, server } = session
@@ -93,6 +100,7 @@ export function summaryOf(
   return {
     id,
     name: record.name ?? `${program} · ${folderName(cwd, server.info.home)}`,
+    title,
     pid: state === 'asleep' ? null : pidOf(session),
     command: shellJoin(record.command ?? [record.shell ?? server.info.shell]),
     cwd,
@@ -116,6 +124,7 @@ function describe(
   agent: Agent | null,
   cwd: string,
   hasPlaceholder: boolean,
+  lastRun: LastRun | null,
   now: number,
 ): DescribedSession {
   const { ended, outage, record, server } = session
@@ -125,11 +134,20 @@ function describe(
   const resting = hasPlaceholder ? 'asleep' : agent && agent.phase !== 'running' && 'hibernated'
   const awake = resting || activity?.state
   const state: SessionState = (activity && awake) ?? (ended ? 'exited' : outage ? 'unknown' : 'asleep')
+  const shell = record.shell ?? server.info.shell
   const program =
     (agent?.adapter ?? unlaunchedAdapter(session))?.program ??
     (hasPlaceholder ? record.onDemand?.program : undefined) ??
-    programOf(session, record.shell ?? server.info.shell)
-  const summary = summaryOf(session, { program, cwd, state, agent: summarizeAgent(session, agent) }, now)
+    programOf(session, shell, lastRun)
+  const title =
+    isLive(session) && state !== 'hibernated'
+      ? meaningfulTitle(session.pane.title, { hostName: session.pane.hostName, shell, program, cwd })
+      : (lastRun?.title ?? null)
+  const summary = summaryOf(
+    session,
+    { program, title, cwd, state, agent: summarizeAgent(session, agent) },
+    now,
+  )
   return { ...session, activity, agent, program, summary }
 }
 
@@ -142,6 +160,11 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
   const asleep = new Set<Session>()
   for (const session of live)
     if (session.record.onDemand && (await isServerAsleep(session))) asleep.add(session)
+  const stopped = sessions.filter(
+    (session) => !isLive(session) || (agents.get(session.id)?.phase ?? 'running') !== 'running',
+  )
+  const lastRuns = await readLastRuns(stopped, ({ id }) => agents.get(id)?.adapter.program)
+  const lastRunOf = new Map(stopped.map(({ id }, at) => [id, lastRuns[at]]))
   const now = Date.now()
   return mapInSlices(sessions, (session, at) =>
     describe(
@@ -150,6 +173,7 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
       agents.get(session.id) ?? null,
       folders[at]!,
       asleep.has(session),
+      lastRunOf.get(session.id) ?? null,
       now,
     ),
   )
@@ -171,7 +195,14 @@ function describeFromRecord(
   const session: Session = { id, record, server, dir: sessionDir(dataDir, id), pane: null, ended, outage }
   const program = last?.program ?? basename((!record.runsShell && command?.[0]) || shell)
   const cwd = last?.summary.cwd ?? record.cwd
-  const summary = summaryOf(session, { program, cwd, state: ended ? 'exited' : 'unknown', agent: null })
+  const title = last?.summary.title ?? null
+  const summary = summaryOf(session, {
+    program,
+    title,
+    cwd,
+    state: ended ? 'exited' : 'unknown',
+    agent: null,
+  })
   return { ...session, activity: null, agent: null, program, summary }
 }
 

@@ -55,6 +55,12 @@ export class HostPoll {
     private readonly host: HostId,
   ) {}
 
+  /** Makes the next poll read a session afresh, for a change that its pane's stamp does not show. */
+  invalidate(id: SessionId): void {
+    const seen = this.seen.get(id)
+    if (seen) seen.stamp = ''
+  }
+
   /** A session that has not changed is the same object as last time. */
   async describe(): Promise<DescribedSession[]> {
     const servers = await this.installation.servers(this.host)
@@ -128,7 +134,7 @@ interface HostWork {
 const fingerprint = (view: SessionView): string => JSON.stringify({ ...view, runtimeMs: 0 })
 
 /** What the rest of the app gets of the monitor. Only `Sessions` tells it when to poll again. */
-export type SessionMonitor = Omit<Monitor, 'refresh' | 'refreshSoon'>
+export type SessionMonitor = Omit<Monitor, 'refresh' | 'refreshSoon' | 'invalidate'>
 
 /** The sessions of every host, from the last poll. It says what changed. Until `start`, it holds and does nothing. */
 export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed: [HostId] }> {
@@ -206,6 +212,10 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
   /** Resolves once a poll that began after this call has been announced. */
   async refresh(host: HostId): Promise<void> {
     if (this.links) await this.workFor(host).read()
+  }
+
+  invalidate({ id, record }: DescribedSession): void {
+    this.workFor(record.host).poll.invalidate(id)
   }
 
   /** For a change that is about to happen, such as a command that has just been entered. */

@@ -14,6 +14,7 @@ import {
   type TerminalSize,
 } from '../../shared/session'
 import { readShellStates, readShellStatuses, type ShellState } from '../activity/shell-integration'
+import { type LastRun, saveLastRun } from '../activity/titles'
 import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
 import type { Installation } from '../installation'
@@ -445,6 +446,20 @@ export class Sessions {
   /** Keeps the screen of a remote session here, to show while its host cannot be reached. */
   cacheScreen(session: LiveSession): Promise<void> {
     return cacheScreen(this.installation, session)
+  }
+
+  /** Notes what runs in it, which names it if a reboot stops it. */
+  saveLastRun(session: LiveSession, run: LastRun | null): Promise<void> {
+    return saveLastRun(session, run)
+  }
+
+  /** Takes away the title that a program has set. */
+  clearTitle(id: SessionId): Promise<void> {
+    return this.changing(id, async () => {
+      const session = this.monitor.require(id)
+      if (session.pane) await session.server.run([['select-pane', '-t', session.pane.id, '-T', '']])
+      this.poller.invalidate(session)
+    })
   }
 
   /** Who uses a host's memory. The service's process and its children are counted as Tundra's own. */

@@ -21,6 +21,8 @@ export interface Pane extends TerminalSize {
   cwd: string
   /** Set by the program, with OSC 0 or 2. */
   title: string
+  /** The machine's name, which is the title until a program sets one. */
+  hostName: string
   /** In whole seconds, as epoch milliseconds. Attaching does not change it. */
   lastOutputAt: number
   /** In the same way; 0 if it has never rung. */
@@ -39,6 +41,7 @@ export const paneFormat = rowFormat([
   'pane_current_command',
   'pane_current_path',
   'pane_title',
+  'host',
   'window_activity',
   '@bell',
   'pane_width',
@@ -66,6 +69,7 @@ export function parsePanes(server: TmuxServer, reply: string): Pane[] {
     program: row.pane_current_command,
     cwd: row.pane_current_path.replace(/ \(deleted\)$/, ''),
     title: row.pane_title,
+    hostName: row.host,
     lastOutputAt: Number(row.window_activity) * 1000,
     lastBellAt: Number(row['@bell']) * 1000,
     cols: Number(row.pane_width),

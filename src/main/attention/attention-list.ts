@@ -1,7 +1,9 @@
 import { EventEmitter } from 'node:events'
 import type { Log } from '../../core/diagnostics/log'
+import { LONGEST_NOTIFICATION } from '../../core/output/notifications'
 import type { Sessions } from '../../core/sessions/sessions'
 import { type AttentionItem, isQuestion } from '../../shared/bridge/agents'
+import { boundedLine } from '../../shared/one-line'
 import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import type { Clients } from '../clients/clients'
@@ -9,6 +11,8 @@ import { commandEnding, type Need, newsOf, questionOf, type Seen, seenOf } from 
 
 /** Sessions are looked at once a second, so what comes this soon after a key is the answer to that key. */
 const ECHO_MS = 2500
+/** For this long a program's message outranks other news of its terminal, and a further one is not announced. */
+const MESSAGE_MS = 10_000
 
 interface Parts {
   sessions: Sessions
@@ -30,26 +34,37 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
   private readonly inherited = new Map<SessionId, { seen: Seen; news?: AttentionItem }>()
   private readonly questions = new Map<SessionId, AttentionItem>()
   private readonly news = new Map<SessionId, AttentionItem>()
+  /** The terminals whose message came while the user was in them. Nothing there shows it, so it stays for now. */
+  private readonly toldWhileWatched = new Set<SessionId>()
+  private readonly announcedAt = new Map<SessionId, number>()
 
   constructor(private readonly parts: Parts) {
     super()
     parts.sessions.monitor.on('changed', ({ updated, removed }) => {
       for (const view of updated) this.look(view)
       for (const id of removed) {
-        this.seen.delete(id)
+        for (const kept of [this.seen, this.toldWhileWatched, this.announcedAt]) kept.delete(id)
         this.drop(this.questions, id)
         this.drop(this.news, id)
       }
     })
     parts.sessions.monitor.on('refreshed', () => {
       if (this.inherited.size > 0) this.forgetDeleted()
-      for (const id of this.news.keys()) if (this.isWatched(id)) this.drop(this.news, id)
+      for (const id of this.toldWhileWatched)
+        if (!this.isWatched(id) || (parts.lastTypedAt(id) ?? 0) > (this.news.get(id)?.at ?? 0))
+          this.toldWhileWatched.delete(id)
+      for (const id of this.news.keys())
+        if (this.isWatched(id) && !this.toldWhileWatched.has(id)) this.drop(this.news, id)
     })
   }
 
   get items(): AttentionItem[] {
     const news = [...this.news.values()].filter(({ id }) => !this.questions.has(id))
-    return [...this.questions.values(), ...news]
+    const questions = [...this.questions.values()].map((question) => {
+      const { kind, text } = this.news.get(question.id) ?? {}
+      return kind === 'message' ? { ...question, text: `${question.text} · ${text}` } : question
+    })
+    return [...questions, ...news]
   }
 
   get kept(): KeptAttention {
@@ -66,6 +81,24 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
       this.inherited.set(id, { seen: last, news: news.find((item) => item.id === id) })
   }
 
+  /** Lists what a program has to say, in place of the terminal's earlier news. */
+  addMessage(id: SessionId, text: string): void {
+    const item: AttentionItem = {
+      id,
+      kind: 'message',
+      text: boundedLine(text, LONGEST_NOTIFICATION),
+      at: Date.now(),
+    }
+    const isRepeat = this.news.has(id) && item.at - (this.announcedAt.get(id) ?? 0) < MESSAGE_MS
+    if (this.isWatched(id)) this.toldWhileWatched.add(id)
+    this.news.set(id, item)
+    if (!isRepeat) {
+      this.announcedAt.set(id, item.at)
+      this.emit('added', item)
+    }
+    this.emit('changed')
+  }
+
   clearNews(): void {
     this.news.clear()
     this.emit('changed')
@@ -79,6 +112,11 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     const records = this.parts.sessions.monitor.records()
     for (const id of this.inherited.keys())
       if (!records.some((record) => record.id === id)) this.inherited.delete(id)
+  }
+
+  private hasFreshMessage(id: SessionId): boolean {
+    const news = this.news.get(id)
+    return news?.kind === 'message' && Date.now() - news.at < MESSAGE_MS
   }
 
   private isWatched(id: SessionId): boolean {
@@ -108,7 +146,8 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     else if (question.text !== this.questions.get(id)?.text) this.add(id, question, isKnown)
     if (!before) return
 
-    if (view.agent?.status === 'working' && before.agentStatus !== 'working') this.drop(this.news, id)
+    if (view.agent?.status === 'working' && before.agentStatus !== 'working' && !this.hasFreshMessage(id))
+      this.drop(this.news, id)
     const news = newsOf(before, view)
     // A bell says less than whatever else is listed.
     const isRedundant = news?.kind === 'bell' && (question !== null || this.news.has(id))
@@ -126,7 +165,7 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
 
   private add(id: SessionId, need: Need, isNew = true): void {
     const item = { id, ...need, at: Date.now() }
-    if (!isQuestion(item) && this.isWatched(id)) return
+    if (!isQuestion(item) && (this.isWatched(id) || this.hasFreshMessage(id))) return
     const list = isQuestion(item) ? this.questions : this.news
     // A question that only changes its text, as with a countdown, is announced once.
     const isAnnounced = isQuestion(item) && list.get(id)?.kind === item.kind

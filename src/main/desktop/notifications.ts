@@ -1,5 +1,7 @@
 import { type BrowserWindow, Notification } from 'electron'
+import { viewOf } from '../../core/sessions/sessions'
 import type { SessionId } from '../../shared/session'
+import { labelOf } from '../../shared/session-view'
 import type { Service } from '../service'
 import { withoutMarkup } from '../watcher/notifications'
 import type { DesktopEvents } from './page'
@@ -15,10 +17,10 @@ export function sendNotifications(window: BrowserWindow, events: DesktopEvents, 
   let hasExplained = false
   list.on('added', ({ id, kind, text }) => {
     const session = sessions.monitor.get(id)
-    // What a script's session asks is the script's to answer, but a pause is the user's.
-    if (!session || (!session.record.placed && kind !== 'paused')) return
+    // What a script's session asks is the script's to answer, but a pause or a message is for the user.
+    if (!session || !(session.record.placed || kind === 'paused' || kind === 'message')) return
     if (list.isInSight(id) || !service.settingsOf(id).desktopNotifications) return
-    const notification = new Notification({ title: session.summary.name, body: asText(text) })
+    const notification = new Notification({ title: labelOf(viewOf(session)), body: asText(text) })
     notification.on('click', () => {
       bringToFront(window)
       events.attention.onOpen(id)

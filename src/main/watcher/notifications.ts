@@ -1,5 +1,7 @@
 import type { Installation } from '../../core/installation'
+import { viewOf } from '../../core/sessions/sessions'
 import { isQuestion } from '../../shared/bridge/agents'
+import { labelOf } from '../../shared/session-view'
 import type { Service } from '../service'
 
 /** Linux notification servers read a body as markup. */
@@ -19,7 +21,7 @@ export function notificationCommand(platform: string, title: string, body: strin
   return ['notify-send', '--app-name=Tundra', '--', title, withoutMarkup(body).replaceAll('\\', '\\\\')]
 }
 
-/** With no window, tells the desktop of a session that is stuck until the user acts. Other news waits for the app. */
+/** With no window, tells the desktop of a session that is stuck until the user acts, and of a program's message. */
 export function notifyWithoutWindow({ local, log }: Installation, service: Service): void {
   const { attention, sessions, settingsOf } = service
   async function show(title: string, body: string): Promise<void> {
@@ -28,10 +30,10 @@ export function notifyWithoutWindow({ local, log }: Installation, service: Servi
   }
   attention.on('added', (item) => {
     const session = sessions.monitor.get(item.id)
-    if (!session || !isQuestion(item) || attention.isInSight(item.id)) return
+    if (!session || !(isQuestion(item) || item.kind === 'message') || attention.isInSight(item.id)) return
     // What a script's session asks is the script's to answer.
     const isForScript = !session.record.placed && (item.kind === 'agent-asks' || item.kind === 'program-asks')
     if (!isForScript && settingsOf(item.id).desktopNotifications)
-      show(session.summary.name, item.text).catch(log.warn)
+      show(labelOf(viewOf(session)), item.text).catch(log.warn)
   })
 }

@@ -46,6 +46,7 @@ export const ICONS = {
   play: 'M5 3.2v9.6L12.6 8z',
   pause: 'M5.5 3.5v9M10.5 3.5v9',
   question: 'M5.3 5.8a2.7 2.7 0 1 1 4 2.4C8.5 8.7 8 9.1 8 10M8 13v.01',
+  cursor: 'M5.5 3h5M5.5 13h5M8 3v10',
   moon: 'M13.2 9.6A5.6 5.6 0 0 1 6.4 2.8a5.6 5.6 0 1 0 6.8 6.8z',
   away: 'M13 8a5 5 0 1 1-1.5-3.5M12 1.8V5H8.8',
   check: 'M3 8.5 6.5 12 13 4.5',
@@ -87,7 +88,8 @@ export function statusOf(session: SessionView | undefined): Status {
     case 'running':
       return { tone: 'working', icon: 'play', word: 'Running' }
     case 'waiting':
-      return { tone: 'waiting', icon: 'question', word: 'Waiting', isUrgent: session.needsAnswer }
+      if (session.needsAnswer) return { tone: 'waiting', icon: 'question', word: 'Waiting', isUrgent: true }
+      return { tone: 'muted', icon: 'cursor', word: 'Waiting' }
     case 'hibernated':
       return { tone: 'sleeping', icon: 'moon', word: 'Hibernated' }
     case 'asleep':

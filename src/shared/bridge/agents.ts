@@ -10,7 +10,7 @@ export interface AgentChoice {
 export interface AttentionItem {
   id: SessionId
   /** The first three last until they are answered, the others until the terminal has been looked at. */
-  kind: 'agent-asks' | 'program-asks' | 'paused' | 'agent-done' | 'failed' | 'finished' | 'bell'
+  kind: 'agent-asks' | 'program-asks' | 'paused' | 'agent-done' | 'failed' | 'finished' | 'bell' | 'message'
   text: string
   at: number
 }
@@ -34,5 +34,7 @@ export const attention = {
   list: call().returns<AttentionItem[]>(),
   /** Drops every item but the questions. */
   clear: message(),
+  /** Lists a terminal with this text, as `tundra notify` does. */
+  notify: call(sessionId, z.string().trim().min(1).max(10_000)).returns(),
   onChanged: event<AttentionItem[]>(),
 }

@@ -1,16 +1,17 @@
 import './attention.css'
-import { Bell, Check, CircleHelp, type LucideIcon, Pause, X } from 'lucide-react'
+import { Bell, Check, CircleHelp, type LucideIcon, MessageSquare, Pause, X } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import { type AttentionItem, isQuestion } from '../../../shared/bridge/agents'
 import type { SessionId } from '../../../shared/session'
+import { labelOf } from '../../../shared/session-view'
 import { restoreKeyboardAfterMenu } from '../../canvas/keyboard'
 import { MenuEntries, SEPARATOR } from '../../canvas/menus'
 import { showSession } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
 import { useSelection } from '../../state/selection'
-import { nameOf, sessionOf, type Tone, useSession } from '../../state/sessions'
+import { sessionOf, type Tone, useSession } from '../../state/sessions'
 
 export const useAttention = create<{ items: AttentionItem[] }>(() => ({ items: [] }))
 
@@ -42,6 +43,7 @@ const LOOKS: Record<AttentionItem['kind'], [LucideIcon, Tone]> = {
   finished: [Check, 'muted'],
   failed: [X, 'failed'],
   bell: [Bell, 'muted'],
+  message: [MessageSquare, 'muted'],
 }
 
 function Entry({ item: { id, kind, text } }: { item: AttentionItem }): ReactNode {
@@ -49,8 +51,10 @@ function Entry({ item: { id, kind, text } }: { item: AttentionItem }): ReactNode
   return (
     <DropdownMenu.Item className="menu-item attention-item" onSelect={() => goToSession(id)}>
       <Icon aria-hidden style={{ color: `var(--${tone})` }} />
-      <span className="clipped">{nameOf(useSession(id))}</span>
-      <span className="clipped muted grow">{text}</span>
+      <span className="clipped">{labelOf(useSession(id))}</span>
+      <span className="attention-text muted grow" title={text}>
+        {text}
+      </span>
     </DropdownMenu.Item>
   )
 }

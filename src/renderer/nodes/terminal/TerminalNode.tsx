@@ -71,11 +71,18 @@ function LiveTerminal({ id }: { id: SessionId }): ReactNode {
 }
 
 /** Answers a waiting program without zooming in. */
-function AnswerBox({ id, name, question }: { id: SessionId; name: string; question: Question }): ReactNode {
+function AnswerBox({
+  session: { id, name, needsAnswer },
+  question,
+}: {
+  session: SessionView
+  question: Question
+}): ReactNode {
   const [text, setText] = useState('')
   return (
     <form
       className="answer-box"
+      data-asks={needsAnswer}
       onDoubleClick={(event) => event.stopPropagation()}
       onSubmit={(event) => {
         event.preventDefault()
@@ -198,7 +205,7 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
     >
       {isLive && <LiveContents node={node} isSmall={level !== 'live' && !isMaximized} />}
       {detail !== 'live' && session?.question && (hasRoom || isPointedAt) && (
-        <AnswerBox id={id} name={session.name} question={session.question} />
+        <AnswerBox session={session} question={session.question} />
       )}
       <Uploads id={id} />
     </NodeFrame>

@@ -20,10 +20,8 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   ],
   map: terminalPainter,
   minimapFill({ id }, theme) {
-    const { tone, isUrgent } = statusOf(sessionOf(id))
-    // An editor waits for keys too, but only what cannot go on should catch the eye.
-    const isQuiet = tone === 'muted' || (tone === 'waiting' && !isUrgent)
-    return { color: fillOf(theme, tone), opacity: isQuiet ? 0.45 : 0.9 }
+    const { tone } = statusOf(sessionOf(id))
+    return { color: fillOf(theme, tone), opacity: tone === 'muted' ? 0.45 : 0.9 }
   },
   takeKeyboard: (id) => viewerOf(id)?.xterm.focus(),
   closing: terminalClosing,
