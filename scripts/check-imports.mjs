@@ -13,7 +13,7 @@ const LAYERS = {
     // Machines. They know no session.
     ['diagnostics', 'scheduling', 'storage', 'hosts', 'processes', 'tmux', 'installation'],
     // These inspect what they are given, and neither load nor lock a session.
-    ['model', 'activity', 'output', 'agents', 'memory', 'on-demand'],
+    ['model', 'activity', 'output', 'agents', 'memory', 'on-demand', 'git'],
     ['sessions', 'service'],
   ],
   'src/renderer': [['ui'], ['state'], ['canvas'], ['nodes'], ['features'], ['app']],

@@ -39,7 +39,9 @@ import { Viewers } from './pty-manager/viewers'
 import { followHosts } from './remote/follow-hosts'
 import { Logins } from './remote/logins'
 import { SettingsStore } from './settings/settings-store'
+import { captionHandlers } from './titles/captions'
 import { keepTitles } from './titles/keep-titles'
+import { PortForwards } from './titles/port-forwards'
 
 /** How long disposing waits for another host's answers. */
 const SILENT_HOST_MS = 1500
@@ -121,6 +123,7 @@ export function createService(installation: Installation, options: ServiceOption
   const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })
   followNotifications({ monitor, attention, duties, timers, log })
   keepTitles(sessions, timers)
+  const forwards = new PortForwards({ installation, monitor, connections, timers })
   followHosts({ sessions, connections, viewers, timers })
   // The app may have moved since the running sessions were given their `tundra`.
   timers.run(() => sessions.installCommand())
@@ -187,6 +190,7 @@ export function createService(installation: Installation, options: ServiceOption
         clear: () => attention.clearNews(),
         notify: (id, text) => attention.addMessage(monitor.require(id).id, text),
       },
+      captions: captionHandlers(monitor, forwards),
       remote: {
         hosts: () => installation.configuredHosts(),
         connect: (host) => logins.connect(host, client),
@@ -224,6 +228,7 @@ export function createService(installation: Installation, options: ServiceOption
     // Keys that wait for a wake are among these calls.
     await Promise.all([...callsUnderWay, attaching, timers.dispose()])
     await input.dispose()
+    await forwards.dispose().catch(log.warn)
     await duties.release()
     await monitor.dispose()
     clearTimeout(dropTimer)

@@ -46,6 +46,7 @@ export const settingsSchema = z.object({
   agentHibernationIdleMinutes: minutes.default(30),
   customAgents: z.array(customAgent).max(50).default([]),
   desktopNotifications: z.boolean().default(true),
+  showSidebar: z.boolean().default(false),
   idleReapMinutes: minutes.default(30),
   idleReapRunningPrograms: z.boolean().default(false),
   pageOutIdleMinutes: minutes.default(10),

@@ -8,7 +8,7 @@ import { createLocalHost } from '../hosts/local-host'
 import { LocalPtys } from '../hosts/local-process'
 import { configuredHosts } from '../hosts/ssh/configured-hosts'
 import { SshLink } from '../hosts/ssh/link'
-import type { Questions } from '../hosts/ssh/ssh-command'
+import { changeForward, type Forward, type Questions } from '../hosts/ssh/ssh-command'
 import { createSshHost } from '../hosts/ssh/ssh-host'
 import { processesFromTable } from '../processes/processes'
 import { Caches } from '../storage/caches'
@@ -39,6 +39,8 @@ export interface Installation {
   serverOf(record: { host: HostId; server?: string }): Promise<TmuxServer>
   /** Logs in to a remote host. Without `questions`, a login that needs an answer fails. */
   connect(host: HostId, questions?: Questions): Promise<void>
+  /** Starts or ends a forward, over the connection that is open to a remote host. */
+  forwardPort(host: HostId, change: 'forward' | 'cancel', forward: Forward): Promise<void>
   /** Gives up every remote call and login that is under way. */
   disconnect(): void
   /** Call before exiting: node-pty has a thread waiting for each child, which hangs or aborts an exit. */
@@ -107,6 +109,7 @@ export function openInstallation(
     async connect(host, questions) {
       if (host !== LOCAL_HOST) await linkTo(host).connect(questions)
     },
+    forwardPort: (host, change, forward) => changeForward(linkTo(host).setup, change, forward),
     disconnect: () => links.forEach((link) => link.close()),
     closePtys: () => ptys.closeAll(),
     configuredHosts: () => configuredHosts(local, configFile),

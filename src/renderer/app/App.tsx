@@ -5,6 +5,7 @@ import { CanvasControls } from '../canvas/CanvasControls'
 import { CommandButton } from '../canvas/menus'
 import { AttentionMenu } from '../features/attention/AttentionMenu'
 import { RamPill } from '../features/memory/RamPill'
+import { Sidebar, SidebarButton } from '../features/sidebar/Sidebar'
 import { WorkspaceMenu } from '../features/workspaces/WorkspaceMenu'
 import { isMac } from '../state/bridge'
 import { runCommand, shortcutOf } from '../state/commands'
@@ -17,6 +18,7 @@ function TopBar(): ReactNode {
     // A click here leaves the keyboard with the terminal.
     <header className="top-bar" data-mac={isMac || undefined} onMouseDown={(event) => event.preventDefault()}>
       {!isMac && <AppMenu />}
+      <SidebarButton />
       <WorkspaceMenu />
       <button
         className="bar-button"
@@ -42,6 +44,7 @@ export function App({ isFirstRun }: { isFirstRun: boolean }): ReactNode {
   return (
     <>
       <TopBar />
+      <Sidebar />
       <Canvas />
       <CanvasControls isFirstRun={isFirstRun} />
       <NoticeStack />

@@ -7,6 +7,7 @@ import { remoteCommands } from '../features/remote/commands'
 import { FullOutput, SearchEverything } from '../features/search/dialogs'
 import { openSettings, switchTheme } from '../features/settings/SettingsDialog'
 import { ShortcutSheet } from '../features/settings/ShortcutSheet'
+import { sidebarCommands } from '../features/sidebar/commands'
 import { workspaceCommands } from '../features/workspaces/commands'
 import { terminalCommands } from '../nodes/terminal/commands'
 import { editorCommands } from '../nodes/terminal/open-link'
@@ -85,4 +86,5 @@ export const everyCommand: Section[] = [
   onDemandCommands,
   ...canvasCommands,
   ...appCommands,
+  ...sidebarCommands,
 ]

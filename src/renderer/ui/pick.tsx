@@ -18,8 +18,8 @@ interface Picking<T> {
   title: string
   placeholder: string
   choices: Choice<T>[]
-  /** The same choices in the same order, with details that take a moment to read. */
-  detailed?: Promise<Choice<T>[]>
+  /** The same choices in the same order, and perhaps more after them, each time that further details have been read. */
+  detailed?: Promise<Choice<T>[]>[]
   /** The text that is shown in place of the list if there are no choices. */
   whenNone?: string
   /** Offers what the user typed as a choice of its own. */
@@ -52,7 +52,7 @@ function Picker<T>({
 }: Picking<T> & { answer: (value: T | null) => void }): ReactNode {
   const [text, setText] = useState('')
   const [choices, setChoices] = useState(first)
-  useEffect(() => void detailed?.then(setChoices), [detailed])
+  useEffect(() => detailed?.forEach((later) => void later.then(setChoices)), [detailed])
   const found = [...matching(choices, text), ...(fromText && text.trim() ? [fromText(text.trim())] : [])]
   const groups = [...new Set(found.map(({ group }) => group))]
   return (

@@ -1,5 +1,6 @@
 import { agents, attention } from './agents'
 import { app, settings } from './app'
+import { captions } from './captions'
 import type { Caller, Handler, Member, Raiser } from './declare'
 import { desktopContract } from './desktop'
 import { attachments, links } from './links'
@@ -22,6 +23,7 @@ export const serviceContract = {
   remote,
   agents,
   attention,
+  captions,
   onDemand,
   links,
   attachments,

@@ -111,6 +111,26 @@ export function terminalLine(setup: SshSetup, script: string): string[] {
   return [...sshLine(setup, ['-tt'], OVER_MASTER), throughLoginShell(script)]
 }
 
+/** A port of this machine's loopback address that leads to `name:port`, as the host sees it. */
+export interface Forward {
+  localPort: number
+  name: string
+  port: number
+}
+
+/** Asks the master connection to start or end a forward. Asking twice, or ending one that has gone, does nothing. */
+export async function changeForward(
+  setup: SshSetup,
+  change: 'forward' | 'cancel',
+  { localPort, name, port }: Forward,
+): Promise<void> {
+  // With a config, ssh would also start or end the user's own forwards.
+  const flags = ['-O', change, '-L', `127.0.0.1:${localPort}:${name}:${port}`]
+  const { code, stderr } = await setup.local.run(sshLine({ ...setup, configFile: '/dev/null' }, flags, []))
+  if (code !== 0 && change === 'forward')
+    throw new Error(`ssh could not forward port ${port}: ${stderr.trim().split('\n')[0]}`)
+}
+
 /** ssh exits with this for its own errors. Any other code is the remote command's. */
 export const SSH_ERROR = 255
 

@@ -2,11 +2,14 @@ import { create } from 'zustand'
 import { bytesInRam, type HostMemory, type MemoryReport } from '../../../shared/memory'
 import { isContainer } from '../../../shared/node-formats'
 import { isRecent } from '../../../shared/recency'
+import { LOCAL_HOST } from '../../../shared/session'
 import { useDetail } from '../../canvas/detail'
 import { tundra } from '../../state/bridge'
 import { shownNodes } from '../../state/layout'
 import { useMemory } from '../../state/memory'
 import { useSelection } from '../../state/selection'
+import { hasProcess, useSessions } from '../../state/sessions'
+import { useGlobalSettings } from '../../state/settings'
 
 const KEPT_SAMPLES = 60
 /** Each change of the sparkline costs a frame, which an idle app should rarely draw. */
@@ -38,7 +41,19 @@ function showsSizes(): boolean {
   const { detail, isWindowVisible } = useDetail.getState()
   return (
     isWindowVisible &&
-    (detail === 'card' || useSelection.getState().showsHeat || shownNodes().some(isContainer))
+    (detail === 'card' ||
+      useGlobalSettings.getState().showSidebar ||
+      useSelection.getState().showsHeat ||
+      shownNodes().some(isContainer))
+  )
+}
+
+/** Whether the sidebar lists a terminal that has started since the last measuring. */
+function sidebarLacksSize(): boolean {
+  if (!useGlobalSettings.getState().showSidebar) return false
+  const { sizes } = useMemory.getState()
+  return Object.values(useSessions.getState().byId).some(
+    (session) => session.host === LOCAL_HOST && hasProcess(session) && !(session.id in sizes),
   )
 }
 
@@ -64,10 +79,11 @@ export function followMemory(): void {
         usedShares: [...usedShares, share].slice(-KEPT_SAMPLES),
       }))
     }
-    measureIfOlder(SIZES_MAX_AGE_MS)
+    measureIfOlder(sidebarLacksSize() ? SIZES_MAX_AGE_ON_ZOOM_MS : SIZES_MAX_AGE_MS)
   })
   useDetail.subscribe(
     (now, before) => now.detail !== before.detail && measureIfOlder(SIZES_MAX_AGE_ON_ZOOM_MS),
   )
+  useGlobalSettings.subscribe((now, before) => now.showSidebar !== before.showSidebar && measureIfOlder(0))
   useSelection.subscribe((now, before) => now.showsHeat !== before.showsHeat && measureIfOlder(0))
 }

@@ -1,12 +1,14 @@
 import { textOf } from '../../../shared/node-formats'
 import type { SessionId } from '../../../shared/session'
-import type { SessionView } from '../../../shared/session-view'
+import { labelOf, type SessionView } from '../../../shared/session-view'
 import { Shortcut } from '../../canvas/menus'
 import { goToNode, goToWorkspace } from '../../canvas/navigate'
 import { kindOf } from '../../canvas/node-kind'
+import { openPort } from '../../nodes/terminal/Caption'
 import { showSession } from '../../nodes/terminal/lifecycle'
 import { StatusBadge } from '../../nodes/terminal/SessionStatus'
 import { tundra } from '../../state/bridge'
+import { captionOf, captionText, readCaptions } from '../../state/captions'
 import { allCommands, applies, runCommand } from '../../state/commands'
 import { nodeOf, useLayout } from '../../state/layout'
 import { useSelection } from '../../state/selection'
@@ -40,13 +42,30 @@ function terminal(session: SessionView, lastCommand?: string): Entry {
   return {
     value: () => showSession(session),
     group: 'Terminals',
-    title: session.name,
-    detail: [!session.name.endsWith(` · ${folder}`) && folder, otherWorkspaceOf(session.id), lastCommand]
+    title: labelOf(session),
+    detail: [
+      session.hasOwnName && session.title,
+      !labelOf(session).endsWith(` · ${folder}`) && folder,
+      captionText(captionOf(session.id)),
+      otherWorkspaceOf(session.id),
+      lastCommand,
+    ]
       .filter(Boolean)
       .join(' · '),
-    keywords: `${session.program} ${session.cwd} ${session.state} ${statusOf(session).word} ${session.host}`,
+    keywords: `${session.name} ${session.program} ${session.cwd} ${session.state} ${statusOf(session).word} ${session.host}`,
     hint: <StatusBadge session={session} />,
   }
+}
+
+function portsOf(session: SessionView): Entry[] {
+  const ports = new Set([...captionOf(session.id).ports, ...(session.onDemand?.ports ?? [])])
+  return [...ports].map((port) => ({
+    value: () => openPort(session.id, port),
+    group: 'Ports',
+    title: 'Open in the browser',
+    detail: `:${port} · ${labelOf(session)}`,
+    keywords: 'port localhost',
+  }))
 }
 
 function nodesByText(): Entry[] {
@@ -76,15 +95,19 @@ export async function showPalette(): Promise<void> {
   }))
   const sessions = recentFirst()
   const others = [...workspaces, ...commands, ...nodesByText()]
-  const choicesWith = (lastCommands: Record<SessionId, string>): Entry[] => [
-    ...sessions.map((session) => terminal(session, lastCommands[session.id])),
+  const choicesWith = (typed: Record<SessionId, string>): Entry[] => [
+    ...sessions.map((session) => terminal(session, typed[session.id])),
     ...others,
+    ...sessions.flatMap(portsOf),
   ]
+  const lastCommands = tundra.output.lastCommands()
   const run = await pick({
     title: 'Command palette',
     placeholder: 'Go to a terminal, or run a command…',
     choices: choicesWith({}),
-    detailed: tundra.output.lastCommands().then(choicesWith),
+    detailed: [lastCommands, ...readCaptions(sessions)].map((reading) =>
+      Promise.all([lastCommands, reading]).then(([typed]) => choicesWith(typed)),
+    ),
   })
   run?.()
 }

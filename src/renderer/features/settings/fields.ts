@@ -54,6 +54,7 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       help: 'When a terminal that is out of sight needs you.',
       control: { kind: 'switch' },
     },
+    { key: 'showSidebar', label: 'List them in a sidebar', control: { kind: 'switch' }, isGlobal: true },
     {
       key: 'scrollbackLines',
       label: 'Scrollback',

@@ -2,14 +2,16 @@ import { Maximize2, Minimize2, Pin, Radio, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { formatBytes } from '../../../shared/memory'
 import { LOCAL_HOST, type SessionId } from '../../../shared/session'
+import { labelOf } from '../../../shared/session-view'
 import { closeNodes } from '../../canvas/edits'
 import { startMove } from '../../canvas/gestures'
 import { tundra } from '../../state/bridge'
 import { outlookText, useMemory } from '../../state/memory'
 import { focusNode, useSelection } from '../../state/selection'
-import { nameOf, shortPath, useSession } from '../../state/sessions'
+import { shortPath, useSession } from '../../state/sessions'
 import { IconButton, InlineName } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
+import { Caption } from './Caption'
 import { StatusBadge } from './SessionStatus'
 
 export function toggleMaximized(id: SessionId): void {
@@ -62,22 +64,21 @@ export function TitleBar({ id }: { id: SessionId }): ReactNode {
     >
       {session && session.host !== LOCAL_HOST && <span className="chip clipped">{session.host}</span>}
       {isEditing ? (
-        <InlineName label="Terminal name" initial={nameOf(session)} onDone={rename} />
+        <InlineName label="Terminal name" initial={labelOf(session)} onDone={rename} />
       ) : (
         <span
           className="terminal-name clipped"
           title={session && shortPath(session.cwd)}
           onDoubleClick={() => useSelection.setState({ editing: id })}
         >
-          {nameOf(session)}
+          {labelOf(session)}
         </span>
+      )}
+      {session?.hasOwnName && session.title && (
+        <span className="program-title muted clipped">{session.title}</span>
       )}
       {session?.pinned && <Pin className="muted" role="img" aria-label="Pinned" />}
-      {session?.onDemand && (
-        <span className="chip clipped" title={session.onDemand.problem ?? session.onDemand.command}>
-          On demand · {session.onDemand.ports.join(', ')}
-        </span>
-      )}
+      {session && <Caption session={session} />}
       {listeners > 0 && (
         <span className="chip broadcast-chip">
           <Radio aria-hidden /> Typing to {listeners}

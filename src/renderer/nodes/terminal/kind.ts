@@ -2,6 +2,7 @@ import { ARRANGING_COMMANDS, SESSION_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { nameOf, sessionOf, statusOf } from '../../state/sessions'
 import { fillOf } from '../../ui/theme'
+import { followCaptions } from './Caption'
 import { reportView, terminalClosing } from './lifecycle'
 import { terminalPainter } from './map-painter'
 import { followSizes } from './sizes'
@@ -29,5 +30,6 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
     connectViewers()
     reportView()
     followSizes((id, box) => viewerOf(id)?.sizeIn(box))
+    followCaptions()
   },
 }

@@ -1,12 +1,14 @@
 import { toScreen } from '../../../shared/geometry'
 import type { CanvasNode } from '../../../shared/layout'
+import { labelOf } from '../../../shared/session-view'
 import { useDetail, waitsForFocusedTerminal } from '../../canvas/detail'
 import { aligned, alignerNow, cornerRadius, drawBox } from '../../canvas/drawing'
 import type { MapPainter } from '../../canvas/node-kind'
+import { captionOf, captionText, useCaptions } from '../../state/captions'
 import { useLayout } from '../../state/layout'
 import { heatOf, useMemory } from '../../state/memory'
 import { useSelection } from '../../state/selection'
-import { nameOf, sessionOf, statusOf, useSessions } from '../../state/sessions'
+import { sessionOf, statusOf, useSessions } from '../../state/sessions'
 import { type Theme, useTheme } from '../../ui/theme'
 import { type Look, paintTerminal } from './paint-terminal'
 import { previewOf, usePreviews, wantPreviews } from './previews'
@@ -105,7 +107,9 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
     width: aligned(node.width * zoom),
     height: aligned(node.height * zoom),
     zoom,
-    name: nameOf(session),
+    name: labelOf(session),
+    isTitled: Boolean(session && !session.hasOwnName && session.title),
+    caption: captionText(captionOf(node.id)),
     color: node.color,
     bytes: isCard || showsHeat ? (bytes ?? null) : null,
     heat: showsHeat ? heatOf(bytes) : null,
@@ -116,7 +120,7 @@ function lookOf(node: CanvasNode, theme: Theme): Look {
 }
 
 const sprites = new Sprites()
-const sources = [useSessions, useDetail, usePreviews, useMemory, useFont]
+const sources = [useSessions, useCaptions, useDetail, usePreviews, useMemory, useFont]
 for (const source of [useLayout, useSelection, useTheme, ...sources]) source.subscribe(sprites.invalidate)
 
 /** Draws every terminal in view that no xterm is showing, as a preview or a card. */

@@ -14,6 +14,10 @@ type Context = OffscreenCanvasRenderingContext2D
 export interface Look extends Size, Status {
   zoom: number
   name: string
+  /** The name is its program's own title. */
+  isTitled: boolean
+  /** Its branch and ports. */
+  caption: string
   color: Color | null
   bytes: number | null
   /** `null` outside the heat view. */
@@ -24,6 +28,9 @@ export interface Look extends Size, Status {
   theme: Theme
 }
 
+/** A card that is lower than this has no line for a caption. */
+export const SMALLEST_CAPTIONED_PX = 56
+
 const uiFont = (weight: number, size: number): string => `${weight} ${size}px "Inter Variable", sans-serif`
 
 function ellipsized(context: Context, text: string, room: number): string {
@@ -33,6 +40,12 @@ function ellipsized(context: Context, text: string, room: number): string {
   let length = Math.floor((letters.length * room) / width)
   while (length > 0 && context.measureText(`${letters.slice(0, length).join('')}…`).width > room) length--
   return length > 0 ? `${letters.slice(0, length).join('').trimEnd()}…` : ''
+}
+
+/** Breaks a text in two at the last space that fits. */
+function wrapped(context: Context, text: string, room: number): string[] {
+  const at = ellipsized(context, text, room).lastIndexOf(' ')
+  return at > 0 ? [text.slice(0, at), text.slice(at + 1)] : [text]
 }
 
 function tint(context: Context, color: string, alpha: number, width: number, height: number): void {
@@ -105,6 +118,13 @@ function paintPreview(context: Context, look: Look): void {
   paintIcon(context, look, iconX, bar / 2, size)
   context.fillStyle = theme.text
   context.fillText(ellipsized(context, name, iconX - size * 1.2), size * 0.7, bar / 2 + 0.5)
+  if (!look.caption) return
+  const captionX = size * 1.4 + context.measureText(name).width
+  const captionRoom = iconX - size * 0.5 - captionX
+  if (captionRoom < size * 3) return
+  context.font = uiFont(400, size)
+  context.fillStyle = theme.muted
+  context.fillText(ellipsized(context, look.caption, captionRoom), captionX, bar / 2 + 0.5)
 }
 
 function paintCard(context: Context, look: Look): void {
@@ -125,8 +145,9 @@ function paintCard(context: Context, look: Look): void {
   context.font = uiFont(600, size)
   context.fillStyle = theme.text
   // A default title is a program and a folder, and the folder is what tells terminals apart.
-  const parts = context.measureText(name).width > room ? name.split(' · ') : [name]
-  const lines = height >= size * 4.2 ? parts.slice(0, 2) : parts.slice(-1)
+  const isLong = context.measureText(name).width > room
+  const parts = !isLong ? [name] : look.isTitled ? wrapped(context, name, room) : name.split(' · ')
+  const lines = height >= size * 4.2 ? parts.slice(0, 2) : look.isTitled ? [name] : parts.slice(-1)
   lines.forEach((line, at) =>
     context.fillText(ellipsized(context, line, room), pad, pad + size * (0.6 + at * 1.2)),
   )
@@ -134,6 +155,11 @@ function paintCard(context: Context, look: Look): void {
   const small = Math.max(9, size * 0.8)
   const middle = height - pad - small / 2
   context.font = uiFont(500, small)
+  const captionMiddle = pad + size * 1.2 * lines.length + small * 0.65
+  if (look.caption && height >= SMALLEST_CAPTIONED_PX && captionMiddle + small * 1.1 <= middle) {
+    context.fillStyle = theme.muted
+    context.fillText(ellipsized(context, look.caption, room), pad, captionMiddle)
+  }
   const memory = bytes === null ? '' : formatBytes(bytes)
   const memoryWidth = context.measureText(memory).width
   paintIcon(context, look, pad - 1, middle, small)
