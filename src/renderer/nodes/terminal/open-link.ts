@@ -1,5 +1,5 @@
 import type { Place } from '../../../shared/bridge/links'
-import type { SessionId } from '../../../shared/session'
+import { LOCAL_HOST, type SessionId } from '../../../shared/session'
 import { closeNodes } from '../../canvas/edits'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
@@ -11,6 +11,7 @@ import { newTerminal } from './lifecycle'
 
 /** A server prints these when it listens on every address. Browsers refuse them. */
 const EVERY_ADDRESS = ['0.0.0.0', '[::]']
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]']
 
 /** Opens a URL that a terminal showed in the user's browser. */
 export async function openUrl(id: SessionId, text: string): Promise<void> {
@@ -19,6 +20,12 @@ export async function openUrl(id: SessionId, text: string): Promise<void> {
   if (!/^(https?|mailto):$/.test(url.protocol))
     throw new Error(`This is a ${url.protocol} link, and only http, https, mailto and file links open.`)
   if (EVERY_ADDRESS.includes(url.hostname)) url.hostname = 'localhost'
+  // In a remote terminal, these name the host and not this machine.
+  if (LOOPBACK.includes(url.hostname) && (sessionOf(id)?.host ?? LOCAL_HOST) !== LOCAL_HOST) {
+    const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80)
+    const forwarded = new URL(await tundra.captions.portUrl(id, port))
+    Object.assign(url, { hostname: forwarded.hostname, port: forwarded.port || '80' })
+  }
   await tundra.app.openLink(url.href)
 }
 
