@@ -73,6 +73,7 @@ test('Vite is suggested, sleeps once its tab has gone, reloads hot after a wake,
   await reloaded
   await reloadsHot('third')
   await tab.close()
+  await app.electron.evaluate(({ session }) => session.fromPartition('tab').closeAllConnections())
   await terminal.expectState('asleep')
   const [entry] = await app.ledger()
   expect(entry).toMatchObject({ action: 'sleep', reason: expect.stringContaining('no connection') })

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { KEEPER_COMMAND, runKeeper } from '../../core/on-demand/port-keeper'
 import { withService } from '../../core/service/start-watcher'
 import { duration } from '../../shared/duration'
 import { namePorts, type ServerPlan } from '../../shared/on-demand'
@@ -20,6 +21,7 @@ function explain({ command, folder, ports }: ServerPlan, { onDemandIdleMinutes }
 }
 
 export function addOnDemand(program: Command, context: Context): void {
+  program.command(KEEPER_COMMAND, { hidden: true }).action(() => runKeeper(context.installation()))
   sessionCommand(program, 'on-demand', 'let an idle server sleep, and start again on its next connection')
     .option('--off', 'keep it running again, and start it if it is asleep')
     .action(async (reference: string, { off }: { off?: boolean }, command: Command) => {
@@ -36,7 +38,7 @@ export function addOnDemand(program: Command, context: Context): void {
         ...(record.pinned ? ['It is pinned, so it stays awake until you unpin it'] : []),
         ...(settings.keepWatchingAfterQuit
           ? []
-          : ['keepWatchingAfterQuit is off, so it sleeps only while the app is open']),
+          : ['keepWatchingAfterQuit is off, so it stays awake once you quit the app']),
       ]
       print(
         command,

@@ -11,6 +11,7 @@ import { type Endpoint, plainAddress } from './sockets'
  */
 const BURST = { quietMs: 120, longestMs: 200 }
 const RETRY_MS = 4
+const SERVER_OPTIONS = { allowHalfOpen: true, pauseOnConnect: true, noDelay: true }
 
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code
 
@@ -25,7 +26,7 @@ async function listen(
   { address, port, isDualStack }: Listener,
   take?: (client: Socket) => void,
 ): Promise<Server> {
-  const server = createServer({ allowHalfOpen: true, pauseOnConnect: true, noDelay: true }, take)
+  const server = createServer(SERVER_OPTIONS, take)
   await once(server.listen({ host: address, port, ipv6Only: address === '::' && !isDualStack }), 'listening')
   return server
 }
@@ -49,7 +50,7 @@ export interface Caller {
 }
 
 export class HeldPorts {
-  private readonly servers: Server[] = []
+  readonly servers: Server[] = []
   private readonly callers: Caller[] = []
   private firstCallAt = Infinity
   private lastCallAt = -Infinity
@@ -80,6 +81,12 @@ export class HeldPorts {
       ({ status }) => status === 'rejected',
     )
     if (failure?.status === 'rejected') throw failure.reason
+  }
+
+  /** Holds a port whose socket came from another process. */
+  adopt(received: Server): void {
+    const server = createServer(SERVER_OPTIONS, (socket) => this.take(socket))
+    this.servers.push(server.listen(received).on('error', this.onError))
   }
 
   /** Closes the ports once no connection is queued on them, and gives every connection that was taken. */

@@ -13,7 +13,7 @@ export interface Duty {
    */
   takeUp?(carried: unknown): unknown
   /** Frees what the next service will need, such as a port. Its result must be JSON, and is written to disk. */
-  release?(): unknown
+  release?(hasSuccessor: boolean): unknown
 }
 
 /** What each duty leaves for the next service, by the duty's name. */
@@ -22,6 +22,8 @@ export type Carried = Record<string, unknown>
 /** The duties of one service. One that fails holds up neither the others nor the handover. */
 export class Duties extends EventEmitter<{ takenUp: [] }> {
   private readonly byName = new Map<string, Duty>()
+  /** Set once another service is known to be about to take over. */
+  hasSuccessor = false
   private takingUp: Promise<unknown> | undefined
 
   constructor(
@@ -54,7 +56,7 @@ export class Duties extends EventEmitter<{ takenUp: [] }> {
   async release(): Promise<void> {
     await this.takingUp
     // A service that never took its duties up passes on what it was given.
-    const left = await this.forEach((duty) => duty.release?.())
+    const left = await this.forEach((duty) => duty.release?.(this.hasSuccessor))
     if (this.takingUp) this.carried = left
   }
 

@@ -5,12 +5,14 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout } from 'node:timers/promises'
 import { expect, onTestFinished } from 'vitest'
+import { keeperPid } from '../../core/on-demand/port-keeper'
+import { sessionDir } from '../../core/storage/data-dir'
 import { cliJson, runCli } from '../../core/testing/cli'
 import { screenOf, test } from '../../core/testing/fixtures'
+import { freePort, request } from '../../core/testing/requests'
 import { isAlive } from '../../core/testing/sandbox'
 import { writeHomeFile } from '../../core/testing/shells'
 import { watchersOf } from '../../core/testing/watcher'
-import { freePort, request } from '../../core/testing/requests'
 import { ask, listenersOn, SERVER, startRig } from '../testing/on-demand-rig'
 
 const UPGRADE = 'GET / HTTP/1.1\r\nHost: here\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n'
@@ -195,10 +197,39 @@ test('the next service holds the ports again, says which was taken, and asks whe
   expect(await afterReboot.summary(ids[0]!)).toMatchObject({ state: 'asleep' })
 })
 
+test('a port stays open while no service runs in a handover, and a connection in that time is served', async ({
+  installation,
+  sandbox,
+}) => {
+  const first = await startRig(installation)
+  const [early, late] = await Promise.all([freePort(), freePort()])
+  const ids = await Promise.all([early, late].map((port) => first.runMarked(serverOn(`127.0.0.1:${port}`))))
+  await Promise.all(ids.map(first.sleep))
+  first.service.duties.hasSuccessor = true
+  await first.service.dispose()
+  const keeper = await keeperPid(installation.local, sessionDir(sandbox.dataDir, ids[1]!))
+  expect(await ask(early, '/between')).toMatchObject({ path: '/between' })
+
+  const second = await startRig(installation)
+  await expect.poll(() => isAlive(keeper!)).toBe(false)
+  await expect.poll(() => listenersOn(installation, late)).toEqual(['127.0.0.1'])
+  expect(await second.summary(ids[1]!)).toMatchObject({ state: 'asleep' })
+  expect(await ask(late, '/after')).toMatchObject({ path: '/after' })
+
+  // With no watcher to come, nobody would hold the port.
+  await second.sleep(ids[1]!)
+  sandbox.writeSettings({ keepWatchingAfterQuit: false })
+  await second.service.dispose()
+  await expect.poll(() => ask(late, '/alone').catch(String)).toMatchObject({ path: '/alone' })
+  expect(second.notices).toEqual([])
+})
+
 test('the CLI marks a Python server with no app, and a killed watcher is followed by one that serves it', async ({
   installation,
   sandbox,
 }) => {
+  // This setting is about quitting, so a watcher that the command starts stays all the same.
+  sandbox.writeSettings({ keepWatchingAfterQuit: false })
   const port = await freePort()
   writeHomeFile(sandbox, 'page.txt', 'hello')
   const python = ['/usr/bin/python3', '-m', 'http.server', String(port), '--bind', '127.0.0.1']
@@ -207,6 +238,9 @@ test('the CLI marks a Python server with no app, and a killed watcher is followe
   expect((await runCli(sandbox, ['on-demand', id])).stdout).toContain(
     `port ${port} runs this again, in ${sandbox.home}:\n  ${python.join(' ')}`,
   )
+
+  const watchers = watchersOf(sandbox)
+  expect(watchers).toHaveLength(1)
 
   const socket = connect(port, '127.0.0.1')
   await once(socket, 'connect')
@@ -218,7 +252,8 @@ test('the CLI marks a Python server with no app, and a killed watcher is followe
   })
   expect(await cliJson(sandbox, ['wait', id, '--for', 'quiet'])).toMatchObject({ state: 'asleep' })
 
-  for (const pid of watchersOf(sandbox)) process.kill(pid, 'SIGKILL')
+  expect(watchersOf(sandbox)).toEqual(watchers)
+  for (const pid of watchers) process.kill(pid, 'SIGKILL')
   await expect.poll(() => listenersOn(installation, port)).toEqual([])
   await cliJson(sandbox, ['on-demand', id])
   await expect.poll(() => listenersOn(installation, port)).toEqual(['127.0.0.1'])

@@ -77,9 +77,11 @@ export class OnDemand {
       coalesce(() => this.tick()),
     )
     return {
-      isNeeded: () => this.sleeping.isNeeded || sessions.monitor.all().some(isWaitingForService),
-      // With nobody left to hold its ports, a server is better off running.
-      release: () => this.sleeping.dispose(!installation.settings().keepWatchingAfterQuit),
+      isNeeded: () => this.sleeping.isNeeded || sessions.monitor.all().some(needsService),
+      release: (hasSuccessor) =>
+        this.sleeping.dispose(
+          hasSuccessor ? 'successor' : installation.settings().keepWatchingAfterQuit ? 'unknown' : 'nobody',
+        ),
     }
   }
 
@@ -246,6 +248,6 @@ export class OnDemand {
   }
 }
 
-/** Its ports are to be held, or the user is to be told why they cannot be. */
-const isWaitingForService = ({ record }: Session): boolean =>
-  record.onDemand !== undefined && record.onDemand.phase !== 'awake'
+/** Its server may have to be stopped, or its ports are to be held, or the user is to be told why they cannot be. */
+const needsService = (session: Session): boolean =>
+  session.record.onDemand !== undefined && (session.record.onDemand.phase !== 'awake' || isLive(session))

@@ -1,8 +1,9 @@
 // Holds the ports of each server that is asleep, starts it on a connection, and sees that start through.
-import { type FSWatcher, watch } from 'node:fs'
+import type { FSWatcher } from 'node:fs'
 import type { Socket } from 'node:net'
 import type { Installation } from '../../core/installation'
-import { placeholderFile, placeholderPid, startServer } from '../../core/on-demand/placeholder'
+import { placeholderPid, startServer } from '../../core/on-demand/placeholder'
+import { claimPorts, dropClaim, keeperPid, leaveWithKeeper } from '../../core/on-demand/port-keeper'
 import { type Caller, HeldPorts, relay } from '../../core/on-demand/ports'
 import { poll } from '../../core/scheduling/poll'
 import { KeyedQueue } from '../../core/scheduling/queues'
@@ -19,6 +20,8 @@ import { type Trouble, untilListening } from './start-watch'
 const LAST_ANSWERS_MS = 8000
 /** A connection that has had an answer, and then nothing for this long, is only being kept open. */
 const SETTLED_MS = 300
+/** How long the keeper of a handover may take to close the ports. */
+const KEEPER_LEAVES_MS = 5000
 
 interface Parts {
   installation: Installation
@@ -78,16 +81,31 @@ export class SleepingServers {
     })
   }
 
-  /** Frees every port, and gives the connections that were taken a last while to be answered. */
-  async dispose(startsServers: boolean): Promise<void> {
+  /**
+   * Frees every port, and gives the connections that were taken a last while to be answered. `next` says who holds
+   * the ports from here on: another service at once, perhaps one later, or nobody, so that the servers have to start.
+   */
+  async dispose(next: 'successor' | 'unknown' | 'nobody'): Promise<void> {
+    const { installation } = this.parts
     this.isLeaving = true
     await this.queue.drained()
-    const leave = async (id: SessionId): Promise<void> => {
-      if (startsServers || this.held.get(id)?.ports.isCalled) return this.settle(id, true)
-      const callers = await this.letGo(id)
-      if (callers.length > 0) await this.start(id, undefined, callers)
-    }
-    await Promise.all([...this.held.keys()].map((id) => leave(id).catch(this.parts.installation.log.warn)))
+    const forEachHeld = (work: (id: SessionId, ports: HeldPorts) => unknown): Promise<unknown> =>
+      Promise.all(
+        [...this.held]
+          .map(async ([id, { ports }]) => work(id, ports))
+          .map((done) => done.catch(installation.log.warn)),
+      )
+    await forEachHeld((id, ports) => (next === 'nobody' || ports.isCalled) && this.settle(id, true))
+    const letGoOfAll = (): Promise<unknown> =>
+      forEachHeld(async (id) => {
+        const callers = await this.letGo(id)
+        if (callers.length > 0) await this.start(id, undefined, callers)
+      })
+    const sockets = new Map([...this.held].map(([id, { ports }]) => [this.dirOf(id), ports.servers]))
+    await (next === 'successor' && sockets.size > 0
+      ? leaveWithKeeper(installation, sockets, letGoOfAll)
+      : letGoOfAll())
+
     const finished = this.timers.dispose()
     let last = { bytes: -1, at: 0 }
     await poll(async () => {
@@ -105,30 +123,29 @@ export class SleepingServers {
     return sessionDir(this.parts.installation.dataDir, id)
   }
 
-  /** From here on the placeholder waits for us before it starts the server, and we hear when it wants to. */
   private async prepare(id: SessionId): Promise<HeldPorts> {
-    const { local, log } = this.parts.installation
+    const { installation } = this.parts
     const known = this.held.get(id)
     if (known) return known.ports
-    const dir = this.dirOf(id)
-    const folderWatch = watch(dir, { persistent: false }, (_change, name) => {
-      if (name === 'placeholder-pid') this.settleSoon(id)
-    }).on('error', log.warn)
-    const ports = new HeldPorts(() => this.settleSoon(id), log.warn)
+    const folderWatch = await claimPorts(installation, this.dirOf(id), () => this.settleSoon(id))
+    const ports = new HeldPorts(() => this.settleSoon(id), installation.log.warn)
     this.held.set(id, { ports, folderWatch })
-    await local.writeFile(placeholderFile(dir, 'port-holder-pid'), `${process.pid}\n`)
     return ports
   }
 
   private async keepHolding(id: SessionId, mark: OnDemandMark): Promise<void> {
     const { installation, sessions } = this.parts
     if (this.isSettled(id)) return
+    const keeper = await keeperPid(installation.local, this.dirOf(id))
     try {
       const ports = await this.prepare(id)
       // The placeholder may have left before it could see that it has to wait.
       if (!(await placeholderPid(installation.local, this.dirOf(id)))) return this.settleSoon(id)
-      await ports.hold(mark.listeners, () => false)
+      const giveUpAt = keeper === null ? 0 : performance.now() + KEEPER_LEAVES_MS
+      if (keeper !== null) await installation.local.signal([keeper], 'SIGTERM')
+      await ports.hold(mark.listeners, () => performance.now() < giveUpAt)
     } catch (error) {
+      if (!(await placeholderPid(installation.local, this.dirOf(id)))) return this.settleSoon(id)
       this.givenUp.add(id)
       for (const { socket } of await this.letGo(id)) socket.destroy()
       const problem = `${messageOf(error)}. Free the port, and wake the terminal.`
@@ -147,8 +164,7 @@ export class SleepingServers {
     for (const { socket } of callers) {
       if (!socket.destroyed) this.taken.add(socket.on('close', () => this.taken.delete(socket)))
     }
-    const { local, log } = this.parts.installation
-    await local.remove([placeholderFile(this.dirOf(id), 'port-holder-pid')]).catch(log.warn)
+    await dropClaim(this.parts.installation, this.dirOf(id))
     return callers
   }
 

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import { isLive } from '../../core/model/session'
 import { pidsOf, readJob } from '../../core/on-demand/find-server'
+import { LONGEST_START_MS } from '../../core/on-demand/port-keeper'
 import { type Endpoint, overlap, readSocketKeys, readSockets } from '../../core/on-demand/sockets'
 import type { DescribedSession } from '../../core/sessions/describe'
 import type { Sessions } from '../../core/sessions/sessions'
@@ -10,7 +11,6 @@ import type { SessionId } from '../../shared/session'
 
 /** Each look takes a little of the processor from the server that is starting. */
 const LOOK_MS = 500
-const LONGEST_START_MS = 180_000
 const INTERRUPTED = 130
 
 export interface Trouble {

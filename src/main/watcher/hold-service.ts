@@ -108,6 +108,7 @@ export async function handOverToWatcher(installation: Installation, held: HeldSe
   await pTimeout(sessions.monitor.current(LOCAL_HOST), { milliseconds: LAST_LOOK_MS }).catch(log.warn)
   // It loads while this service finishes, so that nothing goes unwatched for long.
   const isStarted = await startIfNeeded()
+  duties.hasSuccessor = isStarted
   await held.letGo()
   // The last keys may have woken a session.
   if (!isStarted) await startIfNeeded()

@@ -107,6 +107,7 @@ async function serveOnce(
     },
   })
   notifyWithoutWindow(installation, held.service)
+  void ended.then((ending) => (held.service.duties.hasSuccessor = ending === 'handed over'))
   try {
     for (let tries = 1; ; tries++) {
       const readiness = await held.service.start()
