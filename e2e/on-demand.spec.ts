@@ -80,6 +80,8 @@ test('Vite is suggested, sleeps once its tab has gone, reloads hot after a wake,
   expect(entry!.freedBytes).toBeGreaterThan(50 * 2 ** 20)
 
   await app.quit({ keepsWatcher: true })
+  // This waits for the watcher, so that the request cannot fall into the moment in which that takes the port.
+  expect(await app.cli('on-demand', terminal.id)).toMatchObject({ state: 'asleep' })
   expect(await request(port)).toContain('/main.js')
   await app.cli('sleep', terminal.id, '--force')
   await app.launch()

@@ -37,6 +37,6 @@ trap 't_leave; echo; exit 130' INT
 # Programs ignore this signal, so a second one does nothing to the server.
 trap 't_start "$@"' URG
 echo $$ >"$t_dir/placeholder-pid" || t_start "$@"
-printf '\033[2m%s\033[0m\n' "$t_note"
+printf '%s\n' "$t_note" 'Enter starts it now, and Ctrl-C leaves it stopped.'
 read -r t_line || kill -INT $$
 t_start "$@"

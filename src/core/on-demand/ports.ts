@@ -2,6 +2,7 @@
 import { once } from 'node:events'
 import { connect, createServer, type Server, type Socket } from 'node:net'
 import { setImmediate, setTimeout } from 'node:timers/promises'
+import pTimeout from 'p-timeout'
 import type { Listener } from '../../shared/on-demand'
 import { type Endpoint, plainAddress } from './sockets'
 
@@ -10,6 +11,11 @@ import { type Endpoint, plainAddress } from './sockets'
  * bursts, so the ports are kept until none has come for `quietMs`, or the first has waited for `longestMs`.
  */
 const BURST = { quietMs: 120, longestMs: 200 }
+/**
+ * Many servers, Vite among them, first listen only to see whether the port is free, and closing resets what is queued.
+ * So a connection that is reset with no answer is made again, if that happens within this time and this many bytes.
+ */
+const PROBE = { ms: 2000, bytes: 2 ** 20, tries: 8 }
 const RETRY_MS = 4
 const SERVER_OPTIONS = { allowHalfOpen: true, pauseOnConnect: true, noDelay: true }
 
@@ -128,40 +134,73 @@ async function tryConnect({ address, port }: Endpoint, signal: AbortSignal): Pro
   return null
 }
 
-/** Passes on the bytes that one end sends, the end of them, and a reset. */
-function forward(from: Socket, to: Socket): void {
-  from.pipe(to)
+function passResetOn(from: Socket, to: Socket): void {
   from.on('error', () => (to.writableEnded ? to.destroy() : to.resetAndDestroy()))
 }
 
 /**
+ * Joins a caller to the server. False if the server reset the connection before it was known to have taken it. `sent`
+ * is what the caller has sent so far, which the next try starts with.
+ */
+async function join(caller: Socket, server: Socket, sent: Buffer[]): Promise<boolean> {
+  let settle!: (isTaken: boolean) => void
+  const settled = new Promise<boolean>((resolve) => (settle = resolve))
+  const onAnswer = (): void => settle(true)
+  const remember = (chunk: Buffer): void => {
+    sent.push(chunk)
+    if (caller.bytesRead > PROBE.bytes) settle(true)
+  }
+  server
+    .on('data', onAnswer)
+    .on('end', onAnswer)
+    .on('error', () => settle(false))
+  for (const chunk of sent) server.write(chunk)
+  caller.on('data', remember).pipe(server)
+  passResetOn(caller, server)
+  server.pipe(caller)
+  const isTaken = await pTimeout(settled, { milliseconds: PROBE.ms, fallback: () => true })
+  caller.off('data', remember)
+  server.off('data', onAnswer)
+  if (isTaken) passResetOn(server, caller)
+  else caller.unpipe(server).pause()
+  return isTaken
+}
+
+/**
  * Joins each caller to the server, as soon as that listens on the address that it called. They take turns, since a
- * server may queue very few. Resolves once all are joined. When `signal` aborts, the rest are hung up on.
+ * server may queue very few. Resolves once it has taken them all. When `signal` aborts, the rest are hung up on.
  */
 export async function relay(callers: Caller[], signal: AbortSignal): Promise<void> {
-  const waiting = new Set(callers)
+  const waiting = new Set(callers.map((caller) => ({ ...caller, sent: [] as Buffer[], tries: 0 })))
+  const joining = new Set<Promise<void>>()
   try {
-    while (waiting.size > 0) {
+    while (waiting.size + joining.size > 0) {
       const closed = new Set<string>()
       for (const caller of waiting) {
-        const { socket, called } = caller
+        const { socket, called, sent } = caller
         const place = `${called.address} ${called.port}`
         if (socket.destroyed) waiting.delete(caller)
         if (socket.destroyed || closed.has(place)) continue
         const server = await tryConnect(called, signal)
         if (!server) closed.add(place)
+        else if (socket.destroyed) server.destroy()
         else {
           waiting.delete(caller)
-          forward(socket, server)
-          forward(server, socket)
-          if (socket.destroyed) server.destroy()
+          const joined = join(socket, server, sent).then((isTaken) => {
+            joining.delete(joined)
+            if (isTaken) sent.length = 0
+            else if (++caller.tries < PROBE.tries) waiting.add(caller)
+            else socket.resetAndDestroy()
+          })
+          joining.add(joined)
         }
       }
-      if (waiting.size > 0) await setTimeout(RETRY_MS, undefined, { signal })
+      await setTimeout(RETRY_MS, undefined, { signal })
     }
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
+    await Promise.all(joining)
     for (const { socket } of waiting) socket.destroy()
   }
 }

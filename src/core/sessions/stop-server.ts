@@ -143,7 +143,7 @@ async function prepareSleep(
   { shell, command }: RunningServer,
   ports: number[],
 ): Promise<() => Promise<void>> {
-  const note = `Asleep until a connection comes to ${namePorts(ports)}. Enter starts it now, and Ctrl-C leaves it stopped.`
+  const note = `Asleep until a connection comes to ${namePorts(ports)}.`
   const script = await preparePlaceholder(session, note)
   if (!shell && !session.record.shell) await holdFirstReleaseVariables(installation, session)
   return async () => {

@@ -56,6 +56,22 @@ test('every port is held on the same address and no wider, and every kind of con
   expect(rig.notices).toEqual([])
 })
 
+test('a server that first listens only to see whether its port is free loses no connection', async ({
+  installation,
+  sandbox,
+}) => {
+  const [rig, port] = await Promise.all([startRig(installation), freePort()])
+  const id = await rig.runMarked(serverOn(`127.0.0.1:${port}`))
+  await rig.sleep(id)
+  writeHomeFile(sandbox, 'probes', '')
+  const halfClosed = connect(port, '127.0.0.1').end('GET /half HTTP/1.0\r\n\r\n')
+  const paths = ['/a', '/b', '/c']
+  const [half, ...answers] = await Promise.all([text(halfClosed), ...paths.map((path) => ask(port, path))])
+  expect(half).toContain('/half')
+  expect(answers).toMatchObject(paths.map((path) => ({ path })))
+  expect(rig.notices).toEqual([])
+})
+
 test('only a marked server sleeps by itself, and only once it has had no connection, however short', async ({
   installation,
   sandbox,
@@ -146,7 +162,7 @@ test('a server that fails, or whose folder is gone, is tried once, and the user 
     const problem = `The server exited with code ${code} before it listened. Its terminal shows why.`
     await expect.poll(() => rig.summary(id)).toMatchObject({ state: 'exited', onDemand: { problem } })
     expect(rig.notices).toContainEqual(
-      expect.objectContaining({ title: `“node · ${name}” did not start`, detail: problem }),
+      expect.objectContaining({ title: `The server in “node · ${name}” did not start`, detail: problem }),
     )
     await expect(ask(port)).rejects.toThrow('ECONNREFUSED')
     return id

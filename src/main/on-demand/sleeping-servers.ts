@@ -207,7 +207,7 @@ export class SleepingServers {
     notify({
       key: `on demand ${id}`,
       tone: 'warning',
-      title: `“${name}” ${title}`,
+      title: `The server in “${name}” ${title}`,
       detail: problem ?? undefined,
       offer: { kind: 'show-session', session: id },
     })

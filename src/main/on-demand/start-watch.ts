@@ -60,6 +60,7 @@ export async function untilListening(
 ): Promise<Trouble | null> {
   const wanted = called.length > 0 ? called : mark.listeners
   let areThrough = false
+  let seenBefore = new Set<string>()
   void relayed.then(() => (areThrough = true))
   for (const deadline = performance.now() + LONGEST_START_MS; performance.now() < deadline;) {
     await setTimeout(LOOK_MS, undefined, { signal })
@@ -76,11 +77,14 @@ export async function untilListening(
     const isOwn = listening.some(({ key }) => ownKeys.has(key))
     if (isOwn && areThrough) return null
     if (over && (over.problem === null || (!isLive(session) && !session.ended))) return over
-    if (listening[0] && !isOwn)
+    // One that is seen only once may have been the server's own test of whether the port is free.
+    const taken = isOwn ? undefined : listening.find(({ key }) => over || seenBefore.has(key))
+    if (taken)
       return failure(
-        `Another program has taken port ${listening[0].local.port}. Free it, and start the server again.`,
+        `Another program has taken port ${taken.local.port}. Free it, and start the server again.`,
       )
     if (over) return over
+    seenBefore = new Set(listening.map(({ key }) => key))
   }
   const ports = namePorts(portsOf(wanted))
   return failure(`The server was not listening on ${ports} after ${duration(LONGEST_START_MS)}.`)

@@ -6,7 +6,7 @@ interface Confirmation {
   title: string
   detail: string
   /** What would be lost, one thing to a line. */
-  items?: string[]
+  items?: ReactNode[]
   action: string
   isSafe?: boolean
   /** Pass this key to `closeOverlay` to take the question back unanswered. */

@@ -1,3 +1,4 @@
+import { createElement } from 'react'
 import { duration } from '../../../shared/duration'
 import { namePorts } from '../../../shared/on-demand'
 import type { SessionId } from '../../../shared/session'
@@ -20,7 +21,7 @@ export async function askToStartOnDemand(id: SessionId): Promise<void> {
   const isAgreed = await confirm({
     title: `Start “${nameOf(sessionOf(id))}” on demand?`,
     detail: `Its server is stopped ${when}, and loses what it keeps only in memory. The next connection to ${namePorts(ports)} runs this again, in ${shortPath(folder)}:`,
-    items: [command],
+    items: [createElement('code', null, command)],
     action: 'Start on demand',
     isSafe: true,
   })
