@@ -34,8 +34,9 @@ export async function claimPorts(
   changed: () => void,
 ): Promise<FSWatcher> {
   await local.writeFile(holderFile(dir), `${process.pid}\n`)
-  const onChange = (_change: string, name: string | null): void =>
-    void (name === 'placeholder-pid' && changed())
+  const onChange = (_change: string, name: string | null): void => {
+    if (name === 'placeholder-pid') changed()
+  }
   return watch(dir, { persistent: false }, onChange).on('error', log.warn)
 }
 
