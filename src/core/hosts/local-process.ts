@@ -5,6 +5,7 @@ import { getPriority } from 'node:os'
 import pTimeout from 'p-timeout'
 import { outsideSessions } from './containment'
 import { type Environment, type Pty, type RunOptions, type RunResult } from './host'
+import { ptyWriter } from './pty-writer'
 import { cannotEnter, END_GRACE_SECONDS, Run } from './running'
 
 /** This runs in bash, because other shells cannot name a descriptor above 9. `-p` keeps it from reading any file of the user's. */
@@ -102,7 +103,7 @@ export class LocalPtys {
     const [program = '', ...args] = withoutDescriptors(argv)
     const child = spawn(program, args, { name: 'xterm-256color', env, cwd: '/', encoding: null })
     const pty: Pty = {
-      write: (text) => child.write(text),
+      write: ptyWriter(child),
       // With `encoding: null` the data is a Buffer, whatever the typings say.
       onData: (listener) => void child.onData((data) => listener(data as unknown as Buffer)),
       onExit: (listener) => void child.onExit(listener),
