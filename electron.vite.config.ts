@@ -23,18 +23,20 @@ const contentSecurityPolicy: Plugin = {
 /** The licences of the libraries in a bundle go with it. */
 const license = { fileName: 'LICENSES.md' }
 
-/** That list misses the fonts, which come in through CSS, and has no text for some of xterm's packages. */
+/** That list misses the fonts and the colour schemes, and has no text for some of xterm's packages. */
 const OTHER_LICENSES = {
-  Inter: '@fontsource-variable/inter',
-  'JetBrains-Mono': '@fontsource-variable/jetbrains-mono',
-  xterm: '@xterm/xterm',
+  Inter: 'node_modules/@fontsource-variable/inter/LICENSE',
+  'JetBrains-Mono': 'node_modules/@fontsource-variable/jetbrains-mono/LICENSE',
+  'Nerd-Font-symbols': 'assets/licenses/Nerd-Font-symbols.txt',
+  'colour-schemes': 'assets/licenses/colour-schemes.txt',
+  xterm: 'node_modules/@xterm/xterm/LICENSE',
 }
 
 const otherLicenses: Plugin = {
   name: 'other-licenses',
   generateBundle() {
     for (const [name, from] of Object.entries(OTHER_LICENSES)) {
-      const source = readFileSync(`node_modules/${from}/LICENSE`)
+      const source = readFileSync(from)
       this.emitFile({ type: 'asset', fileName: `LICENSE-${name}.txt`, source })
     }
   },

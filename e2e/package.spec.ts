@@ -89,6 +89,8 @@ test('the package holds the licences of all that it bundles', () => {
     'resources/app/out/renderer/LICENSES.md': '## react',
     'resources/app/out/renderer/LICENSE-Inter.txt': 'SIL Open Font License',
     'resources/app/out/renderer/LICENSE-JetBrains-Mono.txt': 'SIL Open Font License',
+    'resources/app/out/renderer/LICENSE-Nerd-Font-symbols.txt': 'Ryan L McIntyre',
+    'resources/app/out/renderer/LICENSE-colour-schemes.txt': 'Ethan Schoonover',
     'resources/app/out/renderer/LICENSE-xterm.txt': 'The xterm.js authors',
     [`${tmux}/tmux/COPYING`]: 'Permission to use',
     [`${tmux}/libevent/LICENSE`]: 'Niels Provos',

@@ -11,10 +11,11 @@ import { focusFrontNode } from './canvas/navigate'
 import { allKinds, registerNodeKinds } from './canvas/node-kind'
 import { followMemory } from './features/memory/measuring'
 import { followLogins } from './features/remote/LoginDialog'
+import { followSchemes } from './features/settings/appearance'
 import { groupKind } from './nodes/group/kind'
 import { noteKind } from './nodes/note/kind'
 import { terminalKind } from './nodes/terminal/kind'
-import { followFont } from './nodes/terminal/sizes'
+import { followFont } from './nodes/terminal/font'
 import { tundra } from './state/bridge'
 import { registerCommands, runCommand } from './state/commands'
 import { openWorkspaces } from './state/persistence'
@@ -50,6 +51,7 @@ async function start(): Promise<void> {
     followKeyboardFocus,
     followMemory,
     followLogins,
+    followSchemes,
     listenToMain,
   ])
     follow()

@@ -116,9 +116,9 @@ export const FRAME = { title: 30, left: 10, right: 14, top: 6, bottom: 6 }
 const AROUND = { width: FRAME.left + FRAME.right, height: FRAME.title + FRAME.top + FRAME.bottom }
 
 /** The size of one character of the bundled font, from that font's own proportions. */
-export const bundledFontCell = (fontSize: number): Size => ({
+export const bundledFontCell = (fontSize: number, lineHeight = 1): Size => ({
   width: fontSize * 0.6,
-  height: Math.round(fontSize * 1.02) + Math.round(fontSize * 0.3),
+  height: Math.floor((Math.round(fontSize * 1.02) + Math.round(fontSize * 0.3)) * lineHeight),
 })
 
 /** How many columns and rows fit in a terminal's node, when one character takes `cell`. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { schemeName, schemeSchema } from './schemes'
 
 const YEAR_IN_MINUTES = 525_600
 const minutes = z.number().positive().max(YEAR_IN_MINUTES).nullable()
@@ -20,12 +21,21 @@ export const MAX_LOG_TOTAL_MIB = 1_048_576
 
 export const settingsSchema = z.object({
   theme: z.enum(['system', 'dark', 'light']).default('system'),
+  darkScheme: schemeName.default('Tundra Dark'),
+  lightScheme: schemeName.default('Tundra Light'),
+  importedSchemes: z.record(schemeName, schemeSchema).default({}),
   fontFamily: z.string().trim().min(1).max(200).default('JetBrains Mono'),
   fontSize: z.number().min(8).max(32).default(13),
+  fontLigatures: z.boolean().default(false),
+  /** A multiple of the font's own line height. */
+  lineHeight: z.number().min(1).max(2).default(1),
   cursorStyle: z.enum(['block', 'bar', 'underline']).default('block'),
   cursorBlink: z.boolean().default(false),
   /** On macOS, Option with a letter sends Meta, in place of the character that the keyboard layout has there. */
   macOptionIsMeta: z.boolean().default(false),
+  copyOnSelect: z.boolean().default(false),
+  newTerminalColumns: z.int().min(40).max(400).default(80),
+  newTerminalRows: z.int().min(10).max(150).default(24),
   /** Keys by command id, such as "Mod+Alt+T"; `null` leaves a command with none. */
   shortcuts: z.record(z.string(), z.string().nullable()).default({}),
   shell: z.string().min(1).nullable().default(null),

@@ -14,7 +14,9 @@ import { commandsDir, sessionDir } from '../storage/data-dir'
 import { type Command, commandLine } from '../tmux/command'
 import { logUnlessAway } from '../tmux/errors'
 import { type Pane, paneFormat, parsePanes, resizeCommand } from '../tmux/panes'
-import { colorsCommand, THEME_COLORS, type TmuxServer } from '../tmux/server'
+import { schemeFor } from '../../shared/schemes'
+import { colorCommands } from '../tmux/colors'
+import type { TmuxServer } from '../tmux/server'
 import { holdCommand, type Inheritance, saveOutline } from './inheritance'
 import { awaitPid, completeStart, undoStart } from './starting'
 import wrapper from './wrapper.sh?raw'
@@ -125,7 +127,7 @@ async function paneCommands(
     // This also fixes the size, so that a client attached from outside does not change it.
     resizeCommand(`=${id}:`, size),
     holdCommand(id, launch.inheritance),
-    ...(settings.theme === 'system' ? [] : [colorsCommand(THEME_COLORS[settings.theme])]),
+    ...(settings.theme === 'system' ? [] : colorCommands(schemeFor(settings.theme, settings))),
     ...(launch.replay ? [] : startLog),
   ]
 }

@@ -9,6 +9,8 @@ import type { Processes } from '../processes/processes'
 import { poll } from '../scheduling/poll'
 import type { Caches } from '../storage/caches'
 import { ClientFinder } from './client-finder'
+import { OWN_SCHEMES } from '../../shared/schemes'
+import { colorCommands } from './colors'
 import { type Command, commandLine } from './command'
 import { ControlClient, type ControlListener } from './control-client'
 import { explainNoPtys, NO_SERVER, NoClientError, NoServerError } from './errors'
@@ -28,21 +30,6 @@ const NO_SOCKET = /^error connecting to .*No such file/
 const WRONG_CLIENT = /^server exited unexpectedly|^protocol version mismatch/
 /** Asking about a server that is not there costs a process, or a look at every process. */
 const GONE_FOR_MS = 30_000
-
-/** tmux answers a program that asks for the terminal's colours with these, and with black until it has some. */
-export const colorsCommand = ({
-  foreground,
-  background,
-}: {
-  foreground: string
-  background: string
-}): Command => ['set', '-gw', 'window-style', `fg=${foreground},bg=${background}`]
-
-/** As in the renderer's tokens.css. They stand in until the app says which it shows. */
-export const THEME_COLORS = {
-  dark: { foreground: '#d7dae0', background: '#131519' },
-  light: { foreground: '#23272e', background: '#ffffff' },
-}
 
 const OPTIONS: Command[] = [
   ['set', '-s', 'default-terminal', 'xterm-256color'],
@@ -278,7 +265,7 @@ export class TmuxServer implements Machine {
       throw new NoServerError(`${this.socket} has ended`)
     const input = commandLine([
       ...OPTIONS,
-      colorsCommand(THEME_COLORS.dark),
+      ...colorCommands(OWN_SCHEMES.dark),
       ['new-session', '-d', '-s', HUB, 'cat', '-'],
     ])
     const options = { input, env: await this.serverEnvironment(), startsDaemon: true, isBrief: true } as const

@@ -8,6 +8,7 @@ import { settingsPath } from '../../core/storage/settings-file'
 import type { AppState } from '../layout/app-state'
 import { exportLayout, importLayout } from '../layout/transfer'
 import type { Service } from '../service'
+import { readSchemeFile } from '../settings/scheme-file'
 import { installMenu } from './menu'
 import type { DesktopEvents, DesktopHandlers } from './page'
 
@@ -56,6 +57,19 @@ export function desktopHandlers({
         if (!existsSync(path)) await settings.set('theme', settings.value.theme)
         const problem = await shell.openPath(path)
         if (problem) throw new Error(`${path} could not be opened: ${problem}`)
+      },
+      async importScheme() {
+        // Ghostty's themes have no extension, and live in a hidden folder.
+        const [path] = (
+          await dialog.showOpenDialog(window, {
+            title: 'Import an iTerm2 or a Ghostty colour scheme',
+            properties: ['openFile', 'showHiddenFiles'],
+          })
+        ).filePaths
+        if (!path) return null
+        const { name, scheme } = await readSchemeFile(path)
+        await settings.set('importedSchemes', { ...settings.value.importedSchemes, [name]: scheme })
+        return { name, scheme }
       },
     },
     output: {

@@ -52,7 +52,10 @@ function lockDown(contents: WebContents): void {
   })
   contents.setWindowOpenHandler(() => ({ action: 'deny' }))
   contents.session.setPermissionRequestHandler((_contents, _permission, grant) => grant(false))
-  contents.session.setPermissionCheckHandler(() => false)
+  // Settings lists the installed fonts.
+  contents.session.setPermissionCheckHandler(
+    (asker, permission) => asker === contents && permission === 'local-fonts',
+  )
   // The spell checker would download dictionaries.
   contents.session.setSpellCheckerLanguages([])
   contents.session.setSpellCheckerEnabled(false)

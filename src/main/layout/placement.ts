@@ -227,12 +227,12 @@ export class Placement {
       settings: overrides,
     } = entryOf(all, state.value.activeWorkspace ?? '') ?? oldestFirst(all)[0]!
     const view = visibleWorld(camera, state.value.window ?? DEFAULT_CANVAS)
-    const { fontSize } = { ...settings.value, ...checkSettings(overrides).values }
+    const { fontSize, lineHeight } = { ...settings.value, ...checkSettings(overrides).values }
     return {
       workspace: id,
       view,
       selected: [],
-      cell: entryOf(state.value.cells, id) ?? bundledFontCell(fontSize),
+      cell: entryOf(state.value.cells, id) ?? bundledFontCell(fontSize, lineHeight),
     }
   }
 

@@ -2,7 +2,8 @@ import { EventEmitter } from 'node:events'
 import type { Installation } from '../../core/installation'
 import type { LinkChange, Links, SessionMonitor } from '../../core/sessions/monitor'
 import type { Command } from '../../core/tmux/command'
-import { colorsCommand, type TmuxServer } from '../../core/tmux/server'
+import { colorCommands, type Colors } from '../../core/tmux/colors'
+import type { TmuxServer } from '../../core/tmux/server'
 import { type HostId, LOCAL_HOST, type Outage } from '../../shared/session'
 import { Connection } from './connection'
 
@@ -16,7 +17,7 @@ export class Connections
 {
   private readonly byHost = new Map<HostId, Connection>()
   private readonly earlier = new Map<TmuxServer, Connection>()
-  private colors: Command | null = null
+  private colors: Command[] | null = null
   private isClosed = false
 
   constructor(
@@ -57,8 +58,8 @@ export class Connections
   }
 
   /** tmux answers programs that ask for the terminal's colours. */
-  setColors(colors: Parameters<typeof colorsCommand>[0]): void {
-    this.colors = colorsCommand(colors)
+  setColors(colors: Colors): void {
+    this.colors = colorCommands(colors)
     for (const connection of this.all()) this.applyColors(connection)
   }
 
@@ -79,6 +80,8 @@ export class Connections
   private announce(host: HostId, connection: Connection): Connection {
     if (this.isClosed) void connection.close()
     connection.on('connected', () => this.applyColors(connection))
+    // Starting a terminal sets the colours of the global settings, but the open workspace may have others.
+    connection.on('sessionsChanged', () => this.applyColors(connection))
     for (const event of ['connected', 'lost', 'failed', 'sessionsChanged'] as const)
       connection.on(event, () => this.emit('changed', host, event))
     this.emit('added', host, connection)
@@ -86,7 +89,7 @@ export class Connections
   }
 
   private applyColors({ server, isConnected }: Connection): void {
-    if (this.colors && isConnected) server?.run([this.colors]).catch(this.installation.log.warn)
+    if (this.colors && isConnected) server?.run(this.colors).catch(this.installation.log.warn)
   }
 
   private followEarlierServers(): void {

@@ -5,7 +5,8 @@ import { onDemandCommands } from '../features/on-demand/commands'
 import { showPalette } from '../features/palette/palette'
 import { remoteCommands } from '../features/remote/commands'
 import { FullOutput, SearchEverything } from '../features/search/dialogs'
-import { openSettings, switchTheme } from '../features/settings/SettingsDialog'
+import { appearanceCommands } from '../features/settings/appearance'
+import { openSettings } from '../features/settings/SettingsDialog'
 import { ShortcutSheet } from '../features/settings/ShortcutSheet'
 import { sidebarCommands } from '../features/sidebar/commands'
 import { workspaceCommands } from '../features/workspaces/commands'
@@ -50,7 +51,7 @@ const appCommands: Section[] = [
       { id: 'palette', title: 'Command palette…', keys: 'Mod+P', run: showPalette },
       { id: 'memory', title: 'Session memory', keys: 'Mod+I', run: toggleMemoryPanel },
       { id: 'freeMemory', title: 'Free memory now…', run: freeMemoryNow },
-      switchTheme,
+      ...appearanceCommands,
     ],
   },
   {

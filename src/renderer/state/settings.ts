@@ -12,7 +12,7 @@ export const useSettings = create<Settings>(() => defaultSettings)
 function combine(): void {
   const settings = { ...useGlobalSettings.getState(), ...checkSettings(activeWorkspace().settings).values }
   useSettings.setState(settings)
-  chooseTheme(settings.theme)
+  chooseTheme(settings)
 }
 
 export async function followSettings(): Promise<void> {

@@ -24,6 +24,8 @@ interface Picking<T> {
   whenNone?: string
   /** Offers what the user typed as a choice of its own. */
   fromText?: (text: string) => Choice<T>
+  /** Shows what the highlighted choice would do. The canvas is then not dimmed. */
+  preview?: (value: T) => void
 }
 
 const MOST_SHOWN = 100
@@ -48,6 +50,7 @@ function Picker<T>({
   detailed,
   whenNone,
   fromText,
+  preview,
   answer,
 }: Picking<T> & { answer: (value: T | null) => void }): ReactNode {
   const [text, setText] = useState('')
@@ -55,9 +58,23 @@ function Picker<T>({
   useEffect(() => detailed?.forEach((later) => void later.then(setChoices)), [detailed])
   const found = [...matching(choices, text), ...(fromText && text.trim() ? [fromText(text.trim())] : [])]
   const groups = [...new Set(found.map(({ group }) => group))]
+  const [highlighted, setHighlighted] = useState('')
+  const previewed = highlighted === '' ? undefined : choices[Number(highlighted)]
+  useEffect(() => previewed && preview?.(previewed.value), [previewed, preview])
   return (
-    <Dialog title={title} className="picker" header="hidden" close={() => answer(null)}>
-      <Command label={title} shouldFilter={false} loop vimBindings={false}>
+    <Dialog
+      title={title}
+      className={preview ? 'picker previewing' : 'picker'}
+      header="hidden"
+      close={() => answer(null)}
+    >
+      <Command
+        label={title}
+        shouldFilter={false}
+        loop
+        vimBindings={false}
+        {...(preview && { value: highlighted, onValueChange: setHighlighted })}
+      >
         <Command.Input autoFocus placeholder={placeholder} value={text} onValueChange={setText} />
         {found.length === 0 && (
           <p className="picker-empty" role="status">

@@ -1,14 +1,11 @@
 import { create } from 'zustand'
-import type { Settings } from '../../shared/settings'
+import { type Scheme, schemeFor, type ThemeName, themeOf } from '../../shared/schemes'
+import { defaultSettings, type Settings } from '../../shared/settings'
 
 const TOKENS = [
   'ground',
   'dot',
   'surface',
-  'terminal',
-  'terminal-text',
-  'selection',
-  'match',
   'border',
   'text',
   'muted',
@@ -25,31 +22,49 @@ const TOKENS = [
   'slate',
 ] as const
 
-/** The design tokens, for what CSS does not draw: the 2D canvases and xterm. */
-export type Theme = Record<(typeof TOKENS)[number], string> & { name: string; ansi: string[] }
+/** The design tokens and the colour scheme, for what CSS does not draw: the 2D canvases and xterm. */
+export type Theme = Record<(typeof TOKENS)[number] | 'terminal' | 'terminal-text' | 'match', string> & {
+  name: ThemeName
+  scheme: Scheme
+}
 
 export const fillOf = (theme: Theme, tone: (typeof TOKENS)[number]): string =>
   theme[tone === 'waiting' ? 'waiting-fill' : tone]
 
+/** Behind text that was found. It goes by the scheme, since a dark scheme may be chosen for the light theme. */
+const MATCH: Record<ThemeName, string> = { dark: '#5a4a1c', light: '#fbe7a6' }
+
 const prefersDark = matchMedia('(prefers-color-scheme: dark)')
-let chosen: Settings['theme'] = 'system'
+let chosen: Settings = defaultSettings
+let previewed: Scheme | null = null
 
 function applyTheme(): Theme {
   const root = document.documentElement
-  const name = chosen === 'system' ? (prefersDark.matches ? 'dark' : 'light') : chosen
+  const name = chosen.theme === 'system' ? (prefersDark.matches ? 'dark' : 'light') : chosen.theme
+  const scheme = previewed ?? schemeFor(name, chosen)
+  const terminal = { terminal: scheme.background, 'terminal-text': scheme.foreground }
   root.dataset.theme = name
+  for (const [token, color] of Object.entries({ ...terminal, selection: scheme.selection }))
+    root.style.setProperty(`--${token}`, color)
   const style = getComputedStyle(root)
-  const read = (token: string): string => style.getPropertyValue(`--${token}`).trim()
-  const colors = Object.fromEntries(TOKENS.map((token) => [token, read(token)]))
-  return { ...colors, name, ansi: Array.from({ length: 16 }, (_, at) => read(`ansi-${at}`)) } as Theme
+  const colors = Object.fromEntries(
+    TOKENS.map((token) => [token, style.getPropertyValue(`--${token}`).trim()]),
+  )
+  return { ...colors, ...terminal, match: MATCH[themeOf(scheme)], name, scheme } as Theme
 }
 
 export const useTheme = create<Theme>(applyTheme)
 
-export function chooseTheme(theme: Settings['theme']): void {
-  chosen = theme
+export function chooseTheme(settings: Settings): void {
+  chosen = settings
   const next = applyTheme()
-  if (next.name !== useTheme.getState().name) useTheme.setState(next)
+  if (JSON.stringify(next) !== JSON.stringify(useTheme.getState())) useTheme.setState(next)
+}
+
+/** Shows every terminal in a scheme without choosing it. `null` goes back to the chosen one. */
+export function previewScheme(scheme: Scheme | null): void {
+  previewed = scheme
+  chooseTheme(chosen)
 }
 
 prefersDark.addEventListener('change', () => chooseTheme(chosen))

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { MAX_INPUT_BYTES } from '../limits'
+import type { Scheme } from '../schemes'
 import { type SessionId, sessionId } from '../session'
 import { cameraSchema, type Workspace, workspaceId, workspaceSchema } from '../workspace'
 import { call, event, message } from './declare'
@@ -40,6 +41,8 @@ export const desktopContract = {
   },
   settings: {
     openFile: call().returns(),
+    /** Asks for an iTerm2 or a Ghostty file, and adds its scheme to the settings. `null` if the user cancelled. */
+    importScheme: call().returns<{ name: string; scheme: Scheme } | null>(),
   },
   output: {
     /** Asks where to save the whole log, as plain text. False if the user cancelled. */

@@ -14,10 +14,10 @@ import { call, event, message } from './declare'
 
 const input = z.string().max(MAX_INPUT_BYTES, INPUT_LIMIT)
 const ids = z.array(sessionId).max(10_000)
-/** The build shortens `#ffffff` to `#fff`, which tmux does not read. */
+/** `#fff` is allowed too, which tmux does not read. */
 const color = z
   .string()
-  .regex(/^#([0-9a-f]{3}){1,2}$/)
+  .regex(/^#([0-9a-f]{3}){1,2}$/i)
   .transform((hex) => (hex.length === 4 ? hex.replace(/\w/g, '$&$&') : hex))
 
 const sessionRequest = z.strictObject({
@@ -84,7 +84,14 @@ export const terminal = {
   previews: call(ids).returns<Preview[]>(),
   report: message(viewReport),
   /** tmux answers programs that ask for the terminal's colours. */
-  setColors: message(z.object({ foreground: color, background: color })),
+  setColors: message(
+    z.object({
+      foreground: color,
+      background: color,
+      cursor: color.optional(),
+      ansi: z.array(color).length(16).optional(),
+    }),
+  ),
   onSnapshot: event<{ id: SessionId; snapshot: Snapshot }>(),
   onOutput: event<{ id: SessionId; bytes: Uint8Array }>(),
   onRelease: event<SessionId>(),

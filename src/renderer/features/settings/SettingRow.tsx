@@ -1,10 +1,13 @@
-import { RotateCcw } from 'lucide-react'
+import { List, RotateCcw } from 'lucide-react'
 import { type ReactNode, useId, useState } from 'react'
 import { messageOf } from '../../../shared/errors'
 import { settingsSchema } from '../../../shared/settings'
 import { IconButton } from '../../ui/controls'
+import { attempt } from '../../ui/notices'
 import { sentence } from '../../ui/words'
+import { pickFont } from './appearance'
 import type { Field } from './fields'
+import { SchemeSelect } from './SchemeControls'
 
 interface Props {
   field: Field
@@ -50,6 +53,10 @@ export function SettingRow({
     setProblem('')
     setDraft(null)
   }
+  const chooseFont = async (): Promise<void> => {
+    const name = await pickFont()
+    if (name) await commit(name)
+  }
 
   return (
     <div className="setting">
@@ -86,6 +93,16 @@ export function SettingRow({
             </option>
           ))}
         </select>
+      )}
+      {control.kind === 'scheme' && (
+        <SchemeSelect id={id} name={shown} choose={(name) => void commit(name)} />
+      )}
+      {control.kind === 'text' && control.listsFonts && (
+        <IconButton
+          icon={List}
+          label="List the installed fonts"
+          onClick={() => attempt('The fonts could not be listed', chooseFont)}
+        />
       )}
       {(control.kind === 'number' || control.kind === 'text') && (
         <span className="with-unit" data-kind={control.kind}>

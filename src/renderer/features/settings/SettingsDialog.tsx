@@ -7,7 +7,7 @@ import { activeWorkspace, updateWorkspace, useLayout } from '../../state/layout'
 import { useGlobalSettings, useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
 import { Dialog, type OverlayProps, showOverlay } from '../../ui/overlays'
-import { useTheme } from '../../ui/theme'
+import { importScheme } from './appearance'
 import { type Field, FIELD_GROUPS } from './fields'
 import { SettingRow } from './SettingRow'
 
@@ -48,13 +48,18 @@ function WorkspaceRow({ field }: { field: Field }): ReactNode {
 
 function SettingsDialog({ close }: OverlayProps): ReactNode {
   const name = useLayout(({ workspaces, activeId }) => workspaces[activeId]!.name)
-  const openFile = (
-    <button className="button" onClick={() => attempt('The file was not opened', tundra.settings.openFile)}>
-      Open settings.json
-    </button>
+  const buttons = (
+    <>
+      <button className="button" onClick={() => attempt('The scheme was not imported', importScheme)}>
+        Import a colour scheme…
+      </button>
+      <button className="button" onClick={() => attempt('The file was not opened', tundra.settings.openFile)}>
+        Open settings.json
+      </button>
+    </>
   )
   return (
-    <Dialog title="Settings" header={openFile} close={close}>
+    <Dialog title="Settings" header={buttons} close={close}>
       <Tabs.Root defaultValue="global" className="panel-tabs">
         <div className="tab-bar">
           <Tabs.List aria-label="Scope">
@@ -88,16 +93,4 @@ export const openSettings: Command = {
     ...Object.values(FIELD_GROUPS).flatMap((fields) => fields.map(({ label }) => label)),
   ].join(' '),
   run: () => showOverlay('settings', (close) => <SettingsDialog close={close} />),
-}
-
-export const switchTheme: Command = {
-  id: 'switchTheme',
-  title: 'Switch between the dark and light theme',
-  run() {
-    const theme = useTheme.getState().name === 'dark' ? 'light' : 'dark'
-    const { id, settings } = activeWorkspace()
-    return 'theme' in settings
-      ? updateWorkspace(id, { settings: { ...settings, theme } })
-      : tundra.settings.set('theme', theme)
-  },
 }

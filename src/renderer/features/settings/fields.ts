@@ -3,9 +3,10 @@ import type { SettingKey } from '../../../shared/settings'
 export type Control =
   | { kind: 'switch' }
   | { kind: 'choice'; options: string[]; labels?: Record<string, string> }
+  | { kind: 'scheme' }
   /** `empty` says what an empty field means, where it may be empty. */
   | { kind: 'number'; unit: string; empty?: string }
-  | { kind: 'text'; empty?: string }
+  | { kind: 'text'; empty?: string; listsFonts?: boolean }
 
 export interface Field {
   key: SettingKey
@@ -30,8 +31,17 @@ const EDITORS = {
 export const FIELD_GROUPS: Record<string, Field[]> = {
   Appearance: [
     { key: 'theme', label: 'Theme', control: { kind: 'choice', options: ['system', 'dark', 'light'] } },
-    { key: 'fontFamily', label: 'Font', control: { kind: 'text' } },
+    { key: 'darkScheme', label: 'Colours when dark', control: { kind: 'scheme' } },
+    { key: 'lightScheme', label: 'Colours when light', control: { kind: 'scheme' } },
+    { key: 'fontFamily', label: 'Font', control: { kind: 'text', listsFonts: true } },
     { key: 'fontSize', label: 'Font size', control: { kind: 'number', unit: 'px' } },
+    { key: 'lineHeight', label: 'Line height', control: { kind: 'number', unit: 'times' } },
+    {
+      key: 'fontLigatures',
+      label: 'Ligatures',
+      help: 'Joins signs such as != into one, if the font can.',
+      control: { kind: 'switch' },
+    },
     {
       key: 'cursorStyle',
       label: 'Cursor',
@@ -42,6 +52,13 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
   Terminals: [
     { key: 'shell', label: 'Shell', control: { kind: 'text', empty: 'Your login shell' }, isGlobal: true },
     { key: 'defaultFolder', label: 'Default folder', control: { kind: 'text', empty: '~' } },
+    {
+      key: 'newTerminalColumns',
+      label: 'Width of a new terminal',
+      control: { kind: 'number', unit: 'columns' },
+    },
+    { key: 'newTerminalRows', label: 'Height of a new terminal', control: { kind: 'number', unit: 'rows' } },
+    { key: 'copyOnSelect', label: 'Copy on select', control: { kind: 'switch' } },
     {
       key: 'macOptionIsMeta',
       label: 'Use Option as Meta',

@@ -33,3 +33,13 @@ test('no colour sequence, however odd, changes the text', () => {
     }),
   )
 })
+
+test('each symbol is a run of its own, one column wide', () => {
+  const runs = colorRuns(['a\ue0b0\u{f0035} bc']).map(({ text, column }) => [text, column])
+  expect(runs).toEqual([
+    ['a', 0],
+    ['\ue0b0', 1],
+    ['\u{f0035}', 2],
+    [' bc', 3],
+  ])
+})

@@ -1,4 +1,6 @@
+import { extendedColor } from '../../../shared/schemes'
 import { type Cell, cellsOf, isAscii } from '../../../shared/widths'
+import { hasSymbol } from './symbols'
 
 /** A palette index, a CSS colour, or `null` for the default. */
 export type CellColor = number | string | null
@@ -25,28 +27,24 @@ const LINES = '┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│'
 const asLines = (text: string): string =>
   text.replace(/[j-x]/g, (letter) => LINES[letter.charCodeAt(0) - 0x6a]!)
 
-/** A font's wide characters are not exactly two columns wide, so each is drawn at its own place. */
+/** A font's wide characters and symbols do not have the width of their cells, so each is drawn at its own place. */
 function piecesOf(text: string): Cell[] {
   if (isAscii(text)) return [{ text, columns: text.length }]
   const pieces: Cell[] = []
   let narrow: Cell | undefined
   for (const cell of cellsOf(text)) {
-    if (narrow && cell.columns < 2)
+    const isNarrow = cell.columns < 2 && !hasSymbol(cell.text)
+    if (narrow && isNarrow)
       Object.assign(narrow, { text: narrow.text + cell.text, columns: narrow.columns + cell.columns })
     else {
       pieces.push(cell)
-      narrow = cell.columns < 2 ? cell : undefined
+      narrow = isNarrow ? cell : undefined
     }
   }
   return pieces
 }
 
-function indexed(index: number): CellColor {
-  if (index < 16) return index
-  const level = (step: number): number => (step === 0 ? 0 : 55 + step * 40)
-  const cube = [36, 6, 1].map((divisor) => level(Math.floor((index - 16) / divisor) % 6))
-  return `rgb(${(index >= 232 ? Array<number>(3).fill(8 + (index - 232) * 10) : cube).join(' ')})`
-}
+const indexed = (index: number): CellColor => (index < 16 ? index : `rgb(${extendedColor(index).join(' ')})`)
 
 function changeStyle(from: CellStyle, parameters: string): CellStyle {
   const codes = parameters.split(';').map((code) => parseInt(code) || 0)
@@ -68,7 +66,7 @@ function changeStyle(from: CellStyle, parameters: string): CellStyle {
 export const isBadge = ({ foreground, background, isInverse }: CellStyle): boolean =>
   !isInverse && !foreground && typeof background === 'number' && background >= 1 && background <= 6
 
-/** Splits captured rows into stretches of one colour. Close enough for a picture: other styles are dropped. */
+/** Splits captured rows into stretches of one colour, with each symbol apart. Close enough for a picture: other styles are dropped. */
 export function colorRuns(rows: string[]): Run[] {
   const runs: Run[] = []
   let style = PLAIN

@@ -4,7 +4,7 @@ import type { Point, Size } from '../../../shared/geometry'
 import type { CanvasNode } from '../../../shared/layout'
 import { nodeForSession, requireNodesFit } from '../../../shared/node-formats'
 import { boxFor, cellsIn } from '../../../shared/placing'
-import { LOCAL_HOST, type SessionId } from '../../../shared/session'
+import { LOCAL_HOST, type SessionId, type TerminalSize } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { newBox } from '../../canvas/edits'
 import { goToNode, reveal } from '../../canvas/navigate'
@@ -17,10 +17,13 @@ import { describeLiveWork } from '../../state/session-actions'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
 import { confirm } from '../../ui/questions'
-import { useFont } from './sizes'
+import { useFont } from './font'
 import { holdTyping } from './typing'
 
-const NEW_TERMINAL = { cols: 80, rows: 24 }
+function newTerminalSize(): TerminalSize {
+  const { newTerminalColumns: cols, newTerminalRows: rows } = useSettings.getState()
+  return { cols, rows }
+}
 
 const cell = (): Size => useFont.getState().cell
 
@@ -32,7 +35,7 @@ function terminalNodeFor(session: SessionView, at?: Point, size = boxFor(session
 export async function newTerminal(
   request: NewSession = {},
   at?: Point,
-  box = boxFor(NEW_TERMINAL, cell()),
+  box = boxFor(newTerminalSize(), cell()),
 ): Promise<SessionId> {
   // Checked first, so that no session is started for a node that would be refused.
   requireNodesFit([...shownNodes(), nodeForSession('', { x: 0, y: 0, ...box }, false)])

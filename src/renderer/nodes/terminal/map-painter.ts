@@ -12,7 +12,7 @@ import { sessionOf, statusOf, useSessions } from '../../state/sessions'
 import { type Theme, useTheme } from '../../ui/theme'
 import { type Look, paintTerminal } from './paint-terminal'
 import { previewOf, usePreviews, wantPreviews } from './previews'
-import { useFont } from './sizes'
+import { useFont } from './font'
 
 /** Painting text is slow, so only this much of a frame goes to it. Stale sprites stand in meanwhile. */
 const BUDGET_MS = 5

@@ -1,4 +1,4 @@
-import { clamp, type Size } from '../../../shared/geometry'
+import { clamp, type Rect, type Size } from '../../../shared/geometry'
 import { formatBytes } from '../../../shared/memory'
 import type { Color } from '../../../shared/node-formats'
 import { FRAME } from '../../../shared/placing'
@@ -6,7 +6,8 @@ import { cornerRadius } from '../../canvas/drawing'
 import { ICONS, type Status } from '../../state/sessions'
 import { fillOf, type Theme } from '../../ui/theme'
 import { type CellColor, colorRuns, isBadge } from './color-runs'
-import type { Font } from './sizes'
+import type { Font } from './font'
+import { hasSymbol, separatorOutline } from './symbols'
 
 type Context = OffscreenCanvasRenderingContext2D
 
@@ -70,6 +71,15 @@ function paintIcon(
   context.restore()
 }
 
+function paintSymbol(context: Context, symbol: string, { x, y, width, height }: Rect): void {
+  const outline = separatorOutline(symbol)
+  if (!outline)
+    return context.fillText(symbol, x + (width - context.measureText(symbol).width) / 2, y + height / 2)
+  context.beginPath()
+  for (const [across, down] of outline) context.lineTo(x + across * width, y + down * height)
+  context.fill()
+}
+
 function paintScreen(
   context: Context,
   { rows, zoom, font, theme, tone }: Look,
@@ -78,10 +88,10 @@ function paintScreen(
 ): void {
   const cell = { width: font.cell.width * zoom, height: font.cell.height * zoom }
   const css = (color: CellColor, fallback: string): string =>
-    typeof color === 'number' ? theme.ansi[color]! : (color ?? fallback)
+    typeof color === 'number' ? theme.scheme.ansi[color]! : (color ?? fallback)
   context.globalAlpha = tone === 'sleeping' ? 0.65 : 1
-  // This turns ligatures off, as they are in xterm.
-  context.textRendering = 'optimizeSpeed'
+  // `optimizeSpeed` turns ligatures off.
+  context.textRendering = font.hasLigatures ? 'auto' : 'optimizeSpeed'
   context.font = `${font.size * zoom}px ${font.family}`
   for (const run of colorRuns(rows ?? []).filter(({ row }) => row >= firstRow)) {
     const [x, y] = [FRAME.left * zoom + run.column * cell.width, top + (run.row - firstRow) * cell.height]
@@ -91,7 +101,8 @@ function paintScreen(
     if (run.isInverse || run.background !== null)
       context.fillRect(x, y, run.columns * cell.width, cell.height + 0.5)
     context.fillStyle = isBadge(run) ? theme.terminal : foreground
-    if (run.text.trim()) context.fillText(run.text, x, y + cell.height / 2, run.columns * cell.width)
+    if (hasSymbol(run.text)) paintSymbol(context, run.text, { x, y, ...cell })
+    else if (run.text.trim()) context.fillText(run.text, x, y + cell.height / 2, run.columns * cell.width)
   }
   Object.assign(context, { globalAlpha: 1, textRendering: 'auto' })
 }

@@ -1,58 +1,15 @@
-import { create } from 'zustand'
 import type { Size } from '../../../shared/geometry'
 import { nodeChanges } from '../../../shared/layout'
 import { sessionsAmong } from '../../../shared/node-formats'
-import { bundledFontCell, cellsIn } from '../../../shared/placing'
+import { cellsIn } from '../../../shared/placing'
 import type { SessionId, TerminalSize } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
 import { nodeOf, shownNodes, useLayout } from '../../state/layout'
 import { useSelection } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
-import { useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
-
-const BUNDLED = '"JetBrains Mono Variable"'
-
-export interface Font {
-  family: string
-  size: number
-  cell: Size
-}
-
-export const useFont = create<Font>(() => ({ family: BUNDLED, size: 13, cell: bundledFontCell(13) }))
-
-/** Measures as xterm does, so that a terminal's size is known before, and without, an xterm. */
-function measureFont(): void {
-  const { fontFamily, fontSize: size } = useSettings.getState()
-  const chosen = fontFamily === 'JetBrains Mono' ? [] : [`"${fontFamily.replace(/[^\p{L}\p{N} ._-]/gu, '')}"`]
-  const family = [...chosen, BUNDLED, 'monospace'].join(', ')
-  const context = new OffscreenCanvas(1, 1).getContext('2d')!
-  context.font = `${size}px ${family}`
-  const { width, fontBoundingBoxAscent, fontBoundingBoxDescent } = context.measureText('W')
-  const height =
-    Math.ceil((fontBoundingBoxAscent + fontBoundingBoxDescent) * devicePixelRatio) / devicePixelRatio
-  useFont.setState({ family, size, cell: { width, height } })
-}
-
-/** Rows are whole device pixels, so their height differs between displays. */
-function measureOnEachDisplay(): void {
-  measureFont()
-  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener('change', measureOnEachDisplay, {
-    once: true,
-  })
-}
-
-export async function followFont(): Promise<void> {
-  // xterm measures each character only once, so all of the font's files must be loaded before the first is
-  // drawn.
-  const faces = [...document.fonts].filter(({ family }) => family.includes('JetBrains'))
-  await Promise.all([...faces.map((face) => face.load()), document.fonts.load('12px "Inter Variable"')])
-  measureOnEachDisplay()
-  useSettings.subscribe((now, before) => {
-    if (now.fontFamily !== before.fontFamily || now.fontSize !== before.fontSize) measureFont()
-  })
-}
+import { useFont } from './font'
 
 /**
  * Programs redraw everything on each resize, so a session is resized only when its node has been still for

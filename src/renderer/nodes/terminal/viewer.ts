@@ -12,18 +12,21 @@ import { useLayout } from '../../state/layout'
 import { useSelection } from '../../state/selection'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
+import { attempt } from '../../ui/notices'
 import { useTheme } from '../../ui/theme'
 import { pasteTransfer } from './attachments'
 import { CommandMarks } from './command-marks'
 import { Links } from './links'
-import { useFont } from './sizes'
+import { useFont } from './font'
 import { typeInto } from './typing'
 import { distinctKeyText, type KeyProtocols, specialKeyText } from './special-keys'
 import {
   allowCopying,
   appearance,
+  copyOnSelect,
   copyWhatIsShown,
   correctForScale,
+  fitSymbolsToCells,
   followKeyProtocols,
   forgetKeysOnBlur,
   leaveQueriesToTmux,
@@ -102,6 +105,8 @@ export class Viewer {
       copyWhatIsShown(this.xterm)
       forgetKeysOnBlur(this.xterm)
       shareCharacterWidths(this.xterm)
+      fitSymbolsToCells(this.xterm)
+      copyOnSelect(this.xterm, (text) => attempt('Nothing was copied', () => tundra.app.writeClipboard(text)))
     }
     setDrawn(this.id, this.hasContents)
   }
@@ -227,8 +232,8 @@ function disposeViewer(id: SessionId): void {
 function restyle(): void {
   const options = appearance()
   for (const { xterm } of viewers.values()) xterm.options = options
-  const { terminal, 'terminal-text': text } = useTheme.getState()
-  tundra.terminal.setColors({ foreground: text, background: terminal })
+  const { foreground, background, cursor, ansi } = useTheme.getState().scheme
+  tundra.terminal.setColors({ foreground, background, cursor, ansi })
 }
 
 export function connectViewers(): void {

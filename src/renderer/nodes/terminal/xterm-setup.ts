@@ -3,8 +3,9 @@ import { copiedText } from '../../../shared/copied-text'
 import { KeyboardModes } from '../../../shared/keyboard-modes'
 import { useSettings } from '../../state/settings'
 import { useTheme } from '../../ui/theme'
-import { useFont } from './sizes'
+import { useFont } from './font'
 import type { KeyProtocols } from './special-keys'
+import { hasSymbol, separatorOutline, splitAtSymbols } from './symbols'
 
 const NAMES = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White']
 const ANSI_KEYS = [...NAMES.map((name) => name.toLowerCase()), ...NAMES.map((name) => `bright${name}`)]
@@ -12,11 +13,12 @@ const ANSI_KEYS = [...NAMES.map((name) => name.toLowerCase()), ...NAMES.map((nam
 /** The xterm options that follow the settings and the theme. */
 export function appearance(): ITerminalOptions {
   const { scrollbackLines, cursorStyle, cursorBlink, macOptionIsMeta } = useSettings.getState()
-  const theme = useTheme.getState()
+  const { scheme } = useTheme.getState()
   const font = useFont.getState()
   return {
     fontFamily: font.family,
     fontSize: font.size,
+    lineHeight: font.lineHeight,
     scrollback: scrollbackLines,
     cursorStyle,
     cursorBlink,
@@ -24,12 +26,13 @@ export function appearance(): ITerminalOptions {
     // Otherwise bold black, as on a test runner's badges, is grey on a colour.
     drawBoldTextInBrightColors: false,
     theme: {
-      ...Object.fromEntries(ANSI_KEYS.map((key, at) => [key, theme.ansi[at]])),
-      background: theme.terminal,
-      foreground: theme['terminal-text'],
-      cursor: theme['terminal-text'],
-      cursorAccent: theme.terminal,
-      selectionBackground: theme.selection,
+      ...Object.fromEntries(ANSI_KEYS.map((key, at) => [key, scheme.ansi[at]])),
+      background: scheme.background,
+      foreground: scheme.foreground,
+      cursor: scheme.cursor,
+      cursorAccent: scheme.background,
+      selectionBackground: scheme.selection,
+      selectionForeground: scheme.selectionText,
     },
   }
 }
@@ -94,7 +97,12 @@ interface XtermCore {
   _mouseService: Record<'getCoords' | 'getMouseReportCoords', TakesPointer>
   _selectionService: Record<'_getMouseEventScrollAmount', TakesPointer> & { _activeSelectionMode: number }
   _renderService: {
-    _renderer: { value: { _widthCache: { _measure: (text: string, style: number) => number } } }
+    _renderer: {
+      value: {
+        _widthCache: { _font: string; _fontSize: number; _measure: (text: string, style: number) => number }
+        _rowFactory: { createRow: (...row: unknown[]) => HTMLElement[] }
+      }
+    }
   }
 }
 
@@ -163,10 +171,53 @@ export function shareCharacterWidths(terminal: Terminal): void {
   const cache = coreOf(terminal)._renderService._renderer.value._widthCache
   const measure = cache._measure.bind(cache)
   cache._measure = (text, style) => {
-    const key = [terminal.options.fontFamily, terminal.options.fontSize, devicePixelRatio, style, text].join()
+    // While the font changes, the options already name the new one and the cache still measures in the old.
+    const key = [cache._font, cache._fontSize, devicePixelRatio, style, text].join()
     // An xterm that is out of the page measures 0.
     const width = widths.get(key) || measure(text, style)
     widths.set(key, width)
     return width
   }
+}
+
+function symbolElement(symbol: string): HTMLElement {
+  const element = document.createElement('i')
+  const outline = separatorOutline(symbol)
+  element.textContent = symbol
+  element.className = outline ? 'symbol separator-symbol' : 'symbol'
+  if (outline)
+    element.style.clipPath = `polygon(${outline.map(([x, y]) => `${x * 100}% ${y * 100}%`).join()})`
+  return element
+}
+
+/**
+ * Gives each symbol a box of one cell. xterm would space it by the width that it had before its font was loaded.
+ * Call this after `open`.
+ */
+export function fitSymbolsToCells(terminal: Terminal): void {
+  const factory = coreOf(terminal)._renderService._renderer.value._rowFactory
+  const createRow = factory.createRow.bind(factory)
+  factory.createRow = (...row) => {
+    const spans = createRow(...row)
+    for (const span of spans) {
+      const text = span.textContent
+      if (hasSymbol(text))
+        span.replaceChildren(
+          ...splitAtSymbols(text).map((piece) => (hasSymbol(piece) ? symbolElement(piece) : piece)),
+        )
+    }
+    return spans
+  }
+}
+
+/** Copies what the pointer selects, if the setting says so, and never a match of Find. Call this after `open`. */
+export function copyOnSelect(terminal: Terminal, copy: (text: string) => void): void {
+  const release = (): void => {
+    if (terminal.hasSelection()) copy(terminal.getSelection())
+  }
+  coreOf(terminal).screenElement.addEventListener('mousedown', ({ button }) => {
+    // The button may be released outside the terminal.
+    if (button === 0 && useSettings.getState().copyOnSelect)
+      addEventListener('mouseup', release, { once: true, capture: true })
+  })
 }
