@@ -33,6 +33,8 @@ test('everything stored in format 1 opens whole', async ({ app, sandbox }) => {
       await expect(page.getByRole('group', { name })).toBeInViewport()
   }
   await expectLayout()
+  await expect(page.getByRole('alert')).toContainText(/A restart stopped 1 program.*sleep 600/)
+  await page.getByRole('alert').getByRole('button', { name: 'Dismiss' }).click()
   await expect(app.terminals).toContainText(['slept 日本語', 'before the reboot', 'answered hello'])
   expect(await page.evaluate(() => window.tundra.settings.get())).toMatchObject({ fontSize: 12 })
   expect(

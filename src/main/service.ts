@@ -13,7 +13,9 @@ import type { Client, Transport } from './clients/client'
 import { Clients } from './clients/clients'
 import { AWAKE_SESSIONS, awakeSessions, type Carried, Duties, limitedSessions } from './duties/duties'
 import { reportLostConnections } from './health/lost-connections'
+import { StoppedWork } from './health/stopped-work'
 import { watchSurroundings } from './health/surroundings'
+import { hintAtTmuxInRc } from './health/tmux-in-rc'
 import { type Dispatch, dispatcher } from './ipc/dispatch'
 import { memoryHandlers } from './ipc/memory'
 import { outputHandlers } from './ipc/output'
@@ -119,7 +121,9 @@ export function createService(installation: Installation, options: ServiceOption
 
   monitor.start(connections, () => clients.all().length > 0)
   runner.start(timers)
-  reportLostConnections({ connections, monitor, log, notify })
+  const stopped = new StoppedWork({ sessions, clients, state, timers })
+  reportLostConnections({ connections, monitor, stopped, log, notify })
+  hintAtTmuxInRc({ sessions, timers, notify })
   const stopWatching = watchSurroundings({ installation, connections, monitor, timers, notify })
   followNotifications({ monitor, attention, duties, timers, log })
   keepTitles(sessions, timers)

@@ -107,3 +107,19 @@ export function revealing(camera: Camera, rect: Rect, viewport: Size): Camera {
     y: camera.y + shift(shown.y, shown.height, viewport.height, ABOVE_CONTROLS),
   }
 }
+
+/** The corner of the canvas that the minimap and the zoom buttons take, with a margin. canvas.css has the figures. */
+export function controlsIn({ width, height }: Size): Rect {
+  const hasMinimap = width >= 1000 && height >= 600
+  const size = { width: 188, height: hasMinimap ? 166 : ABOVE_CONTROLS }
+  return { x: width - size.width, y: height - size.height, ...size }
+}
+
+/** As `revealing`, and above the controls if there is room. A new row goes above them too, for the rest of that row. */
+export function revealingClear(camera: Camera, rect: Rect, viewport: Size): Camera {
+  const to = revealing(camera, rect, viewport)
+  const [shown, controls] = [toScreen(to, rect), controlsIn(viewport)]
+  const lift = Math.ceil(shown.y + shown.height - controls.y)
+  const isLow = lift > 0 && (to.y < camera.y || overlaps(shown, controls))
+  return isLow && lift <= shown.y ? { ...to, y: to.y - lift } : to
+}

@@ -9,12 +9,16 @@ export interface Notice {
   detail?: string
   offer?:
     | { kind: 'start-again'; session: SessionId; line: string | null }
+    | { kind: 'start-all'; sessions: SessionId[] }
     | { kind: 'resume-or-end'; session: SessionId }
     | { kind: 'show-memory' }
     | { kind: 'show-ledger' }
-    | { kind: 'copy'; text: string }
+    | { kind: 'copy'; text: string; label?: string }
     | { kind: 'show-session'; session: SessionId }
 }
 
 /** A notice about a pause is taken back when the pause ends. */
 export const pauseNoticeKey = (id: SessionId): string => `paused ${id}`
+
+/** The list of what a reboot stopped takes the place of these notices, for the servers that it names. */
+export const onDemandNoticeKey = (id: SessionId): string => `on demand ${id}`

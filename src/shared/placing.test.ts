@@ -1,7 +1,18 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { boundsOf, overlaps, type Rect, revealing, toScreen, visibleWorld } from './geometry'
-import { ALL_ANCHORS, freePlace, neighbour, snap, tidied } from './placing'
+import {
+  boundsOf,
+  contains,
+  controlsIn,
+  overlaps,
+  type Rect,
+  revealing,
+  revealingClear,
+  toScreen,
+  visibleWorld,
+} from './geometry'
+import { type LayoutNode, nodeForSession } from './node-formats'
+import { ALL_ANCHORS, freePlace, GAP, halvesOf, neighbour, placeFor, snap, tidied } from './placing'
 import { anyRect } from './testing/any-node'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })
@@ -27,6 +38,82 @@ test('terminals opened one after another fill a block, and keep off the frame of
   const { width, height } = boundsOf(placed)
   expect(Math.max(width / window.width, height / window.height)).toBeLessThan(4)
   expect(placed.filter((rect) => overlaps(rect, group))).toEqual([placed[0]])
+})
+
+/** Opens terminals as the window does, and gives each with where it was on screen once revealed. */
+function openMany(count: number, window: { width: number; height: number }, zoom: number) {
+  const size = { width: 650, height: 450 }
+  const nodes: LayoutNode[] = []
+  const shown: Rect[] = []
+  for (let camera = { x: 0, y: 0, zoom }; nodes.length < count;) {
+    const scene = {
+      nodes,
+      view: visibleWorld(camera, window),
+      zoom,
+      selected: nodes.slice(-1).map(({ id }) => id),
+    }
+    nodes.push(nodeForSession(`t${nodes.length}`, { ...size, ...placeFor(size, scene) }, false))
+    camera = revealingClear(camera, nodes.at(-1)!, window)
+    shown.push(toScreen(camera, nodes.at(-1)!))
+  }
+  return { nodes, shown }
+}
+
+test('new terminals fill in reading order and in line, each in view and clear of the controls', () => {
+  const anyWindow = fc.record({
+    width: fc.integer({ min: 900, max: 3000 }),
+    height: fc.integer({ min: 700, max: 1600 }),
+  })
+  fc.assert(
+    fc.property(anyWindow, fc.constantFrom(0.5, 0.75, 1), (window, zoom) => {
+      const { nodes, shown } = openMany(8, window, zoom)
+      expect(nodes.toSorted((a, b) => a.y - b.y || a.x - b.x)).toEqual(nodes)
+      expect(nodes.filter(({ x, y }) => (x - 36) % (650 + GAP) || (y - 36) % (450 + GAP))).toEqual([])
+      expect(shown.filter((rect) => !contains({ x: 0, y: 0, ...window }, rect))).toEqual([])
+      expect(shown.filter((rect) => overlaps(rect, controlsIn(window)))).toEqual([])
+    }),
+  )
+})
+
+test('a hundred new terminals make no endless column', () => {
+  const { nodes } = openMany(100, { width: 1400, height: 820 }, 1)
+  expect(nodes.slice(0, 6).map(({ x }) => x)).toEqual([36, 710, 36, 710, 36, 710])
+  expect(boundsOf(nodes).height).toBeLessThan(12 * 820)
+})
+
+test('the next place is never on top of a node, and is in the group of the selection while that has room', () => {
+  fc.assert(
+    fc.property(anyRect, fc.array(anyRect, { maxLength: 40 }), anyRect, (size, taken, view) => {
+      const nodes = taken.map((rect, at) => nodeForSession(`t${at}`, rect, false))
+      const place = { ...size, ...placeFor(size, { nodes, view, selected: [] }) }
+      expect(taken.filter((rect) => overlaps(rect, place))).toEqual([])
+    }),
+  )
+  const member = nodeForSession('member', box(520, 320), false)
+  const group = {
+    ...member,
+    kind: 'group',
+    id: 'g',
+    name: 'G',
+    x: 500,
+    y: 300,
+    width: 400,
+    height: 140,
+  } as const
+  const view = { x: 0, y: 0, width: 1400, height: 820 }
+  expect(placeFor(member, { nodes: [member, group], view, selected: ['member'] })).toEqual({ x: 644, y: 320 })
+})
+
+test('the halves of a split box share it evenly, one gap apart', () => {
+  const whole = { x: 10, y: 20, width: 651, height: 450 }
+  expect(halvesOf(whole, 'right')).toEqual([
+    { ...whole, width: 314 },
+    { ...whole, x: 348, width: 313 },
+  ])
+  expect(halvesOf(whole, 'down')).toEqual([
+    { ...whole, height: 213 },
+    { ...whole, y: 257, height: 213 },
+  ])
 })
 
 test('tidying keeps every node and its size, and none overlap', () => {

@@ -4,6 +4,7 @@ import {
   clamp,
   contains,
   containsPoint,
+  controlsIn,
   distance,
   grow,
   type Guide,
@@ -11,6 +12,7 @@ import {
   type Point,
   type Rect,
   type Size,
+  toScreen,
 } from './geometry'
 import { isContainer, type LayoutNode, MAX_COORDINATE } from './node-formats'
 import type { TerminalSize } from './session'
@@ -91,24 +93,98 @@ export function tidied<T extends Rect>(rects: T[], window: Size): T[] {
 export interface Scene {
   nodes: LayoutNode[]
   view: Rect
+  /** The camera's, 1 unless given. The controls cover more of the world when it is lower. */
+  zoom?: number
   selected: string[]
 }
 
+/** Rows go on below the view until they are this many windows high. Then the layout grows sideways too. */
+const MOST_WINDOWS_HIGH = 6
+/** The room between the edge of the view and the first node. */
+const VIEW_MARGIN = GAP * 1.5
+
+/** The first place in `area`, row by row, that is clear of `taken` and wholly inside or outside each group. */
+function firstFreeIn(area: Rect, { width, height }: Size, taken: Rect[], groups: Rect[]): Point | undefined {
+  const near = [...taken, ...groups]
+    .filter((rect) => overlaps(rect, grow(area, GAP)))
+    .sort((a, b) => a.x - b.x)
+  const tops = new Set([area.y, ...near.flatMap((rect) => [rect.y, rect.y + rect.height + GAP])])
+  for (const y of [...tops].sort((a, b) => a - b)) {
+    const place = { x: area.x, y, width, height }
+    const isInTheWay = (rect: Rect): boolean =>
+      overlaps(grow(place, GAP / 2), rect) && !(contains(rect, place) && groups.includes(rect))
+    for (const rect of near) if (isInTheWay(rect)) place.x = rect.x + rect.width + GAP
+    if (contains(area, place) && !near.some(isInTheWay)) return place
+  }
+  return undefined
+}
+
+/** The first free place in view, from left to right and top to bottom, or else in the rows below the view. */
+function nextInReadingOrder(
+  size: Size,
+  taken: Rect[],
+  groups: Rect[],
+  { view, zoom = 1 }: Scene,
+): Point | undefined {
+  const [right, bottom] = [view.x + view.width, view.y + view.height]
+  const corner = { x: Math.round(view.x + VIEW_MARGIN), y: Math.round(view.y + VIEW_MARGIN) }
+  // Rows and columns line up with the first node in view, wherever the camera has stopped.
+  const [first] = taken.filter((rect) => overlaps(rect, view)).sort((a, b) => a.y - b.y || a.x - b.x)
+  const lineUp = (at: number, from: number, step: number): number =>
+    at - Math.floor((at - from) / step) * step
+  const left = first && lineUp(first.x, view.x, size.width + GAP)
+  const start = {
+    x: left !== undefined && left + size.width <= right ? left : corner.x,
+    y: first ? lineUp(first.y, view.y, size.height + GAP) : corner.y,
+  }
+
+  const onScreen = controlsIn({ width: view.width * zoom, height: view.height * zoom })
+  const controls = toScreen({ x: view.x, y: view.y, zoom: 1 / zoom }, onScreen)
+  // In a window too narrow for a node beside the controls, keeping clear of them would leave a hole in the column.
+  const clearOf = start.x + size.width <= controls.x ? [...taken, grow(controls, -GAP / 2)] : taken
+  const search = ({ x, y }: Point, end: number, width = right - x): Point | undefined =>
+    firstFreeIn({ x, y, width, height: end - y }, size, clearOf, groups)
+  const top = Math.min(
+    view.y,
+    ...taken.flatMap((rect) => (rect.x < right && rect.x + rect.width > view.x ? rect.y : [])),
+  )
+  const lowest = top + view.height * MOST_WINDOWS_HIGH
+  return (
+    search(start, bottom) ??
+    search(corner, bottom) ??
+    search(start, lowest, Math.max(right - start.x, size.width))
+  )
+}
+
 /**
- * A free place for a new node, as near to `at` as it can be. By default that is beside the selection if that
- * is in view, and else at the view's top left.
+ * A free place for a new node, as near to `at` as it can be. By default it is the next in reading order, unless
+ * there is room beside the selection in its group.
  */
-export function placeFor(size: Size, { nodes, view, selected }: Scene, at?: Point): Point {
-  const taken = nodes.filter((node) => !isContainer(node))
+export function placeFor(size: Size, scene: Scene, at?: Point): Point {
+  const { nodes, view, selected } = scene
+  const [taken, groups] = [nodes.filter((node) => !isContainer(node)), nodes.filter(isContainer)]
   const isSelected = new Set(selected)
   const beside = taken.find((node) => isSelected.has(node.id) && overlaps(node, view))
-  const { x, y } = at ?? beside ?? { x: view.x + GAP * 1.5, y: view.y + GAP * 1.5 }
+  const { x, y } = at ?? beside ?? { x: view.x + VIEW_MARGIN, y: view.y + VIEW_MARGIN }
   const wanted = { x, y, width: size.width, height: size.height }
-  const place = freePlace(wanted, taken, view, nodes.filter(isContainer))
+  const nearest = { ...wanted, ...freePlace(wanted, taken, view, groups) }
+  const staysInGroup = beside && groups.some((group) => contains(group, beside) && contains(group, nearest))
+  const place = at || staysInGroup ? nearest : (nextInReadingOrder(size, taken, groups, scene) ?? nearest)
   return {
     x: clamp(place.x, -MAX_COORDINATE, MAX_COORDINATE),
     y: clamp(place.y, -MAX_COORDINATE, MAX_COORDINATE),
   }
+}
+
+/** The two halves of a box, with the usual gap between them. Together they cover just what it did. */
+export function halvesOf({ x, y, width, height }: Rect, direction: 'right' | 'down'): [Rect, Rect] {
+  const box = { x, y, width, height }
+  const [start, length] = direction === 'right' ? (['x', 'width'] as const) : (['y', 'height'] as const)
+  const first = Math.ceil((box[length] - GAP) / 2)
+  return [
+    { ...box, [length]: first },
+    { ...box, [start]: box[start] + first + GAP, [length]: box[length] - first - GAP },
+  ]
 }
 
 /** What surrounds the cells in a terminal's node. terminal.css has the same figures. */

@@ -8,6 +8,8 @@ export interface SessionView extends SessionSummary, TerminalSize {
   /** Set while its host cannot be reached. */
   outage: Outage | null
   runsShell: boolean
+  /** The pid of Tundra's own script in its pane, which records the exit and cannot be ended by itself. */
+  wrapperPid: number | null
   pinned: boolean
   pausedBy: PausedBy | null
   /** Why it was ended to free memory. It is set until the session runs again. */

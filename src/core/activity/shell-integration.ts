@@ -24,10 +24,14 @@ export interface ShellLaunch {
 
 const quoteForFish = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`
 
+/** Which of the shells with integration this program is, if any. */
+export const integratedShell = (shell: string): 'bash' | 'zsh' | 'fish' | undefined =>
+  (['bash', 'zsh', 'fish'] as const).find((name) => name === basename(shell).replace(/-?[\d.]+$/, ''))
+
 /** How to start `shell` as a login shell. `env` already has `TUNDRA_HOME` and `TUNDRA_SESSION`. */
 export function shellLaunch(shell: string, runtimeDir: string, env: Environment): ShellLaunch {
   const scripts = join(runtimeDir, 'shells')
-  switch (basename(shell).replace(/-?[\d.]+$/, '')) {
+  switch (integratedShell(shell)) {
     case 'bash':
       return { argv: [shell, '--init-file', join(scripts, 'init.bash')], env: {} }
     case 'zsh': {
@@ -42,7 +46,7 @@ export function shellLaunch(shell: string, runtimeDir: string, env: Environment)
       const source = `source ${quoteForFish(join(scripts, 'init.fish'))}`
       return { argv: [shell, '-l', '--init-command', source], env: {} }
     }
-    default:
+    case undefined:
       return { argv: [shell, '-l'], env: {} }
   }
 }

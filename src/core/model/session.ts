@@ -60,6 +60,8 @@ export const recordSchema = z.object({
   /** When its last pause ended. */
   resumedAt: z.number().optional(),
   memoryLimitMiB: memoryLimitMiB.optional(),
+  /** The user has cleared the scrollback above this line of the log. */
+  clearedAboveLine: z.int().optional(),
   /** Why it was ended to free memory. */
   endedBecause: z.string().optional(),
   /** The user has let its server sleep, and start again on its next connection. */

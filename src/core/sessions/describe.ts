@@ -243,6 +243,7 @@ export function viewOf(session: DescribedSession): SessionView {
     outage: session.outage ?? null,
     hasOwnName: record.name !== null,
     runsShell: record.runsShell,
+    wrapperPid: pane && pane.pid !== pidOf(session) ? pane.pid : null,
     pinned: record.pinned,
     pausedBy: pauseOf(session)?.by ?? null,
     endedBecause: record.endedBecause ?? null,

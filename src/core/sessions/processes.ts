@@ -1,4 +1,4 @@
-// The single processes of sessions, for the MCP tools that list and end them.
+// The single processes of sessions, for the memory panel and the MCP tools that list and end them.
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import type { Installation } from '../installation'
 import { mapByHost, pidOf, problemsOf, type Session } from '../model/session'
@@ -40,6 +40,14 @@ export async function readSessionProcesses(
   const sessions = await describeEveryHost(installation, ({ record }) => !host || record.host === host)
   const reached = sessions.filter(({ outage }) => !outage)
   return { owned: (await mapByHost(reached, readOnHost)).flat(), problems: problemsOf(sessions) }
+}
+
+/** The process with this pid, if it is the session's now. A list that the user chose from may be out of date. */
+export async function requireProcess(session: Session, pid: number): Promise<SessionProcess> {
+  const [owned = []] = await readOnHost(session.server, [session])
+  const found = owned.find(({ entry }) => entry.pid === pid)
+  if (!found) throw new Error(`This session has no process with the pid ${pid}. It may have ended already.`)
+  return found
 }
 
 /** Asks it to end, and kills it if it has not after a second. */

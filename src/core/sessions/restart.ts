@@ -4,15 +4,17 @@ import type { SessionId } from '../../shared/session'
 import { readShellStates } from '../activity/shell-integration'
 import { readAgent } from '../agents/agent'
 import type { Installation } from '../installation'
-import { isLive, type Session } from '../model/session'
+import { isAsleep, isLive, type Session } from '../model/session'
 import { AFTER_PLACEHOLDER, isServerAsleep } from '../on-demand/placeholder'
 import { treesOf } from '../processes/ownership'
+import { sessionDir } from '../storage/data-dir'
+import type { DescribedSession } from './describe'
 import { ownerOf } from './end'
 import { makeLive, sendInput } from './input'
 import { withSession } from './load'
 import { readRecord, updateRecord } from './record'
 import { wake } from './sleep'
-import { exitFile } from './starting'
+import { exitFile, screenFile } from './starting'
 
 /** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */
 const CUT_SHORT = [null, 129, 130, 137]
@@ -29,6 +31,41 @@ export async function commandInProgress(session: Session): Promise<string | null
   // Most shells do not record the line that starts an on-demand server.
   const marked = shell.commandCount > 0 ? session.record.onDemand?.command : undefined
   return shell.command ?? (marked && !marked.includes(HIDDEN_VALUE) ? marked : null)
+}
+
+export interface Interrupted {
+  session: DescribedSession
+  /** The command line, or the agent's program. */
+  work: string
+}
+
+/** The exit codes that a shutdown's SIGHUP, SIGKILL or SIGTERM leaves, if the wrapper lives to record one. */
+const SHUT_DOWN = [129, 137, 143]
+
+/**
+ * The sessions that were running a command or an agent when their tmux server went, as it does at a reboot. Any
+ * other way of stopping saves the screen first.
+ */
+export async function findInterrupted(
+  { local, dataDir }: Installation,
+  sessions: DescribedSession[],
+): Promise<Interrupted[]> {
+  const gone = sessions.filter((session) => {
+    const { pane, outage, ended, record } = session
+    const wasKilled = !record.ended && SHUT_DOWN.includes(ended?.exitCode ?? 0)
+    return !pane && !outage && record.pids.length > 0 && !record.starting && (isAsleep(session) || wasKilled)
+  })
+  const screens = await local.stat(gone.map(({ id }) => screenFile(sessionDir(dataDir, id))))
+  const found = gone.map(async (session, at) => {
+    if (screens[at]) return []
+    const { agent } = session
+    // An agent that had hibernated was not running, and resumes on a key as before.
+    const work = agent
+      ? agent.run.phase === 'running' && agent.adapter.program
+      : await commandInProgress(session)
+    return work ? { session, work } : []
+  })
+  return (await Promise.all(found)).flat()
 }
 
 /** A second copy of a server would fight the first for its port or its files. */

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { LOCAL_HOST, type Snapshot, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
-import type { LiveSession, Session } from '../model/session'
+import type { LiveSession, Locked, Session } from '../model/session'
 import { endOf, findLine, readRange, readTail, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
@@ -10,6 +10,7 @@ import { logUnlessAway } from '../tmux/errors'
 import type { Pane } from '../tmux/panes'
 import { clearHistoryAfterReset, MOST_BYTES_AFTER_RESET } from '../tmux/reset'
 import { capturePane, textSnapshot } from '../tmux/snapshot'
+import { updateRecord } from './record'
 import { screenFile } from './starting'
 
 /** Bounds the time that a rebuild takes where lines are huge. */
@@ -49,9 +50,13 @@ export async function cacheScreen(installation: Installation, session: LiveSessi
 
 /** For a session whose screen was never saved, as after a reboot. */
 async function screenFromLog(session: Session, scrollback: number): Promise<Snapshot> {
-  const { size } = session.record
+  const { size, clearedAboveLine = 0 } = session.record
   const output = await withLog(session, async (log) => {
-    const { byte } = await findLine(log, (await endOf(log)).line - scrollback - size.rows)
+    const { line } = await endOf(log)
+    const { byte } = await findLine(
+      log,
+      Math.max(line - scrollback - size.rows, Math.min(clearedAboveLine, line)),
+    )
     return readRange(log, Math.max(byte, log.endByte - MOST_REPLAYED_BYTES), log.endByte)
   })
   if (output.length === 0) return { ...size, data: '' }
@@ -79,4 +84,18 @@ export async function lastScreen(installation: Installation, session: Session): 
         })
       : screenFromLog(session, installation.settings().scrollbackLines))
   )
+}
+
+/** Drops the lines above the screen, wherever they would come back from: tmux, the saved screen and the log's end. */
+export async function clearScrollback(installation: Installation, session: Locked<Session>): Promise<void> {
+  const { id, server, pane, record } = session
+  const { rows } = pane ?? record.size
+  if (pane) await server.run([['clear-history', '-t', pane.id]])
+  const saved = !pane && installation.files.load(screenPath(installation, session), format).value
+  if (saved) {
+    const screen = { ...saved, data: saved.data.split('\r\n').slice(-rows).join('\r\n') }
+    await installation.local.writeFile(screenPath(installation, session), encodeStored(screen, format))
+  }
+  const { line } = await withLog(session, endOf)
+  await updateRecord(installation, id, { clearedAboveLine: Math.max(0, line - rows + 1) })
 }

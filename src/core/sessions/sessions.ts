@@ -28,6 +28,7 @@ import {
   type Locked,
   mapByHost,
   pauseOf,
+  pidOf,
   type Session,
   type SessionRecord,
 } from '../model/session'
@@ -45,7 +46,7 @@ import {
   type SessionRequest,
   type SleepingRequest,
 } from './create'
-import { type DescribedSession, describeSessions, summarize } from './describe'
+import { type DescribedSession, describeSessions, readFolders, summarize } from './describe'
 import { endAllSessions, endLater, endOrphan, endSession, ownerOf } from './end'
 import { describeEveryHost, findSession, locateEverySession, type Wanted } from './find'
 import { deliverInput, type Delivery, type Input, makeLive, sendInput } from './input'
@@ -63,7 +64,7 @@ import {
 import { Monitor, type SessionMonitor } from './monitor'
 import { pageOutSession, readPageable } from './page-out'
 import { BY_HAND, type PauseRequest, pauseSession, resumeSession, withSessionAtOnce } from './pause'
-import { endProcess, readSessionProcesses, type SessionProcess } from './processes'
+import { endProcess, readSessionProcesses, requireProcess, type SessionProcess } from './processes'
 import { SessionReader } from './reader'
 import { lastCommands, privateCursors, storedCursors } from './reading'
 import {
@@ -75,9 +76,9 @@ import {
   requireRecord,
   updateRecord,
 } from './record'
-import { commandInProgress, reopen, startAgain } from './restart'
-import { cacheScreen, lastScreen } from './saved-screen'
-import { dismissAgent, putToSleep } from './sleep'
+import { commandInProgress, findInterrupted, type Interrupted, reopen, startAgain } from './restart'
+import { cacheScreen, clearScrollback, lastScreen } from './saved-screen'
+import { dismissAgent, nearestFolder, putToSleep } from './sleep'
 import { stopServer, thaw } from './stop-server'
 import { tidySessions } from './tidy'
 import { requireLinesFit } from './typing'
@@ -133,6 +134,17 @@ export class Sessions {
   /** The public fields of a session that another call has just given. */
   summarize(session: Session): Promise<SessionSummary> {
     return summarize(session)
+  }
+
+  /** The folder that it is in now, or the nearest above that can be entered. */
+  async folderOf(id: SessionId): Promise<string> {
+    const session = await loadSession(this.installation, id).catch((error: unknown) => {
+      // A tmux server that cannot be asked must not keep a new terminal from opening.
+      if (!isHostAway(error)) throw error
+      return this.monitor.require(id)
+    })
+    const [folder = session.record.cwd] = await readFolders([session])
+    return (await nearestFolder(session.server, folder)).cwd
   }
 
   /** The wanted sessions of every host, oldest first. Those of a host that does not answer are `unknown`. */
@@ -423,6 +435,15 @@ export class Sessions {
     return this.changing(found.session.id, () => endProcess(found))
   }
 
+  /** Ends the process with this pid, but only if it is this session's. Ending the session's own command ends the session. */
+  async endProcessOf(id: SessionId, pid: number): Promise<string | null> {
+    const session = await loadSession(this.installation, id)
+    const found = await requireProcess(session, pid)
+    if (isLive(session) && pidOf(session) === pid) return this.endForMemory(id)
+    await this.endProcess(found)
+    return null
+  }
+
   /** Turns a finished session into a sleeping one. */
   reopen(id: SessionId): Promise<void> {
     return this.changing(id, () => reopen(this.installation, id))
@@ -441,6 +462,19 @@ export class Sessions {
   /** The last screen and scrollback of a session that is asleep or has finished. Never wakes it. */
   lastScreen(session: Session): Promise<Snapshot> {
     return lastScreen(this.installation, session)
+  }
+
+  /** Drops the lines above its screen. The log keeps them. */
+  clearScrollback(id: SessionId): Promise<void> {
+    const { installation } = this
+    return this.changing(id, () =>
+      withSession(installation, id, (session) => clearScrollback(installation, session)),
+    )
+  }
+
+  /** Those of these sessions whose work was cut short by a reboot, or by the end of their tmux server. */
+  interrupted(sessions: DescribedSession[]): Promise<Interrupted[]> {
+    return findInterrupted(this.installation, sessions)
   }
 
   /** Keeps the screen of a remote session here, to show while its host cannot be reached. */

@@ -44,7 +44,10 @@ export async function putToSleep(installation: Installation, session: Locked<Liv
 }
 
 /** The folder itself if it can be entered, else the nearest above it that can, and a note that says why. */
-async function nearestFolder({ host }: TmuxServer, path: string): Promise<{ cwd: string; note?: string }> {
+export async function nearestFolder(
+  { host }: TmuxServer,
+  path: string,
+): Promise<{ cwd: string; note?: string }> {
   const candidates = [path]
   while (candidates.at(-1) !== dirname(candidates.at(-1)!)) candidates.push(dirname(candidates.at(-1)!))
   // Only someone who may enter a folder can look up the `.` in it.

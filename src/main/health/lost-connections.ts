@@ -5,26 +5,31 @@ import { messageOf } from '../../shared/errors'
 import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { Notify } from '../clients/clients'
 import type { Connections } from '../pty-manager/connections'
+import type { StoppedWork } from './stopped-work'
 
 interface Parts {
   connections: Connections
   monitor: SessionMonitor
+  stopped: StoppedWork
   log: Log
   notify: Notify
 }
 
 /** Once a connection is back, or is given up, says whether the server was lost with it. */
-export function reportLostConnections({ connections, monitor, log, notify }: Parts): void {
+export function reportLostConnections({ connections, monitor, stopped, log, notify }: Parts): void {
   async function reportLostServer(host: HostId, wereLive: SessionId[]): Promise<void> {
     const sessions = await monitor.current(host)
     // `tundra kill --all` ends the sessions before the server.
     if (sessions.every(({ id, ended }) => ended || !wereLive.includes(id))) return
+    const list = await stopped.list(host)
+    const effect =
+      'The programs in its terminals ended with it. Their output is kept, and each wakes when you type in it.'
     notify({
       key: `server ${host}`,
       tone: 'error',
       title: `The tmux server${host === LOCAL_HOST ? '' : ` on ${host}`} ended`,
-      detail:
-        'The programs in its terminals ended with it. Their output is kept, and each wakes when you type in it.',
+      detail: list ? `${effect}\n${list.detail}` : effect,
+      offer: list?.offer,
     })
   }
 

@@ -26,6 +26,7 @@ export function memoryHandlers(
         warnOfSurvivors(client, await input.holdingKeys(id, () => sessions.endForMemory(id)))
       else await sessions.endOrphan(host, id)
     },
+    endProcess: async (id, pid) => warnOfSurvivors(client, await sessions.endProcessOf(id, pid)),
     killUserTmux: (name, host) => sessions.endUserTmuxSession(host, name),
     outlooks: (ids) => requests.outlooks(ids),
     ledger: () => sessions.ledger.entries(),

@@ -48,8 +48,9 @@ export function sessionHandlers(
   const { monitor } = sessions
   return {
     list: () => monitor.all().map(viewOf),
-    async create(request) {
+    async create({ inFolderOf, ...request }) {
       if (request.host && request.host !== LOCAL_HOST) await logins.connect(request.host, client)
+      if (inFolderOf) request.cwd ??= await sessions.folderOf(inFolderOf)
       const { id } = await (request.placed
         ? placement.leaveTo(client, () => sessions.create(request))
         : sessions.create(request))

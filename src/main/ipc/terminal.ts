@@ -56,6 +56,7 @@ export function terminalHandlers(
         reportUnsent(id, error)
       }),
     resize: (id, size) => viewers.resize(id, size),
+    clearScrollback: (id) => viewers.clearScrollback(id),
     previews: (ids) => viewers.previews(ids),
     report: (report) => clients.report(client, report),
     setColors: (colors) => connections.setColors(colors),

@@ -14,6 +14,8 @@ const schema = z.object({
   activeWorkspace: z.string().nullable().default(null),
   /** The size of a character in each workspace, as the window last measured it. */
   cells: z.record(z.string(), cellSchema).default({}),
+  /** For each host, the stopped sessions that a notice has listed, each with the time of its launch. */
+  listedStops: z.record(z.string(), z.array(z.string())).default({}),
   quitExplained: z.boolean().default(false),
   /** A quit has also said that the watcher goes on, which the first release had none of. */
   watcherExplained: z.boolean().default(false),

@@ -231,6 +231,7 @@ export class Placement {
     return {
       workspace: id,
       view,
+      zoom: camera.zoom,
       selected: [],
       cell: entryOf(state.value.cells, id) ?? bundledFontCell(fontSize, lineHeight),
     }

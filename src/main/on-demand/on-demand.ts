@@ -11,6 +11,7 @@ import type { DescribedSession } from '../../core/sessions/describe'
 import type { Reclaiming, Sessions } from '../../core/sessions/sessions'
 import type { Handlers } from '../../shared/bridge'
 import { messageOf } from '../../shared/errors'
+import { onDemandNoticeKey } from '../../shared/notice'
 import { type OnDemandSuggestion, type ServerPlan, portsOf } from '../../shared/on-demand'
 import { LOCAL_HOST, type SessionId, TMUX_CLOCK_MS } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
@@ -142,7 +143,7 @@ export class OnDemand {
     const offer = { kind: 'show-session', session: id } as const
     const title = `“${name}” no longer starts on demand`
     this.parts.notify({
-      key: `on demand ${id}`,
+      key: onDemandNoticeKey(id),
       tone: 'warning',
       title,
       detail: `${messageOf(error)}.`,

@@ -11,6 +11,7 @@ import { Timers } from '../../core/scheduling/timers'
 import type { Sessions } from '../../core/sessions/sessions'
 import { sessionDir } from '../../core/storage/data-dir'
 import { messageOf } from '../../shared/errors'
+import { onDemandNoticeKey } from '../../shared/notice'
 import type { OnDemandMark } from '../../shared/on-demand'
 import type { SessionId } from '../../shared/session'
 import type { Notify } from '../clients/clients'
@@ -205,7 +206,7 @@ export class SleepingServers {
     const { sessions, notify } = this.parts
     const { name } = (await sessions.describe(id)).summary
     notify({
-      key: `on demand ${id}`,
+      key: onDemandNoticeKey(id),
       tone: 'warning',
       title: `The server in “${name}” ${title}`,
       detail: problem ?? undefined,

@@ -124,6 +124,17 @@ export class Viewers {
     await sessions.noteSize(id, size)
   }
 
+  async clearScrollback(id: SessionId): Promise<void> {
+    await this.sources.sessions.clearScrollback(id)
+    this.of(id)
+      .find(({ feed }) => feed?.isOpen)
+      ?.feed?.stream.redraw([])
+    for (const viewer of this.of(id)) {
+      viewer.still = null
+      this.sync(viewer)
+    }
+  }
+
   /** Pictures of screens, which need no stream and wake nothing. One that cannot be read now is left out. */
   async previews(ids: SessionId[]): Promise<Preview[]> {
     const { sessions, log } = this.sources

@@ -1,8 +1,9 @@
-import { type Notice, pauseNoticeKey } from '../../shared/notice'
+import { type Notice, onDemandNoticeKey, pauseNoticeKey } from '../../shared/notice'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import { newTerminal, showSession } from '../nodes/terminal/lifecycle'
 import { tundra } from '../state/bridge'
 import { runCommand } from '../state/commands'
+import { startSessionsAgain } from '../state/session-actions'
 import { sessionOf } from '../state/sessions'
 import { useGlobalSettings } from '../state/settings'
 import { attempt, type ShownNotice, showNotice, withdrawNotice } from '../ui/notices'
@@ -26,9 +27,14 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
     case 'show-ledger':
       return { label: 'Show the ledger', run: showLedger }
     case 'copy':
-      return { label: 'Copy my text', run: () => tundra.app.writeClipboard(offer.text) }
+      return { label: offer.label ?? 'Copy my text', run: () => tundra.app.writeClipboard(offer.text) }
     case 'show-session':
       return { label: 'Go to it', run: () => goToSession(offer.session) }
+    case 'start-all':
+      return {
+        label: offer.sessions.length > 1 ? 'Start all again' : 'Start it again',
+        run: () => startSessionsAgain(offer.sessions),
+      }
     case 'start-again':
       return {
         label: 'Start again',
@@ -41,6 +47,7 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
 }
 
 function show({ offer, ...notice }: Notice): void {
+  if (offer?.kind === 'start-all') for (const id of offer.sessions) withdrawNotice(onDemandNoticeKey(id))
   if (offer?.kind !== 'resume-or-end')
     return showNotice({ ...notice, action: actionFor(offer), staysLonger: offer?.kind === 'show-ledger' })
   // A notice that was kept for the next window may be about a pause that has lifted since.

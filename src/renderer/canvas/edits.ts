@@ -2,7 +2,7 @@ import { boundsOf, fitting, grow, type Point, type Rect, type Size } from '../..
 import { applyToNodes, type CanvasNode, nodesIn, patchOf, removalOf } from '../../shared/layout'
 import { type Color, isContainer, requireNodesFit } from '../../shared/node-formats'
 import { frameAround, freePlace, GAP, GROUP_LABEL_PX, placeFor, tidied } from '../../shared/placing'
-import { useCamera, worldInView } from '../state/camera'
+import { destination, useCamera, worldInView } from '../state/camera'
 import { activeWorkspace, edit, frontZ, nodeOf, shownNodes, useLayout } from '../state/layout'
 import { focusNode, membersOf, select, selectedNodes, useSelection, withMembers } from '../state/selection'
 import { type History, stepThroughHistory } from '../state/undo'
@@ -11,7 +11,12 @@ import { type Closing, splitByKind, takesKeyboard } from './node-kind'
 
 /** A free place of this size in the open workspace, as near to `at` as it can be. */
 export function newBox(size: Size, at?: Point): Omit<CanvasNode, 'kind' | 'id'> {
-  const scene = { nodes: shownNodes(), view: worldInView(), selected: useSelection.getState().selected }
+  const scene = {
+    nodes: shownNodes(),
+    view: worldInView(),
+    zoom: destination().zoom,
+    selected: useSelection.getState().selected,
+  }
   return {
     ...placeFor(size, scene, at),
     ...size,

@@ -61,6 +61,7 @@ export const SESSION_COMMANDS = [
   'hibernate',
   'sleep',
   'wake',
+  'startAgain',
   'useShell',
   'pin',
   'unpin',

@@ -6,6 +6,7 @@ import {
   type Point,
   type Rect,
   revealing,
+  revealingClear,
   zoomedAt,
 } from '../../shared/geometry'
 import { isTransient } from '../../shared/node-formats'
@@ -42,15 +43,21 @@ export function zoomTo(zoom: number): void {
   flyTo(only && !other && overlaps(only, worldInView()) ? revealing(to, only, viewport) : to)
 }
 
-export function panTo(rect: Rect): void {
+export function panTo(rect: Rect, cameraFor = revealing): void {
   const camera = destination()
-  const to = revealing(camera, rect, useCamera.getState().viewport)
+  const to = cameraFor(camera, rect, useCamera.getState().viewport)
   if (to.x !== camera.x || to.y !== camera.y) flyTo(to)
 }
 
 /** Moves as little as it takes for the rectangle to be in view and readable. */
 export function reveal(rect: Rect): void {
   if (isReadable()) panTo(rect)
+  else zoomToFit([rect])
+}
+
+/** Reveals a node that has just been added, and keeps it clear of the controls. */
+export function revealNew(rect: Rect): void {
+  if (isReadable()) panTo(rect, revealingClear)
   else zoomToFit([rect])
 }
 

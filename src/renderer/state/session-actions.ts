@@ -1,3 +1,4 @@
+import { messageOf } from '../../shared/errors'
 import { parseLimit, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import { askText, confirm } from '../ui/questions'
@@ -31,6 +32,25 @@ export async function wakeSessions(ids: SessionId[]): Promise<void> {
   const sleepers = sessionsOf(ids).filter(canWake)
   for (const { id, agent } of sleepers) if (!agent) await tundra.sessions.wake(id)
   await Promise.all(sleepers.filter(({ agent }) => agent).map(({ id }) => tundra.sessions.wake(id)))
+}
+
+export const canStartAgain = (session: SessionView): boolean =>
+  !session.outage && (canWake(session) || session.state === 'exited')
+
+/** Runs what each of these stopped sessions ran, in the order of `wakeSessions`. One that fails stops no other. */
+export async function startSessionsAgain(ids: SessionId[]): Promise<void> {
+  const failures: string[] = []
+  async function start(id: SessionId): Promise<void> {
+    // The user may have woken it while the others started.
+    const session = sessionOf(id)
+    if (!session || !canStartAgain(session)) return
+    const starting = canResumeAgent(session) ? tundra.sessions.wake(id) : tundra.sessions.startAgain(id, null)
+    await starting.catch((error: unknown) => failures.push(`${session.name}: ${messageOf(error)}`))
+  }
+  const sessions = sessionsOf(ids)
+  for (const { id, agent } of sessions) if (!agent) await start(id)
+  await Promise.all(sessions.filter(({ agent }) => agent).map(({ id }) => start(id)))
+  if (failures.length > 0) throw new Error(failures.join('\n'))
 }
 
 export async function pauseSessions(ids: SessionId[]): Promise<void> {

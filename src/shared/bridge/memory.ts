@@ -14,6 +14,8 @@ export const sessionMemory = {
   history: call().returns<Record<SessionId, SizeSample[]>>(),
   /** Ends a session and all its processes. Takes an id, or the tmux name of a session that has no record. */
   kill: call(z.string().min(1), host).returns(),
+  /** Ends one process, but only if it is that session's. Ending the session's own command ends the session. */
+  endProcess: call(sessionId, z.int().positive()).returns(),
   /** Ends a session on the user's own tmux server. */
   killUserTmux: call(z.string().min(1), host).returns(),
   /** What happens next to the given sessions, or to all that are awake. */

@@ -25,6 +25,8 @@ const sessionRequest = z.strictObject({
   name: sessionName.optional(),
   command: z.array(z.string()).min(1).optional(),
   cwd: z.string().optional(),
+  /** In place of `cwd`: the folder that this session of the same host is in now, or the nearest that is left. */
+  inFolderOf: sessionId.optional(),
   size: terminalSize.optional(),
   placed: z.boolean().optional(),
 })
@@ -81,6 +83,8 @@ export const terminal = {
   writeBinary: message(sessionId, z.string().max(256)),
   paste: call(sessionId, input).returns(),
   resize: call(sessionId, terminalSize).returns(),
+  /** Drops the lines above the screen, for every viewer and for good. The log keeps them. */
+  clearScrollback: call(sessionId).returns(),
   previews: call(ids).returns<Preview[]>(),
   report: message(viewReport),
   /** tmux answers programs that ask for the terminal's colours. */

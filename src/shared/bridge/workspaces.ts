@@ -10,6 +10,7 @@ const canvasView = z.object({
   workspace: workspaceId,
   /** The part of the world that is in view. */
   view: z.object({ x: z.number(), y: z.number(), width: z.number().min(0), height: z.number().min(0) }),
+  zoom: z.number().positive().optional(),
   selected: z.array(z.string()),
   cell: cellSchema,
 })

@@ -112,6 +112,7 @@ export function HostTable({
                   : [...chosen, session.id],
               )
             }
+            refresh={refresh}
             open={() => open(session)}
           />
         ))}

@@ -11,9 +11,16 @@ import {
   Power,
   Sun,
   TrendingUp,
+  X,
 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { bytesInRam, formatBytes, type MemoryUse, type SizeSample } from '../../../shared/memory'
+import {
+  bytesInRam,
+  formatBytes,
+  type MemoryUse,
+  type ProcessMemory,
+  type SizeSample,
+} from '../../../shared/memory'
 import type { Outlook } from '../../../shared/reclamation'
 import type { SessionView } from '../../../shared/session-view'
 import { StatusBadge } from '../../nodes/terminal/SessionStatus'
@@ -48,6 +55,8 @@ interface MemoryRowProps {
   history?: SizeSample[]
   detail?: ReactNode
   actions?: ReactNode
+  /** What stands at the end of each process's line. */
+  processActions?: (process: ProcessMemory) => ReactNode
   /** Is called when the row is clicked. */
   open?: () => void
   /** False for the app's own line, which is no row of a table. */
@@ -62,6 +71,7 @@ export function MemoryRow({
   history,
   detail,
   actions,
+  processActions,
   open,
   isSession = true,
 }: MemoryRowProps): ReactNode {
@@ -107,14 +117,15 @@ export function MemoryRow({
       </div>
       {isExpanded && use && (
         <div role={cell} className="processes">
-          {use.processes.map(({ pid, command, ...sizes }) => (
-            <div key={pid}>
-              <code className="clipped" title={command}>
-                {command}
+          {use.processes.map((process) => (
+            <div key={process.pid}>
+              <code className="clipped" title={process.command}>
+                {process.command}
               </code>
-              <span className="muted">pid {pid}</span>
-              <span className="figure">{formatBytes(bytesInRam(sizes))}</span>
-              <span className="figure muted">{formatBytes(sizes.rssBytes)}</span>
+              <span className="muted">pid {process.pid}</span>
+              <span className="figure">{formatBytes(bytesInRam(process))}</span>
+              <span className="figure muted">{formatBytes(process.rssBytes)}</span>
+              {processActions?.(process)}
             </div>
           ))}
         </div>
@@ -149,6 +160,32 @@ export function EndButton({
   )
 }
 
+function EndProcessButton({
+  session,
+  process,
+  refresh,
+}: Pick<SessionRowProps, 'session' | 'refresh'> & { process: ProcessMemory }): ReactNode {
+  const { pid, command } = process
+  const askThenEnd = async (): Promise<void> => {
+    const detail =
+      pid === session.pid
+        ? `This is what “${session.name}” runs, so the session ends with it, and all its other processes too.`
+        : `It holds ${formatBytes(bytesInRam(process))}. Tundra ends nothing else in “${session.name}”.`
+    if (await confirm({ title: `End process ${pid}?`, detail, items: [command], action: 'End process' }))
+      await tundra.sessionMemory.endProcess(session.id, pid).finally(refresh)
+  }
+  return (
+    pid !== session.wrapperPid && (
+      <IconButton
+        icon={X}
+        label={`End process ${pid}`}
+        data-danger
+        onClick={() => attempt('The process was not ended', askThenEnd)}
+      />
+    )
+  )
+}
+
 interface SessionRowProps {
   session: SessionView
   use?: MemoryUse
@@ -156,6 +193,8 @@ interface SessionRowProps {
   history?: SizeSample[]
   isChosen: boolean
   toggleChosen: () => void
+  /** Measures again at once. */
+  refresh: () => void
   open: () => void
 }
 
@@ -166,6 +205,7 @@ export function SessionRow({
   history,
   isChosen,
   toggleChosen,
+  refresh,
   open,
 }: SessionRowProps): ReactNode {
   const { id, name, pinned, paused, memoryLimitMiB } = session
@@ -243,6 +283,7 @@ export function SessionRow({
       history={use && history}
       detail={detail}
       actions={actions}
+      processActions={(process) => <EndProcessButton session={session} process={process} refresh={refresh} />}
       open={open}
     />
   )

@@ -51,7 +51,11 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
   ],
   Terminals: [
     { key: 'shell', label: 'Shell', control: { kind: 'text', empty: 'Your login shell' }, isGlobal: true },
-    { key: 'defaultFolder', label: 'Default folder', control: { kind: 'text', empty: '~' } },
+    {
+      key: 'defaultFolder',
+      label: 'Default folder',
+      control: { kind: 'text', empty: 'The current terminal’s' },
+    },
     {
       key: 'newTerminalColumns',
       label: 'Width of a new terminal',

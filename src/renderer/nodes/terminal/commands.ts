@@ -4,15 +4,18 @@ import type { Section } from '../../state/commands'
 import { currentTerminal, focusNode, selectedTerminals, useSelection } from '../../state/selection'
 import {
   askForLimit,
+  canStartAgain,
   pauseSessions,
   resumeSessions,
   sleepSessions,
+  startSessionsAgain,
   togglePins,
   wakeSessions,
 } from '../../state/session-actions'
 import { canPause, canWake, hasProcess, sessionsOf } from '../../state/sessions'
 import { showNotice } from '../../ui/notices'
 import { count } from '../../ui/words'
+import { splitTerminal } from './split'
 import { toggleMaximized } from './TitleBar'
 import { Viewer, viewerOf } from './viewer'
 
@@ -36,6 +39,11 @@ async function copyLastOutput(): Promise<void> {
   const lines = await tundra.output.lastCommandOutput(currentTerminal()!)
   await tundra.app.writeClipboard(lines.join('\n'))
   showNotice({ key: 'copied', tone: 'info', title: `Copied ${count(lines.length, 'line')}` })
+}
+
+async function clearScrollback(): Promise<void> {
+  await tundra.terminal.clearScrollback(currentTerminal()!)
+  showNotice({ key: 'cleared', tone: 'info', title: 'The scrollback is cleared' })
 }
 
 export const terminalCommands: Section[] = [
@@ -67,11 +75,32 @@ export const terminalCommands: Section[] = [
         run: copyLastOutput,
       },
       { id: 'find', title: 'Find in terminal', keys: 'Mod+F', when: viewer, run: find },
+      {
+        id: 'clearScrollback',
+        title: 'Clear scrollback',
+        keys: 'Mod+K',
+        when: currentTerminal,
+        run: clearScrollback,
+      },
     ],
   },
   {
     menu: 'Terminal',
     commands: [
+      {
+        id: 'splitRight',
+        title: 'Split right',
+        keys: 'Mod+\\',
+        when: currentTerminal,
+        run: () => splitTerminal(currentTerminal()!, 'right'),
+      },
+      {
+        id: 'splitDown',
+        title: 'Split down',
+        keys: 'Mod+Alt+\\',
+        when: currentTerminal,
+        run: () => splitTerminal(currentTerminal()!, 'down'),
+      },
       {
         id: 'maximize',
         title: 'Maximise or restore',
@@ -125,6 +154,13 @@ export const terminalCommands: Section[] = [
         title: 'Wake',
         when: anySelected(canWake),
         run: () => wakeSessions(selectedTerminals()),
+      },
+      {
+        id: 'startAgain',
+        title: 'Start again',
+        keywords: 'restart rerun',
+        when: anySelected(canStartAgain),
+        run: () => startSessionsAgain(selectedTerminals()),
       },
       {
         id: 'pause',

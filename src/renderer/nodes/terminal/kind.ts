@@ -14,8 +14,16 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   smallestSize: { width: 260, height: 130 },
   titleOf: ({ id }) => `Terminal: ${nameOf(sessionOf(id))}`,
   menu: [
-    ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput'],
-    ['rename', 'duplicate', 'openFolderInEditor', 'maximize', ...ARRANGING_COMMANDS],
+    ['copy', 'paste', 'copyLastOutput', 'find', 'fullOutput', 'clearScrollback'],
+    [
+      'rename',
+      'duplicate',
+      'splitRight',
+      'splitDown',
+      'openFolderInEditor',
+      'maximize',
+      ...ARRANGING_COMMANDS,
+    ],
     SESSION_COMMANDS,
     ['close'],
   ],

@@ -4,15 +4,15 @@ import type { Point, Size } from '../../../shared/geometry'
 import type { CanvasNode } from '../../../shared/layout'
 import { nodeForSession, requireNodesFit } from '../../../shared/node-formats'
 import { boxFor, cellsIn } from '../../../shared/placing'
-import { LOCAL_HOST, type SessionId, type TerminalSize } from '../../../shared/session'
+import { type HostId, LOCAL_HOST, type SessionId, type TerminalSize } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { newBox } from '../../canvas/edits'
-import { goToNode, reveal } from '../../canvas/navigate'
+import { goToNode, revealNew } from '../../canvas/navigate'
 import type { Closing } from '../../canvas/node-kind'
 import { tundra } from '../../state/bridge'
 import { useCamera, worldInView } from '../../state/camera'
 import { activeWorkspace, changeWithoutUndo, edit, nodeOf, shownNodes, useLayout } from '../../state/layout'
-import { focusNode, useSelection } from '../../state/selection'
+import { currentTerminal, focusNode, useSelection } from '../../state/selection'
 import { describeLiveWork } from '../../state/session-actions'
 import { sessionOf } from '../../state/sessions'
 import { useSettings } from '../../state/settings'
@@ -27,37 +27,30 @@ function newTerminalSize(): TerminalSize {
 
 const cell = (): Size => useFont.getState().cell
 
-function terminalNodeFor(session: SessionView, at?: Point, size = boxFor(session, cell())): CanvasNode {
+export function terminalNodeFor(
+  session: SessionView,
+  at?: Point,
+  size = boxFor(session, cell()),
+): CanvasNode {
   return { ...newBox(size, at), kind: 'terminal', id: session.id, transient: false }
 }
 
-/** Creates a session and its terminal, and gives it the keyboard. */
-export async function newTerminal(
-  request: NewSession = {},
-  at?: Point,
-  box = boxFor(newTerminalSize(), cell()),
+/** Creates a session for a box of this size. `place` puts its terminal in the layout, and that gets the keyboard. */
+export async function openTerminal(
+  request: NewSession & { host: HostId },
+  box: Size,
+  place: (session: SessionView) => void,
 ): Promise<SessionId> {
   // Checked first, so that no session is started for a node that would be refused.
   requireNodesFit([...shownNodes(), nodeForSession('', { x: 0, y: 0, ...box }, false)])
-  const workspace = activeWorkspace()
-  const host = request.host ?? workspace.defaultHost ?? LOCAL_HOST
-  const cwd = request.cwd ?? (host === LOCAL_HOST ? useSettings.getState().defaultFolder : null) ?? undefined
   // A remote host may ask for a password first, which must not be taken for typing ahead.
-  const release = host === LOCAL_HOST ? holdTyping() : () => ''
+  const release = request.host === LOCAL_HOST ? holdTyping() : () => ''
   try {
-    const session = await tundra.sessions.create({
-      ...request,
-      host,
-      cwd,
-      size: cellsIn(box, cell()),
-      placed: true,
-    })
-    const node = terminalNodeFor(session, at, box)
+    const session = await tundra.sessions.create({ ...request, size: cellsIn(box, cell()), placed: true })
     flushSync(() => {
-      edit({ [node.id]: node })
-      focusNode(node.id)
+      place(session)
+      focusNode(session.id)
     })
-    reveal(node)
     const typed = release()
     if (typed) tundra.terminal.write(session.id, typed)
     return session.id
@@ -66,10 +59,39 @@ export async function newTerminal(
   }
 }
 
+/** The terminal that the user is in. A click on the ground, which a new one `at` a place follows, has just left it. */
+function terminalInUse(at?: Point): SessionView | undefined {
+  const left = at && nodeOf(useSelection.getState().previous ?? '')
+  return sessionOf(currentTerminal() ?? (left?.workspace === activeWorkspace().id ? left.id : ''))
+}
+
+function startingFolder(host: HostId, at?: Point): Pick<NewSession, 'cwd' | 'inFolderOf'> {
+  const { defaultFolder } = useSettings.getState()
+  if (host === LOCAL_HOST && defaultFolder) return { cwd: defaultFolder }
+  const inUse = terminalInUse(at)
+  return inUse?.host === host ? { inFolderOf: inUse.id } : {}
+}
+
+/** Opens a terminal in the next free place, or as near to `at` as it can be. */
+export async function newTerminal(
+  request: NewSession = {},
+  at?: Point,
+  box = boxFor(newTerminalSize(), cell()),
+): Promise<SessionId> {
+  const host = request.host ?? activeWorkspace().defaultHost ?? LOCAL_HOST
+  const folder = request.cwd || request.inFolderOf ? {} : startingFolder(host, at)
+  const id = await openTerminal({ ...request, ...folder, host }, box, (session) =>
+    edit({ [session.id]: terminalNodeFor(session, at, box) }),
+  )
+  const node = nodeOf(id)
+  if (node) revealNew(node)
+  return id
+}
+
 export async function duplicateTerminal(id: SessionId): Promise<void> {
   const [node, session] = [nodeOf(id), sessionOf(id)]
   if (node && session)
-    await newTerminal({ cwd: session.cwd, host: session.host }, node, {
+    await newTerminal({ inFolderOf: id, host: session.host }, node, {
       width: node.width,
       height: node.height,
     })
@@ -118,7 +140,14 @@ export function reportView(): void {
   const report = (): void => {
     if (useCamera.getState().isMoving) return
     const { selected } = useSelection.getState()
-    const view = { workspace: useLayout.getState().activeId, view: worldInView(), selected, cell: cell() }
+    const { zoom } = useCamera.getState().camera
+    const view = {
+      workspace: useLayout.getState().activeId,
+      view: worldInView(),
+      zoom,
+      selected,
+      cell: cell(),
+    }
     const summary = JSON.stringify(view)
     if (summary !== last) tundra.workspaces.reportView(view)
     last = summary

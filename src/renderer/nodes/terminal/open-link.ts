@@ -48,7 +48,7 @@ export async function openInEditor(id: SessionId, place: Place): Promise<void> {
   // A maximised terminal would hide the new one.
   useSelection.setState({ maximized: null })
   focusNode(id)
-  closeAfterEditing(await newTerminal({ ...editor, host: sessionOf(id)?.host }), id)
+  closeAfterEditing(await newTerminal({ ...editor, host: sessionOf(id)?.host }, nodeOf(id)), id)
 }
 
 export const editorCommands: Section = {
