@@ -1,6 +1,9 @@
 export const DEFAULT_PAGE_LINES = 1000
 export const MAX_REPLY_BYTES = 1024 * 1024
 
+/** Stands between the rows that a full-screen program drew within one line of its log. */
+export const ROW_BREAK = ' ⏎ '
+
 /** Part of a session's log, as plain text. Line numbers start at 0 and never shift. */
 export interface Page {
   lines: string[]

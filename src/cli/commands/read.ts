@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { OutputRequest } from '../../core/sessions/reading'
-import { DEFAULT_PAGE_LINES } from '../../shared/output'
+import { DEFAULT_PAGE_LINES, ROW_BREAK } from '../../shared/output'
 import { sessionCommand, wholeNumber } from '../arguments'
 import type { Context } from '../context'
 import { describeGaps, print } from '../print'
@@ -14,6 +14,7 @@ export function addRead(program: Command, context: Context): void {
     .action(async (reference: string, request: OutputRequest, command: Command) => {
       const sessions = context.sessions()
       const page = await sessions.reader('stored').read(await sessions.find(reference), request)
-      print(command, page, page.lines, describeGaps(page, '--since '))
+      const rows = page.lines.flatMap((line) => line.split(ROW_BREAK))
+      print(command, page, rows, describeGaps(page, '--since '))
     })
 }

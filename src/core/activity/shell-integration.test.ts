@@ -244,5 +244,5 @@ test('the log holds a line of zsh as it ran, without the suggestions on the way'
     await expect.poll(() => screenOf(sandbox, session.id)).toMatch(new RegExp(`> ${typed}\\d+ never`))
   }
   await enter(session, '')
-  await expect.poll(async () => (await readLines(session, 0, 100)).lines).toEqual(['> echo ran', 'ran', '> '])
+  await expect.poll(async () => (await readLines(session, 0, 100)).lines).toEqual(['> echo ran ⏎ ran', '> '])
 })

@@ -4,7 +4,7 @@ import { cellsOf, isAscii } from '../../shared/widths'
 /** A control sequence with its number and letter, a string such as an OSC, any other escape, or a control character. */
 const NOT_TEXT = String.raw`\x1b\[(?:(\d*)([@-~])|[0-?]*[ -/]*[@-~]?)|\x1b[\]PX^_k]([^\x07\x1b]*)(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f\x7f-\x9f]`
 const SEQUENCES = new RegExp(NOT_TEXT, 'g')
-const PIECES = new RegExp(String.raw`${NOT_TEXT}|([^\x00-\x08\x0b-\x1f\x7f-\x9f]+)`, 'g')
+export const PIECES = new RegExp(String.raw`${NOT_TEXT}|([^\x00-\x08\x0b-\x1f\x7f-\x9f]+)`, 'g')
 
 /** After these, a line's text need not be in the order in which it was printed. */
 export const MOVES = String.raw`[\b]|\x1b\[\d*[CDGPX@]`
@@ -20,7 +20,7 @@ const WIDEST_ROW = 1000
 /** A stretch that the cursor jumped over is given as spaces, but no more than these. */
 const WIDEST_GAP = 8
 
-class Line {
+export class Line {
   /** A hole was jumped over. The second cell of a wide character is ''. */
   cells: (string | undefined)[] = []
   cursor = 0
@@ -35,7 +35,10 @@ class Line {
     const cells = isAscii(text)
       ? text
       : cellsOf(text).flatMap((cell) => (cell.columns === 2 ? [cell.text, ''] : cell.text))
+    // Writing over one half of a wide character blanks the other.
+    if (this.cells[this.cursor] === '') this.cells[this.cursor - 1] = ' '
     for (const cell of cells) this.cells[this.cursor++] = cell
+    if (this.cells[this.cursor] === '') this.cells[this.cursor] = ' '
   }
 
   moveTo(column: number): void {

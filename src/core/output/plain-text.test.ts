@@ -16,6 +16,11 @@ test.each([
   ['a suggestion that was not taken', '% e\x1b[90mcho never\x1b[39m\x1b[9Dcho hi   \b\b\b', '% echo hi'],
   ['a line that fish redraws', '> ec\x1b[90mho never\r\x1b[4Cho hi\x1b[K', '> echo hi'],
   ['a line that zsh has named', '% \x1b]133;B\x07junk\x1b[A\x1b]7770;typed;ls -l\x07  ', '% ls -l'],
+  [
+    'output that follows a typed line with no newline',
+    '% \x1b]133;B\x07junk\x1b]7770;typed;pwd\x07\x1b[1B\r\x1b]133;C\x07/tmp\r',
+    '% pwd ⏎ /tmp',
+  ],
   ["Tundra's own command", '$ \x1b]133;B\x07 tundra_resume\r', '$ '],
   ['keyboard modes and queries', 'a\x1b[<9u\x1b[>4;2m\x1b[?2026$p\x1b[2 q\x1b_Gi=1\x1b\\b', 'ab'],
   ['tabs, but not bells', 'a\tb\x07', 'a\tb'],

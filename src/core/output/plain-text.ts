@@ -1,4 +1,6 @@
+import { ROW_BREAK } from '../../shared/output'
 import { drawnLine } from './drawn-line'
+import { drawnScreen, ROW_MOVE } from './drawn-screen'
 
 const ESCAPE = 0x1b
 
@@ -16,13 +18,38 @@ function joinTypedRows(line: string): string {
   return at < 0 ? line : line.slice(0, at) + line.slice(at).replace(TYPED_WRAP, '')
 }
 
+const COMMAND_START = '\x1b]133;C'
+
+function lastState(line: string): string {
+  // Once a suggestion has wrapped, zsh steps down to the command's output without a newline.
+  const at = line.includes(PROMPT_END) ? line.indexOf(COMMAND_START) : -1
+  return (at < 0 ? [line] : [line.slice(0, at), line.slice(at)])
+    .map((part) => drawnLine(joinTypedRows(part).replace(ZSH_LINE_FILLER, '')))
+    .filter(Boolean)
+    .join(ROW_BREAK)
+}
+
+const MOVES_BY_ROW = new RegExp(ROW_MOVE)
+/** A full-screen program leaves its screen, or a shell's prompt begins. */
+const AFTER_SCREEN = /(?=\x1b\[\?(?:1049|1047|47)l|\x1b\]133;A)/
+
 function plainUncoloured(raw: string): string {
   const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw
   if (line.search(CONTROLS) < 0) return line
-  return drawnLine(joinTypedRows(line).replace(ZSH_LINE_FILLER, ''))
+  if (!MOVES_BY_ROW.test(line)) return lastState(line)
+  const parts = line.split(AFTER_SCREEN)
+  const screens = parts.map((part) =>
+    MOVES_BY_ROW.test(part) && !part.includes(PROMPT_END) ? drawnScreen(part) : '',
+  )
+  // Such as `clear`, or a program that only puts its one line somewhere.
+  if (!screens.some((screen) => screen.includes(ROW_BREAK))) return lastState(line)
+  return parts
+    .map((part, at) => screens[at] || lastState(part))
+    .filter(Boolean)
+    .join(ROW_BREAK)
 }
 
-/** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state. */
+/** One line of a program's output, without its newline, as text: of a line that was redrawn, the last state, and of a screen, every row that it showed. */
 export const plainLine = (raw: string): string => plainUncoloured(raw.replace(COLOUR, ''))
 
 /** Colours go in one pass, which leaves most lines with nothing more to do. */

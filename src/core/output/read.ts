@@ -1,4 +1,4 @@
-import { DEFAULT_PAGE_LINES, MAX_REPLY_BYTES, type Page } from '../../shared/output'
+import { DEFAULT_PAGE_LINES, MAX_REPLY_BYTES, type Page, ROW_BREAK } from '../../shared/output'
 import { runtimeOf, type Session } from '../model/session'
 import { readBlocks } from './blocks'
 import {
@@ -175,6 +175,6 @@ export function readLines(session: Session, firstLine: number, length: number): 
 export async function* plainLog(session: Session): AsyncIterable<string> {
   await awaitLastOutput(session)
   for await (const { bytes } of readBlocks(await openLog(session))) {
-    yield plainLines(bytes.toString()).join('\n')
+    yield plainLines(bytes.toString()).join('\n').replaceAll(ROW_BREAK, '\n')
   }
 }

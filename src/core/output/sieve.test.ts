@@ -3,7 +3,9 @@ import { expect, test } from 'vitest'
 import { createMatcher } from './matcher'
 import { plainLines } from './plain-text'
 import { createSieve, escapeRegex, requiredTexts } from './sieve'
-import { anyOutput, LETTERS } from './testing/any-output'
+import { anyOutput, anyOutputOnRows, LETTERS } from './testing/any-output'
+
+const anyLog = fc.oneof(anyOutput, anyOutputOnRows)
 
 async function expectSameAsEveryLine(bytes: Buffer, text: string, regex: boolean, matchCase: boolean) {
   const pattern = new RegExp(regex ? text : escapeRegex(text), matchCase ? '' : 'i')
@@ -20,7 +22,7 @@ async function expectSameAsEveryLine(bytes: Buffer, text: string, regex: boolean
 
 test('any piece of the plain text is found, in every line that has it and in any case', async () => {
   await fc.assert(
-    fc.asyncProperty(anyOutput, fc.nat(), fc.nat(8), fc.boolean(), (bytes, at, length, matchCase) => {
+    fc.asyncProperty(anyLog, fc.nat(), fc.nat(8), fc.boolean(), (bytes, at, length, matchCase) => {
       const plain = plainLines(bytes.toString()).join('') || 'a'
       const piece = plain.slice(at % plain.length).slice(0, length + 1)
       return expectSameAsEveryLine(bytes, matchCase ? piece : piece.toUpperCase(), false, matchCase)
@@ -44,7 +46,7 @@ test('a regular expression finds the same lines as if it were tried on each', as
   }
   const source = fc.string({ unit: part, minLength: 1, maxLength: 5 }).filter(isValid)
   await fc.assert(
-    fc.asyncProperty(anyOutput, source, fc.boolean(), (bytes, text, matchCase) =>
+    fc.asyncProperty(anyLog, source, fc.boolean(), (bytes, text, matchCase) =>
       expectSameAsEveryLine(bytes, text, true, matchCase),
     ),
   )

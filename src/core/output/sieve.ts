@@ -1,4 +1,5 @@
 import { MOVES } from './drawn-line'
+import { ROW_MOVE } from './drawn-screen'
 
 /** A class, an escape, a count such as `{2,}`, or any one character. */
 const TOKEN = /\[(?:\\.|[^\\\]])*\]|\\.|\{\d+,?\d*\}|./gs
@@ -39,7 +40,7 @@ const COLOUR = String.raw`\x1b\[[\d;:]*m`
 const REMOVAL = String.raw`(?!${COLOUR}|\r+\n)[\0-\x08\x0b-\x1f\x7f-\x9f\xc2]|[%#](?:${COLOUR})* | (?:${COLOUR})*\r`
 
 /** Text may be written over other text after these, so their lines are never ruled out. */
-const CURSOR_MOVES = new RegExp(MOVES, 'g')
+const CURSOR_MOVES = new RegExp(`${MOVES}|${ROW_MOVE}`, 'g')
 
 export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 

@@ -22,3 +22,16 @@ export const anyOutput: fc.Arbitrary<Buffer> = fc
     { maxLength: 60, size: 'max' },
   )
   .map((pieces) => Buffer.concat(pieces))
+
+const ROW_MOVES = ['\x1b[H', '\x1b[2;2H', '\x1b[3d', '\x1b[B']
+
+/** Here text may also be written over earlier rows, so it need not be shown in the order in which it was printed. */
+export const anyOutputOnRows: fc.Arbitrary<Buffer> = fc
+  .array(
+    fc.oneof(
+      anyOutput.map((bytes) => bytes.subarray(0, 12)),
+      text(ROW_MOVES),
+    ),
+    { maxLength: 12 },
+  )
+  .map((pieces) => Buffer.concat(pieces))

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from 'react'
 import { clamp } from '../../../shared/geometry'
-import type { Page } from '../../../shared/output'
+import { type Page, ROW_BREAK } from '../../../shared/output'
 import type { SessionId } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
 import { useSettings } from '../../state/settings'
@@ -8,6 +8,7 @@ import { usePolled } from '../../ui/use-polled'
 import { count } from '../../ui/words'
 
 const REFRESH_MS = 1000
+const SCREEN_REFRESH_MS = 5000
 
 const ROW_PX = 18
 /** A log can have more lines than an element can be tall, so past this a pixel of scrolling is several lines. */
@@ -29,15 +30,38 @@ async function readRows(id: SessionId, from: number, length: number): Promise<Ma
   return rows
 }
 
+/** What a full-screen program drew, which the log holds as one line. */
+function ScreenRows({ id, line, close }: { id: SessionId; line: number; close: () => void }): ReactNode {
+  const page = usePolled(
+    useCallback(() => tundra.output.readLines(id, line, 1), [id, line]),
+    SCREEN_REFRESH_MS,
+  )
+  return (
+    <>
+      <p className="log-note muted">
+        <button className="log-link" autoFocus onClick={close}>
+          Back to the log
+        </button>
+        {page?.truncated ? 'The first rows that line' : 'Every row that line'} {line} showed.
+        {page?.truncated && ' Save the output to get them all.'}
+      </p>
+      <div className="log-view" role="region" aria-label="Rows of the screen" tabIndex={0}>
+        <div className="log-rows screen-rows">{page?.lines[0]?.replaceAll(ROW_BREAK, '\n')}</div>
+      </div>
+    </>
+  )
+}
+
 interface Props {
   id: SessionId
   extent: Pick<Page, 'evictedLines' | 'totalLines'>
   /** The line to show and mark. Without one it starts at the end, and follows it. */
   target: number | null
+  showRows: (line: number) => void
 }
 
 /** Holds and draws only the lines in view, however long the log is. */
-function LogView({ id, extent: { evictedLines, totalLines }, target }: Props): ReactNode {
+function LogView({ id, extent: { evictedLines, totalLines }, target, showRows }: Props): ReactNode {
   const ref = useRef<HTMLDivElement>(null)
   const isAtEnd = useRef(true)
   const [view, setView] = useState({ top: evictedLines, count: 0 })
@@ -97,6 +121,11 @@ function LogView({ id, extent: { evictedLines, totalLines }, target }: Props): R
               <span className="line-number" style={{ width: `${String(totalLines).length}ch` }}>
                 {line}
               </span>
+              {rows.get(line)?.includes(ROW_BREAK) && (
+                <button className="log-link" onClick={() => showRows(line)}>
+                  Show its rows
+                </button>
+              )}
               {rows.get(line)}
             </div>
           ))}
@@ -112,7 +141,16 @@ export function SessionLog({ id, target }: { id: SessionId; target: number | nul
     useCallback(() => tundra.output.readLines(id, Number.MAX_SAFE_INTEGER, 1), [id]),
     REFRESH_MS,
   )
+  const [opened, setOpened] = useState<{
+    id: SessionId
+    target: number | null
+    line: number
+    isShown: boolean
+  }>()
+  const chosen = opened?.id === id && opened.target === target ? opened : undefined
   if (!extent) return <div className="log-view" />
+  if (chosen?.isShown)
+    return <ScreenRows id={id} line={chosen.line} close={() => setOpened({ ...chosen, isShown: false })} />
   return (
     <>
       {extent.evictedLines > 0 && (
@@ -123,7 +161,12 @@ export function SessionLog({ id, target }: { id: SessionId; target: number | nul
           {isLogging ? 'Nothing has been printed.' : 'Logging is turned off in Settings.'}
         </p>
       )}
-      <LogView id={id} extent={extent} target={target} />
+      <LogView
+        id={id}
+        extent={extent}
+        target={chosen?.line ?? target}
+        showRows={(line) => setOpened({ id, target, line, isShown: true })}
+      />
     </>
   )
 }
