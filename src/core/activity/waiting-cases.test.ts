@@ -6,6 +6,7 @@ import type { Host } from '../hosts/host'
 import { openInstallation } from '../installation'
 import type { LiveSession } from '../model/session'
 import { createSession } from '../sessions/create'
+import { Caches } from '../storage/caches'
 import { CLI } from '../testing/fixtures'
 import { createSandbox } from '../testing/sandbox'
 import type { TmuxServer } from '../tmux/server'
@@ -38,6 +39,8 @@ function seenThrough(change: (host: Host) => Partial<Host>) {
   const real = sessions[0]!.server
   const server: TmuxServer = Object.assign(Object.create(real), {
     host: { ...real.host, ...change(real.host) },
+    // The real server may have found that its probe works.
+    caches: new Caches(),
   })
   return sessions.map((session) => ({ ...session, server, pane: { ...session.pane, server } }))
 }

@@ -33,7 +33,9 @@ test.for([BASH, OLD_BASH, ZSH, FISH])(
       expect(await ask(port, path)).toMatchObject({ cwd: folder, flavour: 'sour cherry', path })
     }
     await rig.sleep(id)
-    await expect.poll(() => screenOf(sandbox, id)).toMatch(new RegExp(`Asleep until .* port ${port}\\..*$`))
+    await expect
+      .poll(() => screenOf(sandbox, id))
+      .toMatch(new RegExp(`Asleep until .* port ${port}\\.\n.*stopped\\.$`))
     rig.tundra.terminal.write(id, '\x03')
     await rig.untilState(id, 'idle')
     expect(await listenersOn(installation, port)).toEqual([])

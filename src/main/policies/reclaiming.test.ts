@@ -44,7 +44,14 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
     settingsOf: () => settings,
     serverOf: () => undefined,
   })
-  const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify: clients.notify })
+  const reclaimer = new Reclaimer({
+    sessions,
+    facts,
+    viewers,
+    input,
+    notify: clients.notify,
+    stopperFor: async () => undefined,
+  })
   const host = { totalBytes: 1000 * MIB, availableBytes: 10 * MIB, pressure: 'critical' }
   const memory = Object.assign(new EventEmitter(), {
     isShort: true,

@@ -78,6 +78,7 @@ test('keys that an agent meets with a dialog are handed back, and later ones ans
 
 test('keys that fail one after another are handed back together', async ({ installation, sandbox }) => {
   const { id } = await createSession(installation, {})
+  await expect.poll(() => screenOf(sandbox, id)).toMatch(/\S/)
   await withSession(installation, id, (session) => putToSleep(installation, session as Locked<LiveSession>))
   const router = await routerOf(installation)
   // The wake cannot write the session's scrollback where a folder is in the way.
