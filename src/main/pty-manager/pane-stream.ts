@@ -1,5 +1,6 @@
 import type { Command } from '../../core/tmux/command'
 import type { ControlClient } from '../../core/tmux/control-client'
+import { sendText } from '../../core/tmux/input'
 import type { Pane } from '../../core/tmux/panes'
 import { clearHistoryAfterReset } from '../../core/tmux/reset'
 import { HUB } from '../../core/tmux/server'
@@ -13,6 +14,7 @@ import {
 import type { Snapshot } from '../../shared/session'
 import { CarriedState } from './carried-state'
 import { Feed, type Sink } from './feed'
+import { answerTo } from './queries'
 
 /** Lines that scroll away just after a reset must not be cleared with the older ones, so the clearing waits for a lull. */
 const AFTER_RESET_MS = 150
@@ -28,6 +30,7 @@ export class PaneStream {
   private readonly feeds = new Set<Feed>()
   private readonly carried = new CarriedState()
   private readonly hubWindow: string
+  private tmuxVersion = ''
   private isLinked = false
   private isPaused = true
   /** `null` from when output is skipped until a viewer asks to catch up. */
@@ -65,6 +68,8 @@ export class PaneStream {
   receive(bytes: Buffer): void {
     for (const feed of this.feeds) feed.receive(bytes)
     if (this.isPaused) return
+    const answer = answerTo(bytes, this.tmuxVersion)
+    if (answer) this.client.send(sendText(this.pane.id, answer), () => {})
     const { carried } = this
     carried.watch(bytes)
     if (carried.hasLostCursor) this.pauseAll()
@@ -149,6 +154,7 @@ export class PaneStream {
       }
       const unknown = rowsAlone.length > 0 ? [] : rowsWithUnknownLinks(capture)
       if (unknown.length > 0) return this.capture(historyLines, [], take, unknown)
+      this.tmuxVersion = capture.state.version
       this.carried.noteSnapshot(capture.covered !== null)
       take(liveSnapshot(capture, this.carried.toSequences()), Number(capture.state.history_size))
     })

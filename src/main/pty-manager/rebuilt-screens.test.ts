@@ -7,6 +7,7 @@ import type { Installation } from '../../core/installation'
 import { readTail, withLog } from '../../core/output/log'
 import { createSession } from '../../core/sessions/create'
 import { testOn, TMUX_VERSIONS } from '../../core/testing/fixtures'
+import { sendText } from '../../core/tmux/input'
 import { capturePane, liveSnapshot, textSnapshot } from '../../core/tmux/snapshot'
 import type { TerminalSize } from '../../shared/session'
 import { columnsOf, widthsMark } from '../../shared/widths'
@@ -162,6 +163,24 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
     })
     expect(every.length).toBeGreaterThan(5000)
     expect(differing).toEqual([])
+  })
+
+  test('a program learns that frames are held back, but never after it has stopped asking', async ({
+    installation,
+    sandbox,
+  }) => {
+    const ask = (queries: string) => `printf '${queries}'; read -rsd`
+    const script = `stty -echo; echo ready; read -r; ${ask('\\033[?2026$p')} y a; ${ask('\\033[?2026$p\\033[5n')} n b
+      echo asked; read -r c; printf '%s\\n' "$a" "$b" "$c" >answers; exec sleep 600`
+    const session = await createSession(installation, { command: ['bash', '-c', script] })
+    const viewer = view(await connect(installation), session)
+    for (const text of ['ready', 'asked']) {
+      await expect.poll(viewer.text).toContain(text)
+      await session.server.run(sendText(session.pane.id, 'typed\r'))
+    }
+    await expect
+      .poll(() => readFileSync(join(sandbox.home, 'answers'), 'utf8').split('\n'))
+      .toEqual(['\x1b[?2026;2$', expect.stringMatching(/^(\x1b\[\?2026;2\$y)?\x1b\[0$/), 'typed', ''])
   })
 
   const LINK = '\x1b]8;;https://example.com\x07'
