@@ -82,10 +82,11 @@ test('a done agent hibernates as a preview unless it is selected, and keeps its 
   await app.zoomTo(0.35)
   await expect(terminal.node).toHaveAttribute('data-detail', 'preview')
   await app.shortcut('A')
+  await app.cli('send', terminal.id, 'hello')
   const outlook = () => page.evaluate((id) => window.tundra.sessionMemory.outlooks([id]), terminal.id)
   await expect.poll(outlook).toMatchObject([{ decision: { reason: 'it is selected' } }])
 
-  for (const prompt of ['hello', 'work']) await app.cli('send', terminal.id, prompt)
+  await app.cli('send', terminal.id, 'work')
   await expect(terminal.node).toHaveAttribute('aria-description', 'Working')
   await app.cli('send', terminal.id, '--key', 'Escape')
   const attention = () => page.evaluate(() => window.tundra.attention.list())

@@ -53,9 +53,13 @@ test('a terminal opens in the folder that another is in now, or in the nearest t
 test('cleared scrollback leaves every viewer and stays gone, asleep and after a reboot; the log keeps it', async ({
   sandbox,
 }) => {
-  const { service, tundra, watch } = await openWindow(sandbox)
+  const first = await openWindow(sandbox)
+  const { service, tundra } = first
   const { id } = await tundra.sessions.create({ size: { cols: 80, rows: 24 } })
-  const views = [watch(id), connectClient(service).watch(id)]
+  const views = [first, connectClient(service)].map(({ show, watch }) => {
+    show(id)
+    return watch(id)
+  })
   const linesAbove = () => views.map(({ terminal }) => terminal.buffer.active.baseY)
   async function printThenClear(last: number, beforeClearing = async () => {}) {
     await tundra.sessions.send(id, `seq ${last - 99} ${last}\r`)
@@ -161,7 +165,7 @@ test.for([BASH, ZSH, FISH])(
     writeHomeFile(sandbox, '.tmux.conf', 'set -g default-command cat\n')
     const { service, tundra, notices } = await openWindow(sandbox)
     const untilInTmux = (id: string) =>
-      expect.poll(() => service.sessions.monitor.get(id)?.program).toMatch(/^tmux/)
+      expect.poll(() => service.sessions.monitor.get(id)?.program).toBe('tmux')
 
     writeRc('')
     const byHand = await tundra.sessions.create({})

@@ -142,18 +142,15 @@ function nextInReadingOrder(
   const controls = toScreen({ x: view.x, y: view.y, zoom: 1 / zoom }, onScreen)
   // In a window too narrow for a node beside the controls, keeping clear of them would leave a hole in the column.
   const clearOf = start.x + size.width <= controls.x ? [...taken, grow(controls, -GAP / 2)] : taken
-  const search = ({ x, y }: Point, end: number, width = right - x): Point | undefined =>
-    firstFreeIn({ x, y, width, height: end - y }, size, clearOf, groups)
-  const top = Math.min(
-    view.y,
-    ...taken.flatMap((rect) => (rect.x < right && rect.x + rect.width > view.x ? rect.y : [])),
-  )
-  const lowest = top + view.height * MOST_WINDOWS_HIGH
-  return (
-    search(start, bottom) ??
-    search(corner, bottom) ??
-    search(start, lowest, Math.max(right - start.x, size.width))
-  )
+  const inView = ({ x, y }: Point): Point | undefined =>
+    firstFreeIn({ x, y, width: right - x, height: bottom - y }, size, clearOf, groups)
+  // The camera goes to a place in these rows, so the controls are not in its way.
+  const rows = {
+    ...start,
+    width: Math.max(right - start.x, size.width),
+    height: boundsOf([view, ...taken]).y + view.height * MOST_WINDOWS_HIGH - start.y,
+  }
+  return inView(start) ?? inView(corner) ?? firstFreeIn(rows, size, taken, groups)
 }
 
 /**

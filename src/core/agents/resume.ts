@@ -99,8 +99,11 @@ async function untilReady(session: LiveSession, before: Agent, oldRows: string[]
     const fresh = { ...session, pane }
     if (!isLive(fresh)) throw notResumed(before, 'its terminal has ended')
     const agent = await readAgent(fresh)
-    hasStarted ||= agent !== null && agent.events.launches > before.events.launches
-    if (!hasStarted) continue
+    if (!hasStarted) {
+      // The phase is read before the events, so the look that first sees the launch may hold the phase before it.
+      hasStarted = agent !== null && agent.events.launches > before.events.launches
+      continue
+    }
     if (agent?.phase !== 'running') throw notResumed(before, 'it exited, and its terminal shows why')
     const [{ adapter, status }, screen] = [agent, await readInputScreen(fresh)]
     const hasBox = adapter.isInputEmpty(screen)

@@ -12,6 +12,7 @@ import { readRunRecords } from '../agents/signals/records'
 import type { Installation } from '../installation'
 import {
   isLive,
+  type LiveSession,
   mapByHost,
   pauseOf,
   pidOf,
@@ -20,6 +21,7 @@ import {
   type SessionRecord,
 } from '../model/session'
 import { isServerAsleep } from '../on-demand/placeholder'
+import { readProcesses } from '../processes/process-table'
 import { mapInSlices } from '../scheduling/slices'
 import { sessionDir } from '../storage/data-dir'
 import type { TmuxServer } from '../tmux/server'
@@ -67,6 +69,23 @@ export interface DescribedSession extends Session {
 
 function folderName(cwd: string, home: string): string {
   return cwd === home ? '~' : basename(cwd) || cwd
+}
+
+/**
+ * A program that took its shell's place with `exec` is in the wrapper's process group, so tmux names the wrapper.
+ * Gives each session with the right program in its pane.
+ */
+async function nameReplacements({ host }: TmuxServer, shells: LiveSession[]): Promise<LiveSession[]> {
+  const table = await readProcesses(
+    host,
+    shells.flatMap((session) => pidOf(session) ?? []),
+  )
+  return shells.map((session) => {
+    const own = table.get(pidOf(session) ?? 0)
+    if (own?.foregroundGroup !== session.pane.pid) return session
+    // A name such as "tmux: client" also says what the program is doing.
+    return { ...session, pane: { ...session.pane, program: basename(own.name).split(':')[0]! } }
+  })
 }
 
 function programOf(session: Session, shell: string, lastRun: LastRun | null): string {
@@ -165,10 +184,12 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
   )
   const lastRuns = await readLastRuns(stopped, ({ id }) => agents.get(id)?.adapter.program)
   const lastRunOf = new Map(stopped.map(({ id }, at) => [id, lastRuns[at]]))
+  const busy = live.filter(({ id, record }) => record.runsShell && activityOf.get(id)?.state !== 'idle')
+  const named = new Map((await mapByHost(busy, nameReplacements)).map((session) => [session.id, session]))
   const now = Date.now()
   return mapInSlices(sessions, (session, at) =>
     describe(
-      session,
+      named.get(session.id) ?? session,
       activityOf.get(session.id) ?? null,
       agents.get(session.id) ?? null,
       folders[at]!,

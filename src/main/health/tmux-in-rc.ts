@@ -50,6 +50,6 @@ export function hintAtTmuxInRc({ sessions, timers, notify }: Parts): void {
 
   sessions.monitor.on('changed', ({ updated }) => {
     for (const { id, host, runsShell, program } of updated)
-      if (runsShell && /^tmux(:|$)/.test(program) && !hinted.has(host)) timers.run(() => look(id))
+      if (runsShell && program === 'tmux' && !hinted.has(host)) timers.run(() => look(id))
   })
 }
