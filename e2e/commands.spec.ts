@@ -7,9 +7,11 @@ test('one registry feeds the palette, the menus and the shortcuts, which can be 
   const first = await app.open()
   const { page } = app
   await first.run('mkdir api; cd api; cat')
-  await app.newTerminal(() =>
+  const second = await app.newTerminal(() =>
     app.electron.evaluate(({ Menu }) => Menu.getApplicationMenu()!.getMenuItemById('newTerminal')!.click()),
   )
+  await second.run('cd')
+  await expect(second.node).toHaveAccessibleName('Terminal: bash · ~')
   await app.pan(6000, 0)
 
   for (const [at, query] of ['api', 'cat', 'waiting'].entries()) {

@@ -184,7 +184,7 @@ test('after a dead tmux server or a reboot, terminals are asleep with their last
   await app.launch()
   await terminal.expectState('asleep')
   await terminal.expectText(/first2[^]*second2/)
-  await expect(terminal.node).toHaveAccessibleName('Terminal: bash · work')
+  await expect(terminal.node).toHaveAccessibleName('Terminal: sleep · work')
 
   // What was running is offered, and runs only when asked.
   await expect(terminal.node.locator('code')).toContainText('sleep 600')

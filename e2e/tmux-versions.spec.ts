@@ -10,7 +10,8 @@ const OLD = `t${randomUUID().slice(0, 7)}`
 async function openOld(app: App) {
   await app.launch()
   const old = app.terminal(OLD)
-  await expect(old.node).toBeVisible()
+  // A first launch opens a terminal of its own too.
+  await expect(app.terminals).toHaveCount(2)
   await app.shortcut('Digit1')
   await app.settled()
   await old.focus()

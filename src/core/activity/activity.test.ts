@@ -93,6 +93,17 @@ test("a pager's prompt under half of a wrapped line asks nothing", async ({ inst
     .toEqual({ state: 'waiting', question: { text: ':', secret: false }, needsAnswer: false })
 })
 
+test('a question after a command that just fills its row needs an answer', async ({
+  installation,
+  sandbox,
+}) => {
+  const session = await startShell(installation, sandbox, BASH)
+  await type(session, `${'read -p "Name? " name #'.padEnd(session.pane.cols - '$ '.length, 'x')}\r`)
+  await expect
+    .poll(() => activityOf(session))
+    .toEqual({ state: 'waiting', question: { text: 'Name?', secret: false }, needsAnswer: true })
+})
+
 function paneShowing(text: string): PaneText {
   const typed = text.split('\n')
   const rows = typed.map((row) => row.trimEnd())

@@ -77,8 +77,11 @@ export function findCue({ rows, lines, cursorX, cursorY, alternateScreen }: Pane
   if (cursorX > 0 && row) {
     const line = written.findLast((candidate) => candidate.endsWith(row)) ?? row
     // Wide characters make this reach a little past the cursor, which the patterns allow for.
-    const before = line.slice(0, -row.length) + row.padEnd(cursorX).slice(0, cursorX)
-    const kind = kindAtCursor(before.slice(-LONGEST_TEXT))
+    const inRow = row.padEnd(cursorX).slice(0, cursorX)
+    const kind = kindAtCursor((line.slice(0, -row.length) + inRow).slice(-LONGEST_TEXT))
+    // What follows a command that just fills its row is joined to it, and then looks like more of the command.
+    if (kind === 'prompt' && !alternateScreen && inRow.endsWith(' ') && kindAtCursor(inRow) === 'question')
+      return cue('question', row)
     // The text that an editor shows is the user's, and asks nothing.
     const isDocument = alternateScreen && rows.slice(cursorY + 1).some(Boolean)
     if (kind) return cue(isDocument ? 'prompt' : kind, line)

@@ -61,9 +61,8 @@ export function NodeFrame({ node, isDetailed, children, ...rest }: Props): React
       }
       {...rest}
     >
-      {/* The contents come last, so that a handle never takes the pointer from a scrollbar or text. */}
-      {(isDetailed || isHovered || isSelected) && !isMaximized && <ResizeHandles id={id} />}
       {children}
+      {(isDetailed || isHovered || isSelected) && !isMaximized && <ResizeHandles id={id} />}
     </div>
   )
 }
