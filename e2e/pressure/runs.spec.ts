@@ -129,8 +129,6 @@ class Lane {
   async play(run: Run): Promise<number> {
     const { machine, service } = this
     const [kills, startedAt] = [machine.kernelKills(), Date.now()]
-    // The kernel may have taken a server in a fast run.
-    this.servers = this.servers.filter(({ pid }) => isAlive(pid!))
     const missing = SERVERS_MIB.filter((size) => !this.servers.some(({ name }) => name === `server ${size}`))
     await machine.leaveRoom(missing.length > 0 ? 0.6 : 0.42)
     for (const size of missing) this.servers.push(await this.hold(`server ${size}`, size))
@@ -172,7 +170,11 @@ class Lane {
       this.endLeak(id),
       ...newcomers.map((each) => service.call('sessionMemory.kill', each.id)),
     ])
-    if (run.isFast) for (const server of this.servers) await service.call('sessions.resume', server.id)
+    if (run.isFast) {
+      // The kernel may have taken a server, or Tundra paused one.
+      this.servers = this.servers.filter(({ pid }) => isAlive(pid!))
+      for (const server of this.servers) await service.call('sessions.resume', server.id)
+    }
     return room
   }
 }
