@@ -67,6 +67,27 @@ test('a waiting terminal is marked at every zoom, and is answered from its card'
   await expect.poll(amberOnMap).toBe(false)
 })
 
+test('"Full output" shows the rows of a full-screen program, and the symbols of a prompt', async ({
+  app,
+}) => {
+  const terminal = await app.open()
+  await terminal.run(
+    String.raw`printf '\ue0b0\n\e[?1049h\e[2;1Hone%s\e[3;1Htwo%s\e[?1049l\n' 1 2; echo $((6 * 7))`,
+  )
+  await terminal.expectText(/^42$/m)
+  await app.shortcut('O')
+  const dialog = app.page.getByRole('dialog', { name: /^Full output/ })
+  const symbolFont = () =>
+    app.page.evaluate(
+      () => [...document.fonts].find(({ family }) => family.includes('Prompt Symbols'))?.status,
+    )
+  await expect.poll(symbolFont).toBe('loaded')
+  await dialog.getByRole('button', { name: 'Show its rows' }).click()
+  await expect.poll(() => dialog.locator('.screen-rows').textContent()).toBe('one1\ntwo2')
+  await dialog.getByRole('button', { name: 'Back to the log' }).click()
+  await expect(dialog.getByRole('region', { name: 'Output' })).toContainText('42')
+})
+
 test('"Full output" shows, searches and saves more than the scrollback holds', async ({ app, sandbox }) => {
   const terminal = await app.open()
   await terminal.run(String.raw`printf '\e[31mthe first\e[0m line\n'; seq 600000`)
