@@ -41,6 +41,7 @@ test("the first release's sessions and MCP server go on beside this release", as
   try {
     await app.launch()
     const old = app.terminal(shell.id)
+    await expect(app.terminals).toHaveCount(2)
     await app.shortcut('Digit1')
     await app.settled()
     await old.focus()
@@ -73,10 +74,11 @@ test("the first release's app, which knows no lock, does not share tmux with the
   app,
   sandbox,
 }) => {
-  // Its app needs one package that this release does without, and finds it in the folder above.
+  // Its app needs two packages that this release does without, and finds them in the folder above.
   const above = join(sandbox.root, 'release')
   const appDir = join(above, 'first')
-  await run(['npm', 'install', '--no-save', '--ignore-scripts', '--prefix', above, 'electron-log@5'])
+  const packages = ['electron-log@5', '@xterm/addon-web-links@0.12.0']
+  await run(['npm', 'install', '--no-save', '--ignore-scripts', '--prefix', above, ...packages])
   const script = await buildFirstRelease(appDir, 'build')
   const { id } = JSON.parse(await run([process.execPath, script, '--json', 'run'], sandbox.env, sandbox.home))
   const firstServer = ['-S', join(sandbox.dataDir, 'tmux.sock')]

@@ -97,6 +97,10 @@ test('after a reboot one notice lists what was running, once; a lost server list
   await Promise.all([untilState(service, typed, 'idle'), untilState(service, idle, 'idle')])
   await tundra.sessions.send(typed, 'echo run >>runs; sleep 600\r')
   await expect.poll(() => tundra.sessions.interruptedCommand(typed)).toContain('sleep 600')
+  await tundra.sessions.send(idle, 'sh -c "echo started\\$?; exec sleep 603"\r')
+  await expect.poll(() => screenOf(sandbox, idle)).toContain('started0')
+  await tundra.sessions.send(idle, '\x03')
+  await expect.poll(() => tundra.sessions.interruptedCommand(idle)).toBeNull()
   await tundra.sessions.sleep(slept)
   await cutPower(service, sandbox)
 

@@ -16,8 +16,15 @@ import { readRecord, updateRecord } from './record'
 import { wake } from './sleep'
 import { exitFile, screenFile } from './starting'
 
-/** A shell that is going down may yet record its command's death by SIGHUP, SIGINT or SIGKILL. */
-const CUT_SHORT = [null, 129, 130, 137]
+/** The exit codes of a shutdown's SIGHUP, SIGKILL and SIGTERM, which a shell or the wrapper may live to record. */
+const SHUT_DOWN = [129, 137, 143]
+const INTERRUPTED = 130
+
+function wasCutShort(exitCode: number | null, { record }: Session): boolean {
+  // Ending a session sends SIGINT, as the first release's sleep did. Any other was the user's own Ctrl-C.
+  if (exitCode === INTERRUPTED) return !!record.ended || !record.shell
+  return exitCode === null || SHUT_DOWN.includes(exitCode)
+}
 
 /** The command line that a session is running, or was when it stopped. An agent is resumed instead. */
 export async function commandInProgress(session: Session): Promise<string | null> {
@@ -25,7 +32,7 @@ export async function commandInProgress(session: Session): Promise<string | null
   if (!runsShell) return command && shellJoin(command)
   if ((await readAgent(session))?.conversationId) return null
   const [shell] = await readShellStates([session])
-  if (!shell || !CUT_SHORT.includes(shell.exitCode)) return null
+  if (!shell || !wasCutShort(shell.exitCode, session)) return null
   const line = shell.command?.trimStart()
   if (line?.startsWith(AFTER_PLACEHOLDER)) return line.slice(AFTER_PLACEHOLDER.length)
   // Most shells do not record the line that starts an on-demand server.
@@ -38,9 +45,6 @@ export interface Interrupted {
   /** The command line, or the agent's program. */
   work: string
 }
-
-/** The exit codes that a shutdown's SIGHUP, SIGKILL or SIGTERM leaves, if the wrapper lives to record one. */
-const SHUT_DOWN = [129, 137, 143]
 
 /**
  * The sessions that were running a command or an agent when their tmux server went, as it does at a reboot. Any
