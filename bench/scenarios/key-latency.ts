@@ -20,7 +20,7 @@ export const keyLatency: Scenario = {
   name: 'key-latency',
   async run(subjects) {
     const figures = await measureBoth(subjects, scene, async (running) => median(await keyLatencies(running)))
-    return [{ measure: 'Key to screen', unit: 'ms', ...figures, target: { atMost: 1.25 } }]
+    return [{ measure: 'Key to screen', unit: 'ms', ...figures, target: { atMost: 1.1 } }]
   },
 }
 
