@@ -108,8 +108,8 @@ export class HostPoll {
 
 /** tmux announces neither an exit nor a change of program, so it is asked. */
 const POLL_MS = 1000
-/** With no client to show a change to, only one in this many polls is made. */
-const UNWATCHED_POLLS = 4
+/** With no client to show a change to, only one in this many polls is made: fewer still while nothing runs. */
+const UNWATCHED_POLLS = { running: 4, steady: 8 }
 /** When to poll after a hint that something will change: once for a quick change, and again for a slower one. */
 const SOON_MS = [80, 400]
 
@@ -154,11 +154,16 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     return this.links !== null
   }
 
+  /** Whether every session is at its prompt, asleep or over. */
+  get isSteady(): boolean {
+    return this.all().every(({ summary }) => STEADY.includes(summary.state))
+  }
+
   start(links: Links, hasClients = (): boolean => true): void {
     this.links = links
     let polls = 0
     this.timers.every(POLL_MS, () => {
-      if (++polls % UNWATCHED_POLLS !== 0 && !hasClients()) return
+      if (++polls % UNWATCHED_POLLS[this.isSteady ? 'steady' : 'running'] !== 0 && !hasClients()) return
       for (const host of links.connectedHosts()) this.refreshInBackground(host)
     })
     links.on('changed', (host, change) => {

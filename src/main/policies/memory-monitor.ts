@@ -25,9 +25,11 @@ const FOLLOW_UP_MS = 250
 
 /**
  * The sessions are measured when the machine's figure has moved by `afterChange` of its total, and otherwise
- * every `everyMs`. `short` applies with less than `SHORT_BELOW` of memory available.
+ * every `everyMs`. `short` applies with less than `SHORT_BELOW` of memory available, and else `steady` while no
+ * session runs a command.
  */
 const MEASURING = {
+  steady: { afterChange: 0.03, everyMs: 60_000 },
   calm: { afterChange: 0.03, everyMs: 30_000 },
   short: { afterChange: 0.005, everyMs: 5000 },
 }
@@ -195,7 +197,8 @@ export class MemoryMonitor extends EventEmitter<{ sample: [HostMemory | null]; m
   private sinceMeasuring(): { hasMoved: boolean; isDue: boolean } {
     const { latest: host, measured, isMac } = this
     const isShort = host !== null && isBelow({ host, isMac }, SHORT_BELOW)
-    const { afterChange, everyMs } = MEASURING[isShort ? 'short' : 'calm']
+    const { isSteady } = this.parts.sessions.monitor
+    const { afterChange, everyMs } = MEASURING[isShort ? 'short' : isSteady ? 'steady' : 'calm']
     if (!measured || !isRecent(measured.at, everyMs)) return { hasMoved: false, isDue: true }
     if (!host || !measured.host) return { hasMoved: false, isDue: false }
     const change = Math.abs(host.availableBytes - measured.host.availableBytes) / host.totalBytes
