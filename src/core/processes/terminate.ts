@@ -13,7 +13,7 @@ const KILL_WAIT_MS = 1000
 export interface TerminateOptions {
   /** Shells, which ignore SIGINT and write their history on SIGHUP. */
   hangUp?: number[]
-  /** Get no chance to run anything more. */
+  /** Get no chance to run anything more. They are killed in this order. */
   kill?: number[]
   spare: number[]
   graceMs?: number
@@ -48,7 +48,7 @@ export async function terminateProcesses(
   let targets = await find([])
   const pids = targets.map(({ pid }) => pid)
   await host.signal(
-    pids.filter((pid) => kill.includes(pid)),
+    kill.filter((pid) => pids.includes(pid)),
     'SIGKILL',
   )
   await host.signal(

@@ -28,15 +28,18 @@ export async function putToSleep(installation: Installation, session: Locked<Liv
   await saveScreen(installation, session, pane)
   if (!record.shell) await holdFirstReleaseVariables(installation, session)
   await Promise.all([updateRecord(installation, id, lastPlace(session)), saveFolder(session)])
+  const agent = await readAgent(session)
   // A wake resumes from the record, so one that an earlier agent left must go.
-  if (!(await readAgent(session))) await server.host.remove([agentFile(session, 'run')])
+  if (!agent) await server.host.remove([agentFile(session, 'run')])
   const pid = pidOf(session)
   // Tells the wrapper to record no exit, which would make this a finished session.
   const wrapper = pane.pid === pid ? [] : [pane.pid]
   await server.host.signal(wrapper, 'SIGUSR1')
+  // An interrupt would make it print how to resume by hand, which would end up in the log.
+  const launcher = agent && awaitsResume(agent) ? [agent.run.launcherPid] : []
   await terminateProcesses(server.processes, ownerOf(id, [pane]), {
     // A hang-up would run the user's exit traps and logout files. The history is saved after each command.
-    kill: record.runsShell && pid ? [pid] : [],
+    kill: record.runsShell && pid ? [pid, ...launcher] : [],
     spare: wrapper,
     graceMs: graceFor(session),
   })

@@ -46,7 +46,7 @@ t_run() {
 # A line resumes. An interrupt gives the prompt back.
 t_rest() {
   stty "$t_modes" -echo
-  # When the session is put to sleep, the terminal may be gone already, and nobody needs the hint.
+  # When the session is closed, the terminal may be gone already, and nobody needs the hint.
   trap 'stty "$t_modes" 2>/dev/null && printf "\033[2mTo resume: %s\033[0m\n" "$t_hint"; exit 130' INT
   . "$t_dir/agent-resume"
   t_record "$@"
