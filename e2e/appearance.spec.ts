@@ -102,6 +102,7 @@ test('fonts, symbols and the other settings of a terminal take effect at once', 
     expect(await columnOfBar(terminal, 0)).toBeCloseTo(4, 1)
     expect(await symbolFont(app)).toBe('unloaded')
     await show('\ue0a0\uf07b a\u{f0035}\ue718b|\\nWWWWWWWWWW => illicit|')
+    await terminal.expectText(/^\ue0a0/)
     await expect.poll(() => symbolFont(app)).toBe('loaded')
     expect(await columnOfBar(terminal, 0)).toBeCloseTo(7, 1)
   })
