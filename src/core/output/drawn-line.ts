@@ -6,8 +6,9 @@ const NOT_TEXT = String.raw`\x1b\[(?:(\d*)([@-~])|[0-?]*[ -/]*[@-~]?)|\x1b[\]PX^
 const SEQUENCES = new RegExp(NOT_TEXT, 'g')
 export const PIECES = new RegExp(String.raw`${NOT_TEXT}|([^\x00-\x08\x0b-\x1f\x7f-\x9f]+)`, 'g')
 
+export const MOVE_ENDS = 'CDGPX@'
 /** After these, a line's text need not be in the order in which it was printed. */
-export const MOVES = String.raw`[\b]|\x1b\[\d*[CDGPX@]`
+export const MOVES = String.raw`[\b]|\x1b\[\d*[${MOVE_ENDS}]`
 const REDRAWS = new RegExp(String.raw`${MOVES}|\r|\x1b\[[12]K|\x1b\](?:133;B|7770;typed;)`)
 
 const PROMPT_END = '133;B'

@@ -4,6 +4,8 @@ import { Line, PIECES } from './drawn-line'
 
 /** Puts the cursor on a row by its number, which line editors never do. */
 export const ROW_MOVE = String.raw`\x1b\[(?:\d*(?:;\d*)?[Hf]|\d*d)`
+/** The letters that end such a sequence. */
+export const ROW_MOVE_ENDS = 'Hfd'
 
 const MOST_ROWS = 500
 const TWO_NUMBERS = /^\x1b\[(\d*);(\d*)([Hfr])$/

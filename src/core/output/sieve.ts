@@ -1,5 +1,5 @@
-import { MOVES } from './drawn-line'
-import { ROW_MOVE } from './drawn-screen'
+import { MOVE_ENDS, MOVES } from './drawn-line'
+import { ROW_MOVE, ROW_MOVE_ENDS } from './drawn-screen'
 
 /** A class, an escape, a count such as `{2,}`, or any one character. */
 const TOKEN = /\[(?:\\.|[^\\\]])*\]|\\.|\{\d+,?\d*\}|./gs
@@ -39,8 +39,14 @@ const COLOUR = String.raw`\x1b\[[\d;:]*m`
 /** Where `plainLine` may begin to remove something but a colour. In Latin-1, C2 leads a C1 control. */
 const REMOVAL = String.raw`(?!${COLOUR}|\r+\n)[\0-\x08\x0b-\x1f\x7f-\x9f\xc2]|[%#](?:${COLOUR})* | (?:${COLOUR})*\r`
 
-/** Text may be written over other text after these, so their lines are never ruled out. */
-const CURSOR_MOVES = new RegExp(`${MOVES}|${ROW_MOVE}`, 'g')
+/**
+ * Text may be written over other text after these, so their lines are never ruled out. Looking back from a
+ * sequence's last letter is three times as quick as trying every colour from its start.
+ */
+const CURSOR_MOVES = new RegExp(
+  String.raw`[\d;[][${MOVE_ENDS}${ROW_MOVE_ENDS}](?<=${MOVES}|${ROW_MOVE})`,
+  'g',
+)
 
 export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
@@ -112,6 +118,7 @@ export function createSieve(alternatives: string[][], flags: string): (raw: stri
       finders = alternatives.map((texts) => rarestFinder(texts, flags, raw.slice(0, SAMPLE_LENGTH)))
     }
     const places = finders.flatMap((find) => find(raw))
+    for (let at = raw.indexOf('\b'); at >= 0; at = raw.indexOf('\b', at + 1)) places.push(at)
     for (const { index } of raw.matchAll(CURSOR_MOVES)) places.push(index)
     const starts: number[] = []
     let next = 0
