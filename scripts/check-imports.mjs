@@ -15,6 +15,7 @@ const LAYERS = {
     // These inspect what they are given, and neither load nor lock a session.
     ['model', 'activity', 'output', 'agents', 'memory', 'on-demand', 'git'],
     ['sessions', 'service'],
+    ['tasks'],
   ],
   'src/renderer': [['ui'], ['state'], ['canvas'], ['nodes'], ['features'], ['app']],
 }

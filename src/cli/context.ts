@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from 'node:path'
 import type { Installation } from '../core/installation'
 import type { Sessions } from '../core/sessions/sessions'
+import type { Tasks } from '../core/tasks/tasks'
 import { messageOf } from '../shared/errors'
 import { type HostId, LOCAL_HOST } from '../shared/session'
 
@@ -10,6 +11,7 @@ export interface Context {
   /** Opened at first use, so that `--help` touches no file. */
   installation(): Installation
   sessions(): Sessions
+  tasks(): Tasks
   /** Gives up on hosts that have still not answered, which would keep the process alive. */
   finish(): void
 }

@@ -5,6 +5,7 @@ import { type Installation, openInstallation } from '../core/installation'
 import { cliCommand } from '../core/hosts/own-command'
 import { Sessions } from '../core/sessions/sessions'
 import { loadSettings, settingsPath } from '../core/storage/settings-file'
+import { Tasks } from '../core/tasks/tasks'
 import { messageOf } from '../shared/errors'
 import { addAskpass } from './commands/askpass'
 import { addAttach } from './commands/attach'
@@ -24,6 +25,7 @@ import { addSearch } from './commands/search'
 import { addSend } from './commands/send'
 import { addServe } from './commands/serve'
 import { addSleep } from './commands/sleep'
+import { addTask } from './commands/task'
 import { addWait } from './commands/wait'
 import { addWake } from './commands/wake'
 import type { Context } from './context'
@@ -41,6 +43,7 @@ const COMMANDS = [
   addPausing,
   addOnDemand,
   addNotify,
+  addTask,
   addAttach,
   addMem,
   addSearch,
@@ -64,9 +67,11 @@ function createContext(script: string): Context {
   const appDir = dirname(dirname(script))
   let installation: Installation | undefined
   let sessions: Sessions | undefined
+  let tasks: Tasks | undefined
   const context: Context = {
     appDir,
     sessions: () => (sessions ??= new Sessions(context.installation())),
+    tasks: () => (tasks ??= new Tasks(context.installation(), context.sessions())),
     finish: () => installation?.disconnect(),
     installation: () =>
       (installation ??= warnOfProblems(openInstallation(cliCommand(script), process.env, { appDir }))),

@@ -1,6 +1,7 @@
 import type { Installation } from '../core/installation'
 import { Timers } from '../core/scheduling/timers'
 import { Sessions } from '../core/sessions/sessions'
+import { Tasks } from '../core/tasks/tasks'
 import { NoTmuxError } from '../core/tmux/program'
 import { type Handlers, serviceContract } from '../shared/bridge'
 import type { Readiness } from '../shared/bridge/app'
@@ -41,6 +42,9 @@ import { Viewers } from './pty-manager/viewers'
 import { followHosts } from './remote/follow-hosts'
 import { Logins } from './remote/logins'
 import { SettingsStore } from './settings/settings-store'
+import { followTasks } from './tasks/follow-tasks'
+import { taskHandlers } from './tasks/handlers'
+import { Reviews } from './tasks/reviews'
 import { captionHandlers } from './titles/captions'
 import { keepTitles } from './titles/keep-titles'
 import { PortForwards } from './titles/port-forwards'
@@ -92,6 +96,7 @@ export function createService(installation: Installation, options: ServiceOption
   const { notify, broadcast } = clients
   const sessions = new Sessions(installation)
   const { monitor } = sessions
+  const tasks = new Tasks(installation, sessions)
   const duties = new Duties(log, options.carried)
   duties.add(AWAKE_SESSIONS, awakeSessions(monitor))
   duties.add('limited sessions', limitedSessions(monitor))
@@ -104,8 +109,11 @@ export function createService(installation: Installation, options: ServiceOption
   const lastTypedAt = (id: SessionId): number | null => input.lastTypedAt(id)
   const scrollbackLines = (id: SessionId): number => settingsOf(id).scrollbackLines
   const viewers = new Viewers({ sessions, connections, clients, log, scrollbackLines })
-  const placement = new Placement({ sessions, workspaces, clients, settings, state, timers })
+  const placement = new Placement({ sessions, tasks, workspaces, clients, settings, state, timers })
   const editing = new Editing(installation, () => settings.value)
+  const tell = (id: SessionId, text: string): Promise<void> =>
+    input.holdingKeys(id, () => sessions.tell(id, text))
+  const reviews = new Reviews({ installation, clients, editing, tell })
   const logins = new Logins(installation, connections)
   const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
 
@@ -129,6 +137,14 @@ export function createService(installation: Installation, options: ServiceOption
   keepTitles(sessions, timers)
   const forwards = new PortForwards({ installation, monitor, connections, timers })
   followHosts({ sessions, connections, viewers, timers })
+  followTasks({
+    tasks,
+    monitor,
+    workspaces,
+    clients,
+    timers,
+    connectedHosts: () => connections.connectedHosts(),
+  })
   // The app may have moved since the running sessions were given their `tundra`.
   timers.run(() => sessions.installCommand())
 
@@ -184,9 +200,21 @@ export function createService(installation: Installation, options: ServiceOption
       workspaces: workspaceHandlers({ workspaces, placement, state }, client),
       agents: agentHandlers({ sessions, input, requests }),
       onDemand: onDemand.handlers,
+      tasks: taskHandlers({
+        tasks,
+        sessions,
+        timers,
+        notify,
+        markOnDemand: onDemand.handlers.mark,
+        logIn: async (host) => (host === LOCAL_HOST ? undefined : logins.connect(host, client)),
+      }),
+      reviews: reviews.handlers,
       links: {
         find: (id, guesses) => findPath(monitor.require(id), guesses),
-        edit: (id, place) => editing.open(monitor.require(id), place),
+        edit(id, place) {
+          const { server, summary } = monitor.require(id)
+          return editing.open(server.host, summary.cwd, place)
+        },
       },
       attachments: attachmentHandlers(sessions, client, log),
       attention: {

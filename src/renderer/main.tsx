@@ -12,8 +12,10 @@ import { allKinds, registerNodeKinds } from './canvas/node-kind'
 import { followMemory } from './features/memory/measuring'
 import { followLogins } from './features/remote/LoginDialog'
 import { followSchemes } from './features/settings/appearance'
+import { followTasksInView } from './features/tasks/starting'
 import { groupKind } from './nodes/group/kind'
 import { noteKind } from './nodes/note/kind'
+import { reviewKind } from './nodes/review/kind'
 import { terminalKind } from './nodes/terminal/kind'
 import { followFont } from './nodes/terminal/font'
 import { tundra } from './state/bridge'
@@ -22,6 +24,7 @@ import { openWorkspaces } from './state/persistence'
 import { keepSelectionValid } from './state/selection'
 import { followSessions } from './state/sessions'
 import { followSettings } from './state/settings'
+import { followTaskList } from './state/tasks'
 
 const root = createRoot(document.getElementById('root')!)
 
@@ -37,11 +40,11 @@ async function connect(): Promise<string> {
 async function start(): Promise<void> {
   await followSessions(await connect())
   const { isFirstRun } = await openWorkspaces()
-  await followSettings()
+  await Promise.all([followSettings(), followTaskList()])
   await followFont()
   registerCommands(everyCommand)
   // The map paints the kinds in this order, so containers come first.
-  registerNodeKinds({ group: groupKind, note: noteKind, terminal: terminalKind })
+  registerNodeKinds({ group: groupKind, note: noteKind, review: reviewKind, terminal: terminalKind })
   flushSync(() => root.render(<App isFirstRun={isFirstRun} />))
 
   for (const kind of allKinds()) kind.start?.()
@@ -52,6 +55,7 @@ async function start(): Promise<void> {
     followMemory,
     followLogins,
     followSchemes,
+    followTasksInView,
     listenToMain,
   ])
     follow()

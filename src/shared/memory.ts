@@ -60,6 +60,14 @@ export type MemoryReport = MeasuredMemory | { ok: false; reason: string }
 export const bytesInRam = ({ memoryBytes, savedBytes }: Omit<MemoryUse, 'processes'>): number =>
   memoryBytes - savedBytes
 
+/** For files, which can be far smaller than any process. */
+export const formatFileSize = (bytes: number): string =>
+  bytes < 1000
+    ? `${bytes} bytes`
+    : bytes < 1000 * 1024
+      ? `${Math.round(bytes / 1024)} KB`
+      : formatBytes(bytes)
+
 export function formatBytes(bytes: number): string {
   const mebibytes = bytes / 2 ** 20
   if (mebibytes >= 1000) return `${(mebibytes / 1024).toFixed(1)} GB`

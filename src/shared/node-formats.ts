@@ -1,6 +1,8 @@
 import { z } from 'zod'
 import { MAX_NOTE_LENGTH, requireTextsFit } from './limits'
-import { type SessionId, sessionId, sessionName, terminalSize } from './session'
+import { hostId, type SessionId, sessionId, sessionName, terminalSize } from './session'
+
+import type { Folder } from './tasks'
 
 /** The format version of workspace files and exported layouts. */
 export const LAYOUT_VERSION = 1
@@ -33,7 +35,8 @@ const terminalNode = box.extend({
 const noteNode = box.extend({ kind: z.literal('note'), text: z.string().max(MAX_NOTE_LENGTH) })
 const groupNode = box.extend({ kind: z.literal('group'), name: z.string().max(200) })
 
-export const nodeSchema = z.discriminatedUnion('kind', [terminalNode, noteNode, groupNode])
+const reviewNode = box.extend({ kind: z.literal('review'), host: hostId, folder: z.string().max(4096) })
+export const nodeSchema = z.discriminatedUnion('kind', [terminalNode, noteNode, groupNode, reviewNode])
 export type LayoutNode = z.infer<typeof nodeSchema>
 export type KindName = LayoutNode['kind']
 export type NodeOfKind<Name extends KindName> = Extract<LayoutNode, { kind: Name }>
@@ -50,8 +53,8 @@ type StoredNode = Record<string, unknown>
 
 /** What both the service and the renderer know about a kind of node. The renderer's `NodeKind` adds how it looks. */
 export interface NodeFormat<Node = LayoutNode> {
-  /** The node in an exported layout. It has no id, and holds `exportedSession` if it shows a session. */
-  exported: z.ZodObject
+  /** The node in an exported layout. It has no id, and holds `exportedSession` if it shows a session. With `null` it stays behind. */
+  exported: z.ZodObject | null
   /** Other nodes lie on it, and move with it. */
   isContainer?: true
   /** It shows the session that has the same id. */
@@ -60,6 +63,8 @@ export interface NodeFormat<Node = LayoutNode> {
   isTransient?(node: Node): boolean
   /** The user's own text in the node, which counts towards the size of the workspace's file. */
   textOf?(node: Node): string
+  /** The worktree that it shows. It leaves with that worktree's task. */
+  worktreeOf?(node: Node): Folder
   /** Under each version that changed this kind, the function that converts a node of the version before. */
   migrations?: Record<number, (stored: StoredNode) => StoredNode>
 }
@@ -72,19 +77,23 @@ const FORMATS: { [Name in KindName]: NodeFormat<NodeOfKind<Name>> } = {
   },
   note: { exported: noteNode.omit({ id: true }), textOf: ({ text }) => text },
   group: { exported: groupNode.omit({ id: true }), isContainer: true, textOf: ({ name }) => name },
+  // A file from someone else must not choose a host to connect to, or a folder for git to run in.
+  review: { exported: null, worktreeOf: ({ host, folder }) => ({ host, folder }) },
 }
 
 /** A node in an exported layout. Its kind's format has checked the other fields. */
 export type ExportedNode = { kind: KindName }
 export const exportedNodeSchema = z.discriminatedUnion(
   'kind',
-  Object.values(FORMATS).map(({ exported }) => exported) as [z.ZodObject],
+  Object.values(FORMATS).flatMap(({ exported }) => exported ?? []) as [z.ZodObject],
 ) as z.ZodType as z.ZodType<ExportedNode>
 
 const formatOf = ({ kind }: { kind: KindName }): NodeFormat => FORMATS[kind]
 
 export const isContainer = (node: LayoutNode): boolean => formatOf(node).isContainer === true
 export const textOf = (node: LayoutNode): string => formatOf(node).textOf?.(node) ?? ''
+export const isExported = (node: LayoutNode): boolean => formatOf(node).exported !== null
+export const worktreeOf = (node: LayoutNode): Folder | undefined => formatOf(node).worktreeOf?.(node)
 export const isTransient = (node: LayoutNode): boolean => formatOf(node).isTransient?.(node) ?? false
 export const showsSession = (node: { kind: KindName }): boolean => formatOf(node).showsSession === true
 
@@ -108,6 +117,14 @@ export const nodeForSession = (
   color: null,
   transient,
 })
+
+/** The group that shows a task. */
+export const frameForTask = (
+  { id, name }: { id: string; name: string },
+  rect: Pick<LayoutNode, 'x' | 'y' | 'width' | 'height'>,
+): LayoutNode => ({ ...rect, kind: 'group', id, name, z: 0, color: null })
+
+export const NEW_REVIEW_SIZE = { width: 860, height: 553 }
 
 const storedLayout = z.looseObject({ version: z.int().min(0), nodes: z.array(z.unknown()) })
 const storedNode = z.looseObject({ kind: z.string() })

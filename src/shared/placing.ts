@@ -96,6 +96,8 @@ export interface Scene {
   /** The camera's, 1 unless given. The controls cover more of the world when it is lower. */
   zoom?: number
   selected: string[]
+  /** The new node must not lie on a group. */
+  avoidsGroups?: boolean
 }
 
 /** Rows go on below the view until they are this many windows high. Then the layout grows sideways too. */
@@ -159,7 +161,8 @@ function nextInReadingOrder(
  */
 export function placeFor(size: Size, scene: Scene, at?: Point): Point {
   const { nodes, view, selected } = scene
-  const [taken, groups] = [nodes.filter((node) => !isContainer(node)), nodes.filter(isContainer)]
+  const isGround = (node: LayoutNode): boolean => isContainer(node) && !scene.avoidsGroups
+  const [taken, groups] = [nodes.filter((node) => !isGround(node)), nodes.filter(isGround)]
   const isSelected = new Set(selected)
   const beside = taken.find((node) => isSelected.has(node.id) && overlaps(node, view))
   const { x, y } = at ?? beside ?? { x: view.x + VIEW_MARGIN, y: view.y + VIEW_MARGIN }
@@ -216,6 +219,33 @@ export const GROUP_LABEL_PX = { width: 150, height: 26 }
 
 /** A group's frame. It stays within the gap, so that the neighbours of its members do not hide it. */
 export const frameAround = (members: Rect[]): Rect => grow(boundsOf(members), GAP * 0.75)
+
+/**
+ * A free place in a group, or else beside or below its members, with the frame that the group then needs. `null` if
+ * the frame would have to grow over other nodes.
+ */
+export function placeInGroup(
+  { width, height }: Size,
+  group: LayoutNode,
+  nodes: LayoutNode[],
+): { place: Point; frame: Rect } | null {
+  const others = nodes.filter((node) => node.id !== group.id && !(isContainer(node) && contains(node, group)))
+  const members = others.filter((node) => containsPoint(group, centerOf(node)))
+  const inner = grow(group, -GAP * 0.75)
+  const used = members.length > 0 ? boundsOf(members) : null
+  const places = [
+    firstFreeIn(inner, { width, height }, others, []),
+    used ? { x: used.x + used.width + GAP, y: used.y } : inner,
+    used && { x: used.x, y: used.y + used.height + GAP },
+  ]
+  for (const { x, y } of places.flatMap((place) => place ?? [])) {
+    const frame = boundsOf([group, frameAround([{ x, y, width, height }])])
+    const isInTheWay = (node: LayoutNode): boolean =>
+      overlaps(node, { x, y, width, height }) || (overlaps(node, frame) && !overlaps(node, group))
+    if (!others.some(isInTheWay)) return { place: { x, y }, frame }
+  }
+  return null
+}
 
 /** The nearest rectangle in that direction. Distance to the side counts for more than distance ahead. */
 export function neighbour<T extends Rect>(from: Rect, others: T[], direction: Point): T | undefined {

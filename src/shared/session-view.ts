@@ -11,6 +11,8 @@ export interface SessionView extends SessionSummary, TerminalSize {
   /** The pid of Tundra's own script in its pane, which records the exit and cannot be ended by itself. */
   wrapperPid: number | null
   pinned: boolean
+  /** The id of the task that it belongs to. */
+  task: string | null
   pausedBy: PausedBy | null
   /** Why it was ended to free memory. It is set until the session runs again. */
   endedBecause: string | null

@@ -8,6 +8,6 @@ export function addMcp(program: Command, context: Context): void {
     .action(async () => {
       // Loaded on demand: the SDK takes longer to load than most commands take to run.
       const { serve } = await import('../mcp/server')
-      await serve(context.sessions())
+      await serve(context.sessions(), context.tasks())
     })
 }

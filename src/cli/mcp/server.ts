@@ -3,6 +3,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { version } from '../../../package.json'
 import { MAX_PAGE_BYTES } from '../../core/output/read'
 import type { Sessions } from '../../core/sessions/sessions'
+import type { Tasks } from '../../core/tasks/tasks'
 import { MAX_MCP_MESSAGE_BYTES } from '../../shared/limits'
 import type { HostId } from '../../shared/session'
 import { tidyAfterStart } from '../context'
@@ -10,6 +11,7 @@ import { addChildTools } from './child-tools'
 import { NodeScripts } from './node-scripts'
 import { addOutputTools } from './output-tools'
 import { addProcessTools } from './process-tools'
+import { addTaskTools } from './task-tools'
 
 /** Tidying waits for a pause between commands, to stay out of their way, but not for ever. */
 const TIDY_DELAY_MS = 1000
@@ -19,7 +21,7 @@ const INSTRUCTIONS =
   'Runs commands in real terminals that outlive this server and that the user can watch in Tundra. ' +
   'A timeout never ends a process. Refer to one by its pid, its session id or its name.'
 
-export async function serve(sessions: Sessions): Promise<void> {
+export async function serve(sessions: Sessions, tasks: Tasks): Promise<void> {
   const server = new McpServer({ name: 'tundra', version }, { instructions: INSTRUCTIONS })
   // A reply carries its lines twice, as text and as structured content.
   const reader = sessions.reader('private', MAX_PAGE_BYTES / 2)
@@ -39,6 +41,7 @@ export async function serve(sessions: Sessions): Promise<void> {
   addProcessTools(server, parts)
   addOutputTools(server, parts)
   addChildTools(server, sessions)
+  addTaskTools(server, tasks)
 
   server.server.onerror = ({ message }) => console.error(`tundra: ${message}`)
   // Closing cancels the waits, and then nothing keeps the process alive.

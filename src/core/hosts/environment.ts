@@ -2,7 +2,7 @@ import type { Environment, HostInfo } from './host'
 
 /** Variables that describe how Tundra was started, or the terminal it was started from. */
 const LAUNCHER_VARIABLE =
-  /^(ELECTRON_|npm_|NODE_ENV|INIT_CWD$|NODE$|CHROME_DESKTOP$|GDK_BACKEND$|ORIGINAL_XDG_|FC_FONTATIONS$|NO_AT_BRIDGE$|APPIMAGE$|APPDIR$|ARGV0$|OWD$|TMUX$|TMUX_PANE$|STY$|CLAUDECODE$|TUNDRA_SESSION|MallocNanoZone$|TERM_|VTE_|KITTY_|ITERM_|WEZTERM_|VSCODE_|WINDOWID$|COLUMNS$|LINES$|SHLVL$|PWD$|OLDPWD$|_$)/
+  /^(ELECTRON_|npm_|NODE_ENV|INIT_CWD$|NODE$|CHROME_DESKTOP$|GDK_BACKEND$|ORIGINAL_XDG_|FC_FONTATIONS$|NO_AT_BRIDGE$|APPIMAGE$|APPDIR$|ARGV0$|OWD$|TMUX$|TMUX_PANE$|STY$|CLAUDECODE$|TUNDRA_SESSION|TUNDRA_TASK|MallocNanoZone$|TERM_|VTE_|KITTY_|ITERM_|WEZTERM_|VSCODE_|WINDOWID$|COLUMNS$|LINES$|SHLVL$|PWD$|OLDPWD$|_$)/
 
 const NPM_PATH_ENTRY = /\/node_modules\/\.bin$|\/node-gyp-bin$/
 
@@ -13,6 +13,8 @@ export function cleanEnvironment(source: NodeJS.ProcessEnv, platform: string): E
   const env: Environment = {}
   for (const [name, value] of Object.entries(source)) {
     if (value === undefined || LAUNCHER_VARIABLE.test(name)) continue
+    // A task's port is for that task's terminals alone.
+    if (name === 'PORT' && source.TUNDRA_TASK) continue
     const { APPDIR } = source
     const entries = value.split(':').filter((entry) => !APPDIR || !entry.startsWith(APPDIR))
     if (entries.length > 0) env[name] = entries.join(':')

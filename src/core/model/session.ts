@@ -64,6 +64,8 @@ export const recordSchema = z.object({
   clearedAboveLine: z.int().optional(),
   /** Why it was ended to free memory. */
   endedBecause: z.string().optional(),
+  /** The task in whose worktree it was started. */
+  task: z.string().optional(),
   /** The user has let its server sleep, and start again on its next connection. */
   onDemand: onDemandMark.optional(),
   /** A start or a wake is under way, or was cut short. These fields apply once its command runs. */

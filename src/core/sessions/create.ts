@@ -10,6 +10,7 @@ import {
   sessionId,
   type TerminalSize,
 } from '../../shared/session'
+import { taskAt } from '../git/task-records'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
 import type { LiveSession, SessionRecord } from '../model/session'
@@ -93,7 +94,8 @@ export async function createSession(
   requireCommandFits(command ?? [], { ...inheritance.inherited, ...env })
   const id = newSessionId()
   const shell = shellOf(server, installation.settings())
-  const record = { ...newRecord(id, server, { ...request, cwd }), shell }
+  const task = taskAt(installation, server.host.id, cwd)?.id
+  const record = { ...newRecord(id, server, { ...request, cwd }), shell, task }
   const starting = { cwd, runsShell: record.runsShell, launchedAt: record.launchedAt }
   return lockSession(installation, id, async (locked) => {
     await addRecord(installation, { ...record, starting }, () => requireRoomForSessions(installation, 1))

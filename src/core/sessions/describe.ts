@@ -266,6 +266,7 @@ export function viewOf(session: DescribedSession): SessionView {
     runsShell: record.runsShell,
     wrapperPid: pane && pane.pid !== pidOf(session) ? pane.pid : null,
     pinned: record.pinned,
+    task: record.task ?? null,
     pausedBy: pauseOf(session)?.by ?? null,
     endedBecause: record.endedBecause ?? null,
     placed: record.placed,

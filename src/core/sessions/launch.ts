@@ -5,6 +5,7 @@ import { LOCAL_HOST, type TerminalSize } from '../../shared/session'
 import type { CustomAgent, Settings } from '../../shared/settings'
 import { shellLaunch, shellScripts } from '../activity/shell-integration'
 import { agentScripts } from '../agents/adapters'
+import { readTask, taskVariables } from '../git/task-records'
 import { containSession, sessionMark } from '../hosts/containment'
 import type { Environment } from '../hosts/host'
 import type { Installation } from '../installation'
@@ -18,6 +19,7 @@ import { schemeFor } from '../../shared/schemes'
 import { colorCommands } from '../tmux/colors'
 import type { TmuxServer } from '../tmux/server'
 import { holdCommand, type Inheritance, saveOutline } from './inheritance'
+import { readRecord } from './record'
 import { awaitPid, completeStart, undoStart } from './starting'
 import wrapper from './wrapper.sh?raw'
 
@@ -69,7 +71,13 @@ export interface Launch {
   stdin?: string
 }
 
-function terminalEnvironment({ info }: TmuxServer, { id, inheritance }: Launch): Environment {
+function terminalEnvironment(
+  installation: Installation,
+  { info }: TmuxServer,
+  { id, inheritance }: Launch,
+): Environment {
+  const taskId = readRecord(installation, id)?.task
+  const task = taskId && readTask(installation, taskId)
   const { inherited, given, limits } = inheritance
   const ours = commandsDir(info.dataDir)
   return {
@@ -78,6 +86,7 @@ function terminalEnvironment({ info }: TmuxServer, { id, inheritance }: Launch):
     TERM: 'xterm-256color',
     COLORTERM: 'truecolor',
     TERM_PROGRAM: 'tundra',
+    ...(task && taskVariables(task, info.dataDir)),
     ...given,
     TUNDRA_HOME: info.dataDir,
     TUNDRA_SESSION: id,
@@ -103,13 +112,14 @@ const historyLimit = ({ scrollbackLines }: Settings): number => Math.ceil(scroll
 
 /** The first of these prints the new pane. */
 async function paneCommands(
+  installation: Installation,
   server: TmuxServer,
   launch: Launch,
   runtime: string,
   settings: Settings,
 ): Promise<Command[]> {
   const { id, command, cwd, size } = launch
-  const env = terminalEnvironment(server, launch)
+  const env = terminalEnvironment(installation, server, launch)
   const program = command ? { argv: command, env: {} } : shellLaunch(launch.shell, runtime, env)
   // In one line with the creation, the log starts at the first byte. After a replay, the wrapper starts it.
   const startLog = startLogCommands(id, runtime, settings)
@@ -185,7 +195,7 @@ export async function launchPane(
     const runtime = await prepareFiles(installation, server, launch, settings)
     const [, created = ''] = await server.create([
       ['set', '-g', 'history-limit', String(historyLimit(settings))],
-      ...(await paneCommands(server, launch, runtime, settings)),
+      ...(await paneCommands(installation, server, launch, runtime, settings)),
     ])
     const pane = parsePanes(server, created)[0]!
     const pid = await awaitPid(server, id)

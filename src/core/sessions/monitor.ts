@@ -163,7 +163,7 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     this.links = links
     let polls = 0
     this.timers.every(POLL_MS, () => {
-      if (++polls % UNWATCHED_POLLS[this.isSteady ? 'steady' : 'running'] !== 0 && !hasClients()) return
+      if (!hasClients() && ++polls % UNWATCHED_POLLS[this.isSteady ? 'steady' : 'running'] !== 0) return
       for (const host of links.connectedHosts()) this.refreshInBackground(host)
     })
     links.on('changed', (host, change) => {

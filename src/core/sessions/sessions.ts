@@ -1,5 +1,5 @@
 import pTimeout from 'p-timeout'
-import type { AgentChoice } from '../../shared/bridge/agents'
+import type { AgentChoice, AgentDialog } from '../../shared/bridge/agents'
 import { messageOf } from '../../shared/errors'
 import type { MemoryReport } from '../../shared/memory'
 import type { OnDemandMark } from '../../shared/on-demand'
@@ -39,6 +39,7 @@ import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import { typeExactly } from '../tmux/input'
 import type { TmuxServer } from '../tmux/server'
+import { answerAgent, tellAgent } from './conversation'
 import {
   adoptOrphan,
   createSession,
@@ -83,6 +84,7 @@ import { stopServer, thaw } from './stop-server'
 import { tidySessions } from './tidy'
 import { requireLinesFit } from './typing'
 
+export { readWords } from './conversation'
 export { viewOf } from './describe'
 export { withEnter } from './input'
 export { hasLongLine } from './typing'
@@ -224,7 +226,7 @@ export class Sessions {
 
   async update(
     id: SessionId,
-    change: Partial<Pick<SessionRecord, 'name' | 'pinned' | 'placed' | 'memoryLimitMiB'>>,
+    change: Partial<Pick<SessionRecord, 'name' | 'pinned' | 'placed' | 'memoryLimitMiB' | 'task'>>,
   ): Promise<void> {
     await this.changing(id, () => updateRecord(this.installation, id, change))
   }
@@ -265,8 +267,19 @@ export class Sessions {
 
   /** Types a line into a new shell, once that has reached its first prompt. */
   async enterAtPrompt(id: SessionId, line: string): Promise<void> {
-    await poll(async () => (await readShellStatuses([this.poller.require(id)]))[0]?.atPrompt, FIRST_PROMPT_MS)
+    const session = this.monitor.get(id) ?? (await loadSession(this.installation, id))
+    await poll(async () => (await readShellStatuses([session]))[0]?.atPrompt, FIRST_PROMPT_MS)
     await this.send(id, `${line}\r`)
+  }
+
+  /** Sends its agent one message, resuming that first if need be. It refuses while a question or a draft is open. */
+  tell(id: SessionId, text: string): Promise<void> {
+    return this.changing(id, async () => tellAgent(this.installation, id, text))
+  }
+
+  /** Picks a choice in the dialog that its agent shows, if that is still the one that was `seen`. */
+  answer(id: SessionId, seen: AgentDialog, choice: number): Promise<void> {
+    return this.changing(id, () => answerAgent(this.installation, id, seen, choice))
   }
 
   /** Makes the next wake give the shell's prompt, and not resume its agent. */

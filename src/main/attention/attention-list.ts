@@ -1,18 +1,32 @@
 import { EventEmitter } from 'node:events'
+import { isDeepStrictEqual } from 'node:util'
 import type { Log } from '../../core/diagnostics/log'
 import { LONGEST_NOTIFICATION } from '../../core/output/notifications'
-import type { Sessions } from '../../core/sessions/sessions'
+import { readWords, type Sessions } from '../../core/sessions/sessions'
+import { logUnlessAway } from '../../core/tmux/errors'
 import { type AttentionItem, isQuestion } from '../../shared/bridge/agents'
 import { boundedLine } from '../../shared/one-line'
 import type { SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'
 import type { Clients } from '../clients/clients'
-import { commandEnding, type Need, newsOf, questionOf, type Seen, seenOf } from './attention-rules'
+import {
+  commandEnding,
+  isOfAgent,
+  type Need,
+  newsOf,
+  questionOf,
+  type Seen,
+  seenOf,
+  withoutWords,
+  withWords,
+} from './attention-rules'
 
 /** Sessions are looked at once a second, so what comes this soon after a key is the answer to that key. */
 const ECHO_MS = 2500
 /** For this long a program's message outranks other news of its terminal, and a further one is not announced. */
 const MESSAGE_MS = 10_000
+/** tmux dates output in whole seconds, and an agent draws its dialog a moment after it has reported it. */
+const DRAWING_MS = 2500
 
 interface Parts {
   sessions: Sessions
@@ -37,13 +51,15 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
   /** The terminals whose message came while the user was in them. Nothing there shows it, so it stays for now. */
   private readonly toldWhileWatched = new Set<SessionId>()
   private readonly announcedAt = new Map<SessionId, number>()
+  private readonly screenReadAt = new Map<SessionId, number>()
 
   constructor(private readonly parts: Parts) {
     super()
     parts.sessions.monitor.on('changed', ({ updated, removed }) => {
       for (const view of updated) this.look(view)
       for (const id of removed) {
-        for (const kept of [this.seen, this.toldWhileWatched, this.announcedAt]) kept.delete(id)
+        for (const kept of [this.seen, this.toldWhileWatched, this.announcedAt, this.screenReadAt])
+          kept.delete(id)
         this.drop(this.questions, id)
         this.drop(this.news, id)
       }
@@ -55,6 +71,10 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
           this.toldWhileWatched.delete(id)
       for (const id of this.news.keys())
         if (this.isWatched(id) && !this.toldWhileWatched.has(id)) this.drop(this.news, id)
+      for (const item of [...this.questions.values(), ...this.news.values()].filter(isOfAgent)) {
+        const printedAt = parts.sessions.monitor.get(item.id)?.pane?.lastOutputAt ?? -Infinity
+        if ((this.screenReadAt.get(item.id) ?? 0) < printedAt + DRAWING_MS) void this.addWords(item)
+      }
     })
   }
 
@@ -70,7 +90,7 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
   get kept(): KeptAttention {
     const inherited = [...this.inherited]
     return {
-      news: [...this.news.values(), ...inherited.flatMap(([, { news }]) => news ?? [])],
+      news: [...this.news.values(), ...inherited.flatMap(([, { news }]) => news ?? [])].map(withoutWords),
       seen: Object.fromEntries([...this.seen, ...inherited.map(([id, { seen }]) => [id, seen] as const)]),
     }
   }
@@ -141,9 +161,10 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
       this.news.set(id, inherited.news)
       this.emit('changed')
     }
-    const question = questionOf(view)
+    const [question, listed] = [questionOf(view), this.questions.get(id)]
     if (!question) this.drop(this.questions, id)
-    else if (question.text !== this.questions.get(id)?.text) this.add(id, question, isKnown)
+    else if (isOfAgent(question) ? question.kind !== listed?.kind : question.text !== listed?.text)
+      this.add(id, question, isKnown)
     if (!before) return
 
     if (view.agent?.status === 'working' && before.agentStatus !== 'working' && !this.hasFreshMessage(id))
@@ -170,8 +191,27 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
     // A question that only changes its text, as with a countdown, is announced once.
     const isAnnounced = isQuestion(item) && list.get(id)?.kind === item.kind
     list.set(id, item)
-    if (isNew && !isAnnounced) this.emit('added', item)
+    const announce = (told: AttentionItem | null): unknown =>
+      told && isNew && !isAnnounced && this.emit('added', told)
+    if (isOfAgent(item)) void this.addWords(item).then(announce)
+    else announce(item)
     this.emit('changed')
+  }
+
+  /** Gives the item with what the agent's screen says, or `null` if it has left the list meanwhile. */
+  private async addWords(item: AttentionItem): Promise<AttentionItem | null> {
+    const { sessions, log } = this.parts
+    const session = sessions.monitor.get(item.id)
+    this.screenReadAt.set(item.id, Date.now())
+    const words =
+      session && (await readWords(session).catch(logUnlessAway(log, 'An agent’s screen could not be read')))
+    const list = isQuestion(item) ? this.questions : this.news
+    const listed = list.get(item.id)
+    if (listed?.at !== item.at || listed.kind !== item.kind) return null
+    const told = words ? withWords(listed, words) : listed
+    list.set(item.id, told)
+    if (!isDeepStrictEqual(told, listed)) this.emit('changed')
+    return told
   }
 
   private drop(list: Map<SessionId, AttentionItem>, id: SessionId): void {

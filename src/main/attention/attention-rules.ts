@@ -1,6 +1,7 @@
 import type { ShellState } from '../../core/activity/shell-integration'
-import type { AttentionItem } from '../../shared/bridge/agents'
+import type { AgentDialog, AttentionItem } from '../../shared/bridge/agents'
 import { duration } from '../../shared/duration'
+import { boundedLine } from '../../shared/one-line'
 import type { SessionView } from '../../shared/session-view'
 
 /** The user has probably watched a command that took less than this, so its end is not listed. */
@@ -8,14 +9,38 @@ const LONG_COMMAND_MS = 10_000
 /** The exit codes of a command that the user interrupted or suspended, on Linux and macOS. */
 const BY_THE_USER = [130, 146, 148]
 
+const LONGEST_WORDS = 500
+
 export type Need = Pick<AttentionItem, 'kind' | 'text'>
+
+/** What an agent's item says until its screen has been read, and wherever it is stored. */
+const UNREAD = { 'agent-asks': 'Needs your answer', 'agent-done': 'Done' }
+
+export const isOfAgent = <N extends Need>(need: N): need is N & { kind: keyof typeof UNREAD } =>
+  need.kind in UNREAD
+
+export function withoutWords({ dialog: _dialog, ...item }: AttentionItem): AttentionItem {
+  return isOfAgent(item) ? { ...item, text: UNREAD[item.kind] } : item
+}
+
+/** An agent's item, saying what it asks or what it last said. */
+export function withWords(
+  item: AttentionItem,
+  { dialog, reply }: { dialog: AgentDialog | null; reply: string },
+): AttentionItem {
+  const line = (text: string): string => boundedLine(text, LONGEST_WORDS)
+  if (item.kind === 'agent-done') return reply ? { ...item, text: line(reply) } : item
+  return dialog
+    ? { ...item, dialog, text: line(dialog.lines.join(' · ')) || UNREAD['agent-asks'] }
+    : withoutWords(item)
+}
 
 /** What a session is stuck on, for as long as it is. */
 export function questionOf(view: SessionView): Need | null {
   const { needsAnswer, agent, question, pausedBy, pauseReason } = view
   if (pausedBy && pausedBy !== 'user') return { kind: 'paused', text: `Paused because ${pauseReason}` }
   if (!needsAnswer) return null
-  if (agent) return { kind: 'agent-asks', text: 'Needs your answer' }
+  if (agent) return { kind: 'agent-asks', text: UNREAD['agent-asks'] }
   return { kind: 'program-asks', text: question?.text.trim() || 'Waiting for input' }
 }
 
@@ -52,7 +77,7 @@ export const seenOf = ({ state, agent, lastBellAt }: SessionView): Seen => ({
 /** What has happened between two looks at a session. A shell's commands are left to `commandEnding`. */
 export function newsOf(before: Seen, now: SessionView): Need | null {
   if (before.agentStatus === 'working' && now.agent?.status === 'done' && now.state === 'waiting')
-    return { kind: 'agent-done', text: 'Done' }
+    return { kind: 'agent-done', text: UNREAD['agent-done'] }
   if (before.state !== 'exited' && now.state === 'exited' && !now.runsShell && now.placed)
     return ending(now.command, now.exitCode, now.runtimeMs)
   return now.lastBellAt > before.lastBellAt ? { kind: 'bell', text: 'Rang the bell' } : null

@@ -111,6 +111,8 @@ export function agentHandlers({
       return described(found, ({ canHibernate }) => !canHibernate)
     },
     hibernate: (id) => requests.force(id, 'hibernate'),
+    tell: (id, text) => input.holdingKeys(id, () => sessions.tell(id, text)),
+    answer: (id, dialog, choice) => input.holdingKeys(id, () => sessions.answer(id, dialog, choice)),
     async useShell(id) {
       await input.holdingKeys(id, () => sessions.dismissAgent(id))
       await input.wake(id)

@@ -1,6 +1,7 @@
 import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
 import type { Sessions } from '../../core/sessions/sessions'
+import type { Tasks } from '../../core/tasks/tasks'
 import type { CanvasView } from '../../shared/bridge/workspaces'
 import { boundsOf, overlaps, visibleWorld } from '../../shared/geometry'
 import {
@@ -22,6 +23,7 @@ import type { Client } from '../clients/client'
 import type { Clients } from '../clients/clients'
 import type { SettingsStore } from '../settings/settings-store'
 import type { AppState } from './app-state'
+import { placeInTask } from './task-frames'
 import type { WorkspaceStore } from './workspace-store'
 
 /** A script's command stays in sight for a moment after it ends, but only the last few do. */
@@ -55,6 +57,7 @@ function placeAll(added: CanvasNode[], scene: Scene): CanvasNode[] {
 
 interface Parts {
   sessions: Sessions
+  tasks: Tasks
   workspaces: WorkspaceStore
   clients: Clients
   settings: SettingsStore
@@ -189,10 +192,19 @@ export class Placement {
     if (sessions.length === 0) return
     const { workspaces } = this.parts
     const { workspace, cell, ...seen } = this.userView()
-    const added = sessions.map((session) => ({
-      ...nodeForSession(session.id, { x: 0, y: 0, ...boxFor(session, cell) }, !session.placed),
-      workspace,
-    }))
+    const added: CanvasNode[] = []
+    for (const session of sessions) {
+      const node = {
+        ...nodeForSession(session.id, { x: 0, y: 0, ...boxFor(session, cell) }, !session.placed),
+        workspace,
+      }
+      const task =
+        session.task &&
+        this.parts.tasks.records().find(({ id, state }) => id === session.task && state !== 'removed')
+      if (task) workspaces.change({ nodes: placeInTask(node, task, workspaces.layout.nodes, seen) })
+      else added.push(node)
+    }
+    if (added.length === 0) return
     const nodes = nodesIn(workspaces.layout.nodes, workspace)
     workspaces.change({ nodes: patchOf(placeAll(added, { ...seen, nodes })) })
   }

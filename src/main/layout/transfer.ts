@@ -10,6 +10,7 @@ import { requireFileFits } from '../../shared/limits'
 import {
   exportedNodeSchema,
   exportedSession,
+  isExported,
   LAYOUT_VERSION,
   migrateLayout,
   nodeSchema,
@@ -34,12 +35,14 @@ const format: Format<ExportedLayout> = {
   parse: (text) => migrateLayout(parseJson(text)),
 }
 
-/** The text of the file. A node whose session has gone is left out. */
+/** The text of the file. A review is left out, and so is a node whose session has gone. */
 export function exportLayout(
   workspace: Workspace,
   sessionOf: (id: string) => DescribedSession | undefined,
 ): string {
-  const kept = workspace.nodes.filter((node) => !showsSession(node) || sessionOf(node.id))
+  const kept = workspace.nodes.filter(
+    (node) => isExported(node) && (!showsSession(node) || sessionOf(node.id)),
+  )
   const nodes = kept.map((node) => {
     if (!showsSession(node)) return node
     const { record, summary } = sessionOf(node.id)!

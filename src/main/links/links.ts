@@ -86,8 +86,7 @@ export class Editing {
   ) {}
 
   /** Gives the editor to run in a terminal, or `null` once an editor with a window has been given the place. */
-  async open({ server, summary }: DescribedSession, wanted: Place): Promise<TerminalEditor | null> {
-    const { host } = server
+  async open(host: Host, cwd: string, wanted: Place): Promise<TerminalEditor | null> {
     const [found] = await host.stat([wanted.path])
     if (!found || found.kind === 'other') throw new Error(`There is no file or folder ${wanted.path}`)
     const isFolder = found.kind === 'directory'
@@ -105,10 +104,10 @@ export class Editing {
       return null
     }
     const [program, ...options] = await this.chooseTerminalEditor(host)
-    const [folder] = await host.stat([summary.cwd])
+    const [folder] = await host.stat([cwd])
     return {
       command: [program, ...options, ...terminalArgumentsFor(program, place)],
-      cwd: isFolder ? place.path : folder ? summary.cwd : dirname(place.path),
+      cwd: isFolder ? place.path : folder ? cwd : dirname(place.path),
     }
   }
 

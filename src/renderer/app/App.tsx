@@ -1,4 +1,4 @@
-import { Bot, Command, Plus, Search, Settings } from 'lucide-react'
+import { Bot, Command, GitBranchPlus, Plus, Search, Settings } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { Canvas } from '../canvas/Canvas'
 import { CanvasControls } from '../canvas/CanvasControls'
@@ -29,6 +29,9 @@ function TopBar(): ReactNode {
       </button>
       <button className="bar-button" title={shortcutOf('newAgent')} onClick={() => runCommand('newAgent')}>
         <Bot aria-hidden /> New agent
+      </button>
+      <button className="bar-button" title={shortcutOf('newTask')} onClick={() => runCommand('newTask')}>
+        <GitBranchPlus aria-hidden /> New task
       </button>
       <span className="grow" />
       <AttentionMenu />

@@ -9,6 +9,7 @@ import { appearanceCommands } from '../features/settings/appearance'
 import { openSettings } from '../features/settings/SettingsDialog'
 import { ShortcutSheet } from '../features/settings/ShortcutSheet'
 import { sidebarCommands } from '../features/sidebar/commands'
+import { taskCommands } from '../features/tasks/commands'
 import { workspaceCommands } from '../features/workspaces/commands'
 import { terminalCommands } from '../nodes/terminal/commands'
 import { editorCommands } from '../nodes/terminal/open-link'
@@ -85,6 +86,7 @@ export const everyCommand: Section[] = [
   editorCommands,
   ...agentCommands,
   onDemandCommands,
+  ...taskCommands,
   ...canvasCommands,
   ...appCommands,
   ...sidebarCommands,

@@ -1,6 +1,7 @@
 import { type Notice, onDemandNoticeKey, pauseNoticeKey } from '../../shared/notice'
-import { LOCAL_HOST, type SessionId } from '../../shared/session'
-import { newTerminal, showSession } from '../nodes/terminal/lifecycle'
+import type { SessionId } from '../../shared/session'
+import { openFolder } from '../features/tasks/starting'
+import { showSession } from '../nodes/terminal/lifecycle'
 import { tundra } from '../state/bridge'
 import { runCommand } from '../state/commands'
 import { startSessionsAgain } from '../state/session-actions'
@@ -73,9 +74,7 @@ export function listenToMain(): void {
   tundra.sessions.onChanged(({ updated }) => {
     for (const { id, paused } of updated) if (!paused) withdrawNotice(pauseNoticeKey(id))
   })
-  tundra.app.onOpenFolder((cwd) =>
-    attempt('The terminal was not opened', () => newTerminal({ cwd, host: LOCAL_HOST })),
-  )
+  tundra.app.onOpenFolder((cwd) => attempt('The folder was not opened in full', () => openFolder(cwd)))
   tundra.app.onFirstQuit(() => void explainQuit())
   tundra.app.onQuitCalledOff(() => closeOverlay('quit'))
 }

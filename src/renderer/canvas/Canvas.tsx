@@ -25,7 +25,8 @@ function onPointerDown(event: PointerEvent): void {
 
 /** A press outside text and fields must not take the keyboard from the terminal that it has just chosen. */
 function keepKeyboard(event: MouseEvent): void {
-  if (!(event.target as Element).closest('input, textarea, .xterm')) event.preventDefault()
+  if (!(event.target as Element).closest('input, textarea, .xterm, [data-takes-wheel]:not(.terminal-body)'))
+    event.preventDefault()
 }
 
 export function Canvas(): ReactNode {

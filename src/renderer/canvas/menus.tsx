@@ -1,11 +1,12 @@
 import type { LucideIcon } from 'lucide-react'
-import type { ContextMenu, DropdownMenu } from 'radix-ui'
+import { type ContextMenu, DropdownMenu } from 'radix-ui'
 import type { ComponentProps, ReactNode } from 'react'
 import type { Point } from '../../shared/geometry'
 import type { CanvasNode } from '../../shared/layout'
 import { applies, commandOf, runCommand, shortcutOf, useBindings } from '../state/commands'
-import { useSelection } from '../state/selection'
+import { select, useSelection } from '../state/selection'
 import { IconButton } from '../ui/controls'
+import { restoreKeyboardAfterMenu } from './keyboard'
 import { kindOf } from './node-kind'
 
 export function Shortcut({ id }: { id: string }): ReactNode {
@@ -54,6 +55,45 @@ export function MenuEntries({ parts: { Item, Separator }, entries, at }: MenuPro
   })
 }
 
+/** Makes a button in a node open a menu of commands, which are about that node. */
+export function NodeMenu({
+  id,
+  entries,
+  children,
+}: {
+  id: string
+  entries: string[]
+  children: ReactNode
+}): ReactNode {
+  return (
+    <DropdownMenu.Root modal={false} onOpenChange={(isOpen) => isOpen && select([id])}>
+      <DropdownMenu.Trigger asChild>{children}</DropdownMenu.Trigger>
+      <DropdownMenu.Portal>
+        <DropdownMenu.Content
+          className="surface menu"
+          align="end"
+          sideOffset={4}
+          collisionPadding={8}
+          onCloseAutoFocus={restoreKeyboardAfterMenu}
+          // React passes a portal's events up to the node, which would start to move.
+          onPointerDown={(event) => event.stopPropagation()}
+        >
+          <MenuEntries parts={DropdownMenu} entries={entries} />
+        </DropdownMenu.Content>
+      </DropdownMenu.Portal>
+    </DropdownMenu.Root>
+  )
+}
+
+export const TASK_COMMANDS = [
+  'commitTask',
+  'updateTask',
+  'mergeTask',
+  'squashTask',
+  'pushTask',
+  'pullRequest',
+  'removeTask',
+]
 export const ARRANGING_COMMANDS = ['color', 'newGroup', 'moveToWorkspace']
 export const SESSION_COMMANDS = [
   'pause',
@@ -71,7 +111,7 @@ export const SESSION_COMMANDS = [
 ]
 
 const GROUND_MENU = [
-  ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newAgent', 'newNote', 'newGroup'],
+  ['newTerminal', 'newLocalTerminal', 'newRemoteTerminal', 'newAgent', 'newTask', 'newNote', 'newGroup'],
   ['selectAll', 'tidy', 'zoomToFit'],
   ['palette'],
 ]

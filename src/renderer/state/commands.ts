@@ -64,7 +64,8 @@ const EDITING = ['copy', 'paste', 'selectAll', 'undo', 'redo']
 const MOVING_THE_CARET = /Left|Right|Up|Down|Home|End/
 
 const isInField = (): boolean =>
-  document.activeElement?.matches('input, textarea:not(.xterm-helper-textarea)') ?? false
+  document.activeElement?.matches('input, textarea:not(.xterm-helper-textarea), [contenteditable=true]') ??
+  false
 
 const isBehindDialog = (): boolean => document.querySelector('.backdrop') !== null
 

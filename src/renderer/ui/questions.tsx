@@ -55,6 +55,7 @@ interface TextQuestion {
   label: string
   action: string
   initial?: string
+  longest?: number
 }
 
 function TextDialog({
@@ -62,6 +63,7 @@ function TextDialog({
   label,
   action,
   initial = '',
+  longest = 200,
   answer,
 }: TextQuestion & { answer: (text: string | null) => void }): ReactNode {
   const [text, setText] = useState(initial)
@@ -79,7 +81,7 @@ function TextDialog({
           className="field"
           aria-label={label}
           placeholder={label}
-          maxLength={200}
+          maxLength={longest}
           value={text}
           onFocus={(event) => event.target.select()}
           onChange={(event) => setText(event.target.value)}

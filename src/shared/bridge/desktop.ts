@@ -6,7 +6,7 @@ import { cameraSchema, type Workspace, workspaceId, workspaceSchema } from '../w
 import { call, event, message } from './declare'
 import { cellSchema } from './workspaces'
 
-export const MENUS = ['File', 'Edit', 'View', 'Terminal', 'Arrange', 'Go', 'Help'] as const
+export const MENUS = ['File', 'Edit', 'View', 'Terminal', 'Task', 'Arrange', 'Go', 'Help'] as const
 
 const menuItem = z.object({
   id: z.string(),

@@ -9,6 +9,7 @@ import { onDemand } from './on-demand'
 import { output } from './output'
 import { remote } from './remote'
 import { sessions, terminal } from './sessions'
+import { reviews, tasks } from './tasks'
 import { workspaces } from './workspaces'
 
 /** What the service offers every client, over any transport. Types, validation and the preload derive from it. */
@@ -27,6 +28,8 @@ export const serviceContract = {
   onDemand,
   links,
   attachments,
+  tasks,
+  reviews,
 }
 
 export type Contract = Record<string, Record<string, Member>>

@@ -31,6 +31,8 @@ export interface Adapter {
   /** More files for the runtime's `agents` folder. */
   files?: Record<string, string>
   flags: FlagRules
+  /** The option that starts a conversation with a prompt. Without one, the prompt is the last argument. */
+  promptOption?: string
   statusFile?(run: RunRecord, pid: number): string
   readsOutput?: boolean
   status(signals: Signals): AgentStatus

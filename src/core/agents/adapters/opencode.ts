@@ -26,6 +26,7 @@ t_continue() {
     unresumable: '--pure',
     keepsOperands: true,
   },
+  promptOption: '--prompt',
   status: ({ events, title }) =>
     events.status === 'unknown' && events.isHooked && title ? 'done' : events.status,
   conversationIn: ({ args }) => (args.includes('--fork') ? null : idAfter(args, '-s --session', /^ses_\w+$/)),

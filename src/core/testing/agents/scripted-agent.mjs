@@ -34,7 +34,7 @@ if (args.includes('--worktree'))
   cwd = `${process.cwd()}/.claude/worktrees/${option('--worktree') ?? randomUUID()}`
 for (const folder of [cwd, dirname(transcript)]) mkdirSync(folder, { recursive: true })
 writeFileSync(transcript, JSON.stringify({ cwd }))
-let [draft, lines] = ['', []]
+let [draft, lines, dialog] = ['', [], null]
 const lists = { background_tasks: [], session_crons: [] }
 const hooks = option('--settings') ? JSON.parse(readFileSync(option('--settings'), 'utf8')).hooks : {}
 for (const folder of ['chats', '.claude/sessions']) mkdirSync(`${HOME}/${folder}`, { recursive: true })
@@ -51,12 +51,25 @@ function report(status) {
   else write(`\x1b]7501;state=${state}\x1b\\`)
 }
 
-const draw = () => write(`\x1b[H\x1b[J${lines.join('\r\n')}\r\n❯ ${draft}`)
+const draw = () => write(`\x1b[H\x1b[J${lines.join('\r\n')}\r\n${dialog?.join('\r\n') ?? `❯ ${draft}`}`)
 
 /** One that returns 'unfinished' leaves the turn open. */
 const behaviours = {
   work: () => 'unfinished',
   ask: () => (fire('PermissionRequest'), report('waiting'), 'unfinished'),
+  permit() {
+    dialog = [
+      '─'.repeat(40),
+      ' Bash command',
+      ' rm -r build',
+      ' Do you want to proceed?',
+      ' ❯ 1. Yes',
+      '   2. No',
+    ]
+    return behaviours.ask()
+  },
+  edit: () => appendFileSync('app.ts', `export const port = ${process.env.PORT}\n`),
+  say: () => lines.push('● I have renamed the module.'),
   midturn: () => (
     fire('SubagentStart', { agent_id: 'a' }),
     fire('SubagentStop', { agent_id: 'a' }),
@@ -83,10 +96,18 @@ function submit(prompt) {
   lines.push(`answered ${prompt}`)
 }
 
+function answer(key) {
+  appendFileSync(`${HOME}/chats/${id}`, `chose ${key}\n`)
+  dialog = null
+  fire('Stop', lists)
+  report('idle')
+}
+
 process.stdin.setRawMode(true).setEncoding('utf8')
 process.stdin.on('data', (keys) => {
   for (const key of keys.replace(/\x1b\[[IO]/g, '')) {
-    if (key === '\x1b') report('idle')
+    if (dialog) answer(key)
+    else if (key === '\x1b') report('idle')
     else if (key === '\x7f') draft = draft.slice(0, -1)
     else if (key !== '\r') draft += key
     else if (draft) draft = (submit(draft), '')
@@ -96,4 +117,5 @@ process.stdin.on('data', (keys) => {
 write('\x1b[?1049h\x1b[?1004h')
 fire('SessionStart', { source: latest || option('--resume') ? 'resume' : 'startup' })
 report('idle')
+if (args.includes('--')) submit(option('--'))
 draw()

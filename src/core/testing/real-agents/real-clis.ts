@@ -119,7 +119,7 @@ trust_level="trusted"
           },
         },
         model: 'mock/m',
-        permission: { bash: 'ask' },
+        permission: { bash: 'ask', edit: 'ask' },
         mcp: { idle: { type: 'local', command: mcp } },
       }),
       '.config/opencode/plugins/own.js': `import { writeFileSync } from 'node:fs'

@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
   test: {
-    include: [process.env.TUNDRA_TEST_AGENTS_FILE ?? 'src/core/testing/real-agents/clis.real.ts'],
+    include: [process.env.TUNDRA_TEST_AGENTS_FILE ?? 'src/core/testing/real-agents/{clis,tasks}.real.ts'],
+    fileParallelism: false,
     reporters: 'verbose',
     testTimeout: 900_000,
     // A cold start of a CLI on two busy cores.

@@ -3,6 +3,7 @@ import type { Point } from '../../../shared/geometry'
 import { LOCAL_HOST } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { newTerminal } from '../../nodes/terminal/lifecycle'
+import { useAttention } from '../../state/attention'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
 import { activeWorkspace } from '../../state/layout'
@@ -10,7 +11,7 @@ import { currentTerminal, selectedTerminals } from '../../state/selection'
 import { canHibernate, canResumeAgent, hibernateAgents, wakeSessions } from '../../state/session-actions'
 import { sessionOf, sessionsOf, shortPath } from '../../state/sessions'
 import { pick } from '../../ui/pick'
-import { goToNextItem, useAttention } from '../attention/AttentionMenu'
+import { goToNextItem } from '../attention/AttentionMenu'
 
 /** Starts an installed agent in a new terminal, in the current terminal's folder. */
 async function newAgent(at?: Point): Promise<void> {

@@ -2,6 +2,7 @@ import { RotateCcw } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useState } from 'react'
 import { MENUS } from '../../../shared/bridge/desktop'
 import { CANVAS_KEYS } from '../../canvas/keyboard'
+import { REVIEW_KEYS } from '../../nodes/review/LiveReview'
 import { isMac, tundra } from '../../state/bridge'
 import { allSections, type Command, commandOf, shortcutOf, useBindings } from '../../state/commands'
 import { useGlobalSettings } from '../../state/settings'
@@ -9,6 +10,11 @@ import { chordOf, display, parseChord, spell } from '../../state/shortcuts'
 import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
 import { Dialog, type OverlayProps } from '../../ui/overlays'
+
+const PLAIN_KEYS = [
+  ['the canvas', CANVAS_KEYS],
+  ['a review', REVIEW_KEYS],
+] as const
 
 /** `undefined` restores the default. */
 function rebind(id: string, keys: string | null | undefined): void {
@@ -93,17 +99,19 @@ export function ShortcutSheet({ close }: OverlayProps): ReactNode {
               </ul>
             </section>
           ))}
-          <section>
-            <h3>While the canvas has the keyboard</h3>
-            <ul>
-              {CANVAS_KEYS.map(([title, keys]) => (
-                <li key={keys}>
-                  <span className="grow">{title}</span>
-                  <kbd>{keys}</kbd>
-                </li>
-              ))}
-            </ul>
-          </section>
+          {PLAIN_KEYS.map(([holder, all]) => (
+            <section key={holder}>
+              <h3>While {holder} has the keyboard</h3>
+              <ul>
+                {all.map(([title, keys]) => (
+                  <li key={keys}>
+                    <span className="grow">{title}</span>
+                    <kbd>{keys}</kbd>
+                  </li>
+                ))}
+              </ul>
+            </section>
+          ))}
         </div>
       </div>
     </Dialog>

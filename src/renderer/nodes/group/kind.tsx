@@ -9,7 +9,7 @@ import { useDetail } from '../../canvas/detail'
 import { cornerRadius, drawBox } from '../../canvas/drawing'
 import { addAndEdit, newBox } from '../../canvas/edits'
 import { startMove } from '../../canvas/gestures'
-import { SESSION_COMMANDS } from '../../canvas/menus'
+import { SESSION_COMMANDS, TASK_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import { worldInView } from '../../state/camera'
@@ -17,16 +17,22 @@ import { edit, shownNodes, useLayout } from '../../state/layout'
 import { useMemory } from '../../state/memory'
 import { membersOf, selectedNodes, useSelection, withMembers } from '../../state/selection'
 import { sleepSessions } from '../../state/session-actions'
+import { useTask } from '../../state/tasks'
 import { IconButton, InlineName } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
+import { TaskButtons, TaskFacts } from './TaskFacts'
 
+/** Narrower than this on screen, a task's label has room only for its name and its changed lines. */
+const WIDE_LABEL_PX = 480
 const EMPTY_GROUP = { width: 760, height: 560 }
 
 /** The map draws a group's frame. This is its label, which keeps its size at every zoom. */
 function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
   const { id, name } = node
   const isEditing = useSelection(({ editing }) => editing === id)
-  const terminals = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))
+  const task = useTask(id)
+  const members = useLayout(useShallow((state) => sessionsAmong(membersOf(node, shownNodes(state)))))
+  const terminals = [...new Set([...members, ...(task?.sessions ?? [])])]
   const bytes = useMemory(({ sizes }) => terminals.reduce((sum, terminal) => sum + (sizes[terminal] ?? 0), 0))
   const zoom = useDetail((state) => state.zoom)
   const [width, height] = [GROUP_LABEL_PX.width / zoom, GROUP_LABEL_PX.height / zoom]
@@ -42,6 +48,7 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
     <NodeFrame node={node} isDetailed>
       <div
         className="group-label"
+        data-narrow={node.width * zoom < WIDE_LABEL_PX || undefined}
         data-cramped={(isCramped && !isEditing) || undefined}
         onPointerDown={(event) => startMove(event, id)}
       >
@@ -52,7 +59,11 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
             {name}
           </strong>
         )}
-        {bytes > 0 && <span className="muted figure">{formatBytes(bytes)}</span>}
+        {task && <TaskFacts task={task} name={name} />}
+        {bytes > 0 && (
+          <span className={task ? 'muted figure task-detail' : 'muted figure'}>{formatBytes(bytes)}</span>
+        )}
+        {task && <TaskButtons id={id} />}
         {terminals.length > 0 && (
           <IconButton
             icon={Moon}
@@ -77,7 +88,12 @@ export const groupKind: NodeKind<CanvasNodeOf<'group'>> = {
   Component: GroupNode,
   smallestSize: { width: 160, height: 120 },
   titleOf: ({ name }) => `Group: ${name}`,
-  menu: [['rename', 'color', 'tidy', 'moveToWorkspace'], ['broadcast', ...SESSION_COMMANDS], ['close']],
+  menu: [
+    ['rename', 'color', 'tidy', 'moveToWorkspace'],
+    ['review', 'projectTerminals', ...TASK_COMMANDS],
+    ['broadcast', ...SESSION_COMMANDS],
+    ['close'],
+  ],
   paletteHeading: 'Groups',
   map: {
     paint({ context, camera, theme }, groups) {

@@ -8,7 +8,7 @@ import {
   useState,
 } from 'react'
 import type { CanvasNode } from '../../../shared/layout'
-import type { Question, SessionId } from '../../../shared/session'
+import type { SessionId } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { useDetail } from '../../canvas/detail'
 import { startMove } from '../../canvas/gestures'
@@ -20,6 +20,7 @@ import { heatOf, sleepingServerText, useMemory } from '../../state/memory'
 import { focusNode, useSelection } from '../../state/selection'
 import { canWake, statusOf, useSession } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
+import { AnswerBox } from './AnswerBox'
 import { pasteTransfer, Uploads } from './attachments'
 import { FindBar } from './FindBar'
 import { OutageBar, PauseBar } from './SessionStatus'
@@ -67,39 +68,6 @@ function LiveTerminal({ id }: { id: SessionId }): ReactNode {
           currentTarget.querySelector('.xterm-screen')?.dispatchEvent(new WheelEvent('wheel', nativeEvent))
       }}
     />
-  )
-}
-
-/** Answers a waiting program without zooming in. */
-function AnswerBox({
-  session: { id, name, needsAnswer },
-  question,
-}: {
-  session: SessionView
-  question: Question
-}): ReactNode {
-  const [text, setText] = useState('')
-  return (
-    <form
-      className="answer-box"
-      data-asks={needsAnswer}
-      onDoubleClick={(event) => event.stopPropagation()}
-      onSubmit={(event) => {
-        event.preventDefault()
-        setText('')
-        attempt('The answer was not sent', () => tundra.sessions.send(id, `${text}\r`))
-      }}
-    >
-      <input
-        className="field"
-        type={question.secret ? 'password' : 'text'}
-        aria-label={`Answer ${name}`}
-        placeholder={question.text || 'Answer'}
-        title={question.text}
-        value={text}
-        onChange={({ target }) => setText(target.value)}
-      />
-    </form>
   )
 }
 
@@ -204,8 +172,8 @@ export function TerminalNode({ node }: { node: CanvasNode }): ReactNode {
       onDrop={onDrop}
     >
       {isLive && <LiveContents node={node} isSmall={level !== 'live' && !isMaximized} />}
-      {detail !== 'live' && session?.question && (hasRoom || isPointedAt) && (
-        <AnswerBox session={session} question={session.question} />
+      {detail !== 'live' && (session?.question || session?.agent) && (hasRoom || isPointedAt) && (
+        <AnswerBox session={session} />
       )}
       <Uploads id={id} />
     </NodeFrame>

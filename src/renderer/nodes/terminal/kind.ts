@@ -21,6 +21,7 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
       'splitRight',
       'splitDown',
       'openFolderInEditor',
+      'review',
       'maximize',
       ...ARRANGING_COMMANDS,
     ],

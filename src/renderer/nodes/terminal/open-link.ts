@@ -1,10 +1,11 @@
-import type { Place } from '../../../shared/bridge/links'
-import { LOCAL_HOST, type SessionId } from '../../../shared/session'
+import type { Place, TerminalEditor } from '../../../shared/bridge/links'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../../shared/session'
 import { closeNodes } from '../../canvas/edits'
+import { chooseNode } from '../../canvas/node-kind'
 import { tundra } from '../../state/bridge'
 import type { Section } from '../../state/commands'
 import { nodeOf } from '../../state/layout'
-import { currentTerminal, focusNode, useSelection } from '../../state/selection'
+import { currentTerminal, useSelection } from '../../state/selection'
 import { sessionOf, useSessions } from '../../state/sessions'
 import { attempt } from '../../ui/notices'
 import { newTerminal } from './lifecycle'
@@ -30,25 +31,35 @@ export async function openUrl(id: SessionId, text: string): Promise<void> {
 }
 
 /** An editor that ends well takes its terminal along, and the keyboard returns to where the link was. */
-function closeAfterEditing(editor: SessionId, origin: SessionId): void {
+function closeAfterEditing(editor: SessionId, origin: string): void {
   const stop = useSessions.subscribe(({ byId }) => {
     const session = byId[editor]
     if (session && session.state !== 'exited') return
     stop()
     if (session?.exitCode !== 0) return
-    if (useSelection.getState().focused === editor && nodeOf(origin)) focusNode(origin)
+    const node = nodeOf(origin)
+    if (useSelection.getState().focused === editor && node) chooseNode(node)
     attempt('The editor’s terminal was not closed', () => closeNodes([editor]))
   })
 }
 
 /** Opens a file or folder of a terminal's host in the user's editor, which may be a new terminal beside it. */
 export async function openInEditor(id: SessionId, place: Place): Promise<void> {
-  const editor = await tundra.links.edit(id, place)
+  await runEditor(await tundra.links.edit(id, place), sessionOf(id)?.host, id)
+}
+
+/** Starts an editor that needs a terminal, beside the node that asked for it. */
+export async function runEditor(
+  editor: TerminalEditor | null,
+  host: HostId | undefined,
+  origin: string,
+): Promise<void> {
+  const node = nodeOf(origin)
   if (!editor) return
   // A maximised terminal would hide the new one.
   useSelection.setState({ maximized: null })
-  focusNode(id)
-  closeAfterEditing(await newTerminal({ ...editor, host: sessionOf(id)?.host }, nodeOf(id)), id)
+  if (node) chooseNode(node)
+  closeAfterEditing(await newTerminal({ ...editor, host }, node), origin)
 }
 
 export const editorCommands: Section = {

@@ -1,0 +1,74 @@
+import type { Timers } from '../../core/scheduling/timers'
+import type { Sessions } from '../../core/sessions/sessions'
+import type { Tasks } from '../../core/tasks/tasks'
+import type { Handlers } from '../../shared/bridge'
+import { messageOf } from '../../shared/errors'
+import type { HostId, SessionId } from '../../shared/session'
+import type { Folder } from '../../shared/tasks'
+import type { Notify } from '../clients/clients'
+import { outlinesOf } from './follow-tasks'
+
+/** A server can be marked only once it listens. */
+const MARKING = { everyMs: 1000, tries: 120 }
+
+interface Parts {
+  tasks: Tasks
+  sessions: Sessions
+  timers: Timers
+  notify: Notify
+  markOnDemand: (id: SessionId) => unknown
+  /** Asks this client whatever a login needs. */
+  logIn: (host: HostId) => Promise<void>
+}
+
+function markOnceListening(parts: Parts, id: SessionId, name: string, tries: number): void {
+  parts.timers.after(MARKING.everyMs, async () => {
+    if (parts.sessions.record(id)?.ended !== null) return
+    try {
+      await parts.markOnDemand(id)
+    } catch (error) {
+      if (tries > 1) return markOnceListening(parts, id, name, tries - 1)
+      parts.notify({ tone: 'warning', title: `${name} does not start on demand`, detail: messageOf(error) })
+    }
+  })
+}
+
+async function openTerminals(parts: Parts, place: Folder): Promise<SessionId[]> {
+  const { sessions, tasks } = parts
+  const { terminals, isApproved, folder } = await tasks.project(place)
+  if (!isApproved) throw new Error(`The commands in ${folder}/tundra.json have not been approved`)
+  const open = (await sessions.records()).filter(
+    ({ host, cwd, ended }) => host === place.host && cwd === folder && !ended,
+  )
+  const ids: SessionId[] = []
+  for (const { name, command, onDemand } of terminals) {
+    if (open.some((record) => record.name === name)) continue
+    const { id } = await sessions.create({ host: place.host, cwd: folder, name, placed: true })
+    await sessions.enterAtPrompt(id, command)
+    if (onDemand) markOnceListening(parts, id, name, MARKING.tries)
+    ids.push(id)
+  }
+  return ids
+}
+
+export function taskHandlers(parts: Parts): Handlers['tasks'] {
+  const { tasks, sessions, logIn } = parts
+  return {
+    list: () => outlinesOf({ tasks, monitor: sessions.monitor }),
+    describe: (id) => tasks.describe(id),
+    repository: (place) => logIn(place.host).then(() => tasks.repository(place)),
+    project: (place) => tasks.project(place),
+    approve: (fingerprint) => tasks.approve(fingerprint),
+    openTerminals: (place) => openTerminals(parts, place),
+    create: (place, request) => logIn(place.host).then(() => tasks.create(place, request)),
+    adopt: (place) => tasks.adopt(place),
+    commit: (id, message) => tasks.commit(id, message),
+    update: (id) => tasks.update(id),
+    merge: (id, options) => tasks.merge(id, options),
+    push: (id) => tasks.push(id),
+    openPullRequest: (id) => tasks.openPullRequest(id),
+    planRemoval: (id) => tasks.planRemoval(id),
+    remove: (id, options) => tasks.remove(id, options).then(() => {}),
+    restore: (id) => tasks.restore(id),
+  }
+}
