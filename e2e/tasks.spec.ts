@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { installScriptedAgent } from '../src/core/testing/agents/install-scripted'
 import { createRepository, folderAt } from '../src/core/testing/repository'
 import { expect, test } from './support/app'
-import { expectAccessible } from './support/axe'
+import { seriousViolations } from './support/axe'
 
 test('a task goes from its dialog through a question, a review and a conflict to the merge, and back from removal', async ({
   app,
@@ -25,7 +25,7 @@ test('a task goes from its dialog through a question, a review and a conflict to
   await dialog.getByLabel('Prompt').fill('permit <b>this</b>')
   await dialog.getByLabel('Repository').fill(repo.path)
   await dialog.getByLabel('Allow them').check()
-  await expectAccessible(page)
+  expect(await seriousViolations(app)).toEqual([])
   await dialog.getByRole('button', { name: 'Start task' }).click()
   const group = page.getByRole('group', { name: 'Group: permit-b-this-b' })
   await expect(group).toContainText('Needs you')
@@ -37,6 +37,7 @@ test('a task goes from its dialog through a question, a review and a conflict to
   await expect(page.getByRole('menuitem').first()).toContainText(/permit-b-this-b · Main.*rm -r build/s)
   await page.getByRole('menuitem', { name: 'No', exact: true }).click()
   await expect(group).toContainText('Done')
+  await app.shortcut('L')
   await app.zoomTo(0.35)
   await terminal.node.getByPlaceholder('Reply').fill('permit again')
   await page.keyboard.press('Enter')
@@ -63,7 +64,7 @@ test('a task goes from its dialog through a question, a review and a conflict to
   await page.keyboard.press('v')
   await expect(review).toContainText('1 of 2 files viewed')
   await expect(changedLine('# New')).toBeVisible()
-  await expectAccessible(page)
+  expect(await seriousViolations(app)).toEqual([])
 
   // Small, it is only a picture. At any readable zoom a click finds its line.
   await app.zoomTo(0.25)
@@ -106,10 +107,8 @@ test('a task goes from its dialog through a question, a review and a conflict to
 })
 
 test('a folder’s terminals are offered, and run once they have been allowed', async ({ app, sandbox }) => {
-  const terminals = [
-    { name: 'web', command: 'python3 -m http.server --bind 127.0.0.1 $(cat port)', onDemand: true },
-  ]
-  const repo = createRepository(sandbox, { 'tundra.json': JSON.stringify({ terminals }), port: '0' })
+  const terminals = [{ name: 'web', command: 'python3 -m http.server --bind 127.0.0.1 0', onDemand: true }]
+  const repo = createRepository(sandbox, { 'tundra.json': JSON.stringify({ terminals }) })
   await app.open()
   await app.electron.evaluate(
     ({ BrowserWindow }, folder) =>

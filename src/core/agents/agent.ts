@@ -8,6 +8,8 @@ import { cacheKind } from '../storage/caches'
 import { TmuxServer } from '../tmux/server'
 import { adapterFor, adapterNamed } from './adapters'
 import type { Adapter, AgentStatus } from './adapters/adapter'
+import { readDialog } from './signals/dialog'
+import { type InputScreen, readInputScreen } from './signals/input-box'
 import {
   agentFile,
   type EventState,
@@ -157,4 +159,26 @@ export function summarizeAgent(session: Session, agent: Agent | null): AgentSumm
     return { kind: agent.adapter.program, status: agent.status, conversationId: agent.conversationId }
   const adapter = unlaunchedAdapter(session)
   return adapter ? { kind: adapter.program, status: 'unknown', conversationId: null } : null
+}
+
+/** A CLI can ask before its hooks have begun to report, as whether to trust a folder. Only its screen then tells. */
+const mayAskUnreported = ({ phase, status, events }: Agent): boolean =>
+  phase === 'running' && (status === 'unknown' || (status === 'done' && !events.isHooked))
+
+export const isAsking = (agent: Agent, screen: InputScreen): boolean =>
+  agent.status === 'needs-you' ||
+  (mayAskUnreported(agent) && !agent.adapter.isInputEmpty(screen) && readDialog(screen) !== null)
+
+/** As `readAgents`, and with the questions that no CLI reports. */
+export async function readAgentsAndQuestions(sessions: Session[]): Promise<Map<string, Agent>> {
+  const agents = await readAgents(sessions)
+  const looks = sessions.filter(isLive).map(async (session) => {
+    const agent = agents.get(session.id)
+    if (!agent || !mayAskUnreported(agent)) return
+    // Its pane may have gone since it was listed.
+    const screen = await readInputScreen(session).catch(() => null)
+    if (screen && isAsking(agent, screen)) agents.set(session.id, { ...agent, status: 'needs-you' })
+  })
+  await Promise.all(looks)
+  return agents
 }

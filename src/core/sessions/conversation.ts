@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { AgentDialog } from '../../shared/bridge/agents'
 import { requireInputFits } from '../../shared/limits'
 import type { SessionId } from '../../shared/session'
-import { type Agent, readAgent } from '../agents/agent'
+import { type Agent, isAsking, readAgent } from '../agents/agent'
 import { lastReply, readDialog } from '../agents/signals/dialog'
 import { type InputScreen, pauseBeforeEnter, readInputScreen } from '../agents/signals/input-box'
 import type { Installation } from '../installation'
@@ -37,7 +37,7 @@ async function requireListening(
   const screen = isLive(session) && (await readInputScreen(session))
   const agent = await readAgent(session)
   if (!screen || agent?.phase !== 'running') throw new Error(`The agent has quit. ${outcome}`)
-  if (agent.status === 'needs-you' || (agent.status === 'unknown' && readDialog(screen)))
+  if (isAsking(agent, screen))
     throw new Error(`${agent.adapter.title} is asking something. Answer that first. ${outcome}`)
   return { agent, screen }
 }
@@ -93,10 +93,14 @@ export function answerAgent(
 ): Promise<void> {
   return withSession(installation, id, async (session) => {
     if (pauseOf(session)) throw new Error(`Session ${id} is paused. Resume it first.`)
-    const isAsking =
-      isLive(session) && ['needs-you', 'unknown'].includes((await readAgent(session))?.status ?? '')
-    const { keys, ...shown } = (isAsking && readDialog(await readInputScreen(session))) || { keys: [] }
-    if (!isAsking || !isDeepStrictEqual(shown, seen) || !keys[choice])
+    const [agent, screen] = await Promise.all([
+      readAgent(session),
+      isLive(session) && readInputScreen(session),
+    ])
+    const { keys, ...shown } = (agent && screen && isAsking(agent, screen) && readDialog(screen)) || {
+      keys: [],
+    }
+    if (!isLive(session) || !isDeepStrictEqual(shown, seen) || !keys[choice])
       throw new Error('The agent no longer asks that, so no answer was sent')
     await markTyped(installation, id)
     await press(session, keys[choice])

@@ -7,7 +7,7 @@ import { readActivities } from '../activity/activity'
 import { type Activity, RUNNING } from '../activity/decide-waiting'
 import { readShellStatuses, type ShellStatus } from '../activity/shell-integration'
 import { type LastRun, meaningfulTitle, readLastRuns } from '../activity/titles'
-import { type Agent, readAgents, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
+import { type Agent, readAgentsAndQuestions, summarizeAgent, unlaunchedAdapter } from '../agents/agent'
 import { readRunRecords } from '../agents/signals/records'
 import type { Installation } from '../installation'
 import {
@@ -175,7 +175,9 @@ export async function describeSessions(sessions: Session[]): Promise<DescribedSe
   const live = sessions.filter(isLive)
   const [activities, folders] = await Promise.all([readActivities(live), readFolders(sessions)])
   const activityOf = new Map(live.map(({ id }, at) => [id, activities[at]]))
-  const agents = await readAgents(sessions.filter(({ id }) => activityOf.get(id)?.state !== 'idle'))
+  const agents = await readAgentsAndQuestions(
+    sessions.filter(({ id }) => activityOf.get(id)?.state !== 'idle'),
+  )
   const asleep = new Set<Session>()
   for (const session of live)
     if (session.record.onDemand && (await isServerAsleep(session))) asleep.add(session)

@@ -76,7 +76,12 @@ export const seenOf = ({ state, agent, lastBellAt }: SessionView): Seen => ({
 
 /** What has happened between two looks at a session. A shell's commands are left to `commandEnding`. */
 export function newsOf(before: Seen, now: SessionView): Need | null {
-  if (before.agentStatus === 'working' && now.agent?.status === 'done' && now.state === 'waiting')
+  // After an answer, it can finish before the next look has seen it work.
+  if (
+    ['working', 'needs-you'].includes(before.agentStatus ?? '') &&
+    now.agent?.status === 'done' &&
+    now.state === 'waiting'
+  )
     return { kind: 'agent-done', text: UNREAD['agent-done'] }
   if (before.state !== 'exited' && now.state === 'exited' && !now.runsShell && now.placed)
     return ending(now.command, now.exitCode, now.runtimeMs)

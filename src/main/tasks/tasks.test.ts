@@ -108,7 +108,7 @@ test('comments outlast edits and a restart, and go as one message, never into a 
     'no longer asks that',
   )
   await tundra.agents.answer(session, dialog, 1)
-  await expect.poll(() => tundra.attention.list()).toEqual([])
+  await expect.poll(() => tundra.attention.list()).toMatchObject([{ kind: 'agent-done' }])
   await expect(tundra.agents.answer(session, dialog, 0)).rejects.toThrow('no longer asks that')
 
   await tundra.sessions.send(session, 'draft')
@@ -136,6 +136,26 @@ test('comments outlast edits and a restart, and go as one message, never into a 
   expect(readFileSync(join(sandbox.dataDir, 'sessions', session, 'agent-events-v1'), 'utf8')).not.toMatch(
     /build|renamed/,
   )
+})
+
+test('a question that comes before an agent reports anything is listed, and can be answered', async ({
+  installation,
+  sandbox,
+}) => {
+  const agent = installScriptedAgent(sandbox)
+  agent.make('wary')
+  const { tundra } = connectClient(await startService(installation))
+  await tundra.tasks.create(
+    { folder: createRepository(sandbox).path },
+    { name: 'fix', agents: ['claude'], prompt: 'go' },
+  )
+  await expect
+    .poll(() => tundra.attention.list())
+    .toMatchObject([{ kind: 'agent-asks', text: 'Do you trust this folder?' }])
+  const [item] = await tundra.attention.list()
+  await expect(tundra.agents.tell(item!.id, 'hello')).rejects.toThrow('is asking something')
+  await tundra.agents.answer(item!.id, item!.dialog!, 0)
+  await expect.poll(() => sandbox.tmux('capture-pane', '-p', '-t', `=${item!.id}:`)).toContain('answered go')
 })
 
 test('a task that a command makes gets a group, which holds its terminals and goes with it', async ({

@@ -22,7 +22,7 @@ test.for(screens)('$program, showing a $shows', ({ program, shows, rows }) => {
     expect.stringMatching(/^(Yes|Allow)/),
     expect.stringMatching(/^No/),
   ])
-  expect(dialog!.keys).toEqual(dialog!.choices.map((_, at) => [String(at + 1)]))
+  expect(dialog!.keys.slice(0, 2)).toEqual([['Enter'], ['Down', 'Enter']])
 })
 
 test('a menu with no numbers is answered from wherever its mark is', () => {

@@ -35,7 +35,9 @@ function numberedMenu(rows: string[]): Menu | null {
     if (entry?.[2] === String(choices.length + 1)) choices.push(entry[3]!)
     else choices[choices.length - 1] += ` ${inner(rows[at]!)}`
   }
-  return choices.length > 1 ? { row, choices, keys: choices.map((_, at) => [String(at + 1)]) } : null
+  // In some menus a digit picks a choice, and in others it only moves the mark.
+  const keys = choices.map((_, at) => presses(Number(entries[marked]![2]) - 1, at, 'Up', 'Down'))
+  return choices.length > 1 ? { row, choices, keys } : null
 }
 
 /** A list with no numbers, as in a question about trusting a folder. */
@@ -102,6 +104,6 @@ export function lastReply(screen: InputScreen): string {
   if (signed >= 0)
     return join(rows.slice(rows.findLastIndex((row, at) => at < signed && /^ {0,4}\S/.test(row)) + 1, signed))
   const start = rows.findLastIndex((row) => REPLY_MARK.test(row))
-  const end = rows.findIndex((row, at) => at > start && /^ ?\S/.test(row))
+  const end = rows.findIndex((row, at) => at > start && /^ ?\S|\? for shortcuts$/.test(row))
   return join(rows.slice(Math.max(start, 0), end < 0 ? undefined : end))
 }

@@ -34,7 +34,7 @@ if (args.includes('--worktree'))
   cwd = `${process.cwd()}/.claude/worktrees/${option('--worktree') ?? randomUUID()}`
 for (const folder of [cwd, dirname(transcript)]) mkdirSync(folder, { recursive: true })
 writeFileSync(transcript, JSON.stringify({ cwd }))
-let [draft, lines, dialog] = ['', [], null]
+let [draft, lines, dialog, choice] = ['', [], null, 1]
 const lists = { background_tasks: [], session_crons: [] }
 const hooks = option('--settings') ? JSON.parse(readFileSync(option('--settings'), 'utf8')).hooks : {}
 for (const folder of ['chats', '.claude/sessions']) mkdirSync(`${HOME}/${folder}`, { recursive: true })
@@ -97,8 +97,11 @@ function submit(prompt) {
 }
 
 function answer(key) {
-  appendFileSync(`${HOME}/chats/${id}`, `chose ${key}\n`)
-  dialog = null
+  // The last letter of the Down key.
+  if (key === 'B') choice++
+  if (key !== '\r') return
+  appendFileSync(`${HOME}/chats/${id}`, `chose ${choice}\n`)
+  ;[dialog, choice] = [null, 1]
   fire('Stop', lists)
   report('idle')
 }
