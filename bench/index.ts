@@ -15,6 +15,7 @@ import { pan, panAtScale, panLive } from './scenarios/pan'
 import { scale } from './scenarios/scale'
 import { search } from './scenarios/search'
 import { soak } from './scenarios/soak'
+import { review, tasks } from './scenarios/tasks'
 import { watcher } from './scenarios/watcher'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
@@ -36,6 +37,8 @@ const scenarios: Scenario[] = [
   mcpFlood,
   search,
   onDemand,
+  tasks,
+  review,
   soak,
 ]
 

@@ -48,6 +48,7 @@ test('a task goes from its dialog through a question, a review and a conflict to
     'app.ts': code.replace('= 5\n', '= 55\n').replace('= 150\n', '= 1500\n'),
     'new.md': '# New\n',
   })
+  await group.getByText('permit-b-this-b', { exact: true }).hover()
   await group.getByRole('button', { name: 'Review changes' }).click()
   const review = page.getByRole('group', { name: 'Review: permit-b-this-b' })
   const changedLine = (text: string) => review.locator('.cm-changedLine', { hasText: text })

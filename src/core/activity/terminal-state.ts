@@ -1,6 +1,7 @@
 import type { Command } from '../tmux/command'
 import type { Pane } from '../tmux/panes'
 import type { Host } from '../hosts/host'
+import { poll } from '../scheduling/poll'
 
 export interface PaneText {
   /** The visible rows, without trailing blanks. */
@@ -97,4 +98,12 @@ export interface TerminalSettings {
 export async function readTerminalSettings(host: Host, tty: string): Promise<TerminalSettings> {
   const [stty = ''] = await askStty(host, [tty])
   return { mode: parseTerminalMode(stty), leavesCtrlV: /\blnext = <undef>/.test(stty) }
+}
+
+/** A shell with no line editor never leaves line mode. */
+const LINE_EDITOR_MS = 1000
+
+/** A shell says that it is at its prompt before it has drawn that. What is typed in between is echoed twice. */
+export async function untilLineEditor(host: Host, tty: string): Promise<void> {
+  await poll(async () => (await readTerminalSettings(host, tty)).mode !== 'line', LINE_EDITOR_MS)
 }

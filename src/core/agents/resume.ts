@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
 import { join as shellJoin, quote } from 'shlex'
 import { readShellStatuses } from '../activity/shell-integration'
+import { untilLineEditor } from '../activity/terminal-state'
 import type { Host } from '../hosts/host'
 import { isLive, type LiveSession, type Locked, type Session } from '../model/session'
 import { poll } from '../scheduling/poll'
@@ -147,6 +148,7 @@ async function startCli(session: LiveSession, agent: Agent): Promise<void> {
   if (wasAsleep && !(await poll(isAtPrompt, PROMPT_MS)))
     throw notResumed(agent, 'the shell did not reach its prompt')
 
+  if (wasAsleep) await untilLineEditor(server.host, pane.tty)
   const holder = await findHolder(session, agent)
   const plan = holder ? new OpenElsewhereError(agent, holder) : await withWorktree(server.host, agent)
   const isRefused = plan instanceof Error

@@ -1,6 +1,7 @@
 import { requireInputFits } from '../../shared/limits'
 import type { SessionId } from '../../shared/session'
 import { readActivities } from '../activity/activity'
+import { untilLineEditor } from '../activity/terminal-state'
 import { awaitsResume, readAgent } from '../agents/agent'
 import { resume } from '../agents/resume'
 import { pauseBeforeEnter } from '../agents/signals/input-box'
@@ -95,6 +96,7 @@ export async function makeLive(
   }
   const woken = await wake(installation, session)
   await poll(async () => (await readActivities([woken]))[0]?.state !== 'running', PROMPT_WAIT_MS)
+  if (waiting !== null) await untilLineEditor(woken.server.host, woken.pane.tty)
   return woken
 }
 

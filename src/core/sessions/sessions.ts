@@ -14,6 +14,7 @@ import {
   type TerminalSize,
 } from '../../shared/session'
 import { readShellStates, readShellStatuses, type ShellState } from '../activity/shell-integration'
+import { untilLineEditor } from '../activity/terminal-state'
 import { type LastRun, saveLastRun } from '../activity/titles'
 import { installedAgents } from '../agents/adapters'
 import { hibernate } from '../agents/hibernate'
@@ -269,6 +270,7 @@ export class Sessions {
   async enterAtPrompt(id: SessionId, line: string): Promise<void> {
     const session = this.monitor.get(id) ?? (await loadSession(this.installation, id))
     await poll(async () => (await readShellStatuses([session]))[0]?.atPrompt, FIRST_PROMPT_MS)
+    if (session.pane) await untilLineEditor(session.server.host, session.pane.tty)
     await this.send(id, `${line}\r`)
   }
 

@@ -4,6 +4,7 @@ import { namePorts, portsOf } from '../../shared/on-demand'
 import { isShell } from '../activity/programs'
 import { readShellStatuses } from '../activity/shell-integration'
 import type { Host } from '../hosts/host'
+import { untilLineEditor } from '../activity/terminal-state'
 import type { Installation } from '../installation'
 import { isLive, type LiveSession, type Locked } from '../model/session'
 import {
@@ -104,6 +105,7 @@ async function typePlaceholder(session: LiveSession, shell: ProcessInfo, command
     return now?.atPrompt && now
   }, PATIENCE_MS)
   if (!status) throw new Error('Its shell did not come back to its prompt')
+  await untilLineEditor(server.host, pane.tty)
 
   const line = AFTER_PLACEHOLDER + command
   await holdLine(session, { ...status, commandCount: status.commandCount + 1 }, line)

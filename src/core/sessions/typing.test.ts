@@ -9,6 +9,7 @@ import { BASH, FISH, writeHomeFile, ZSH } from '../testing/shells'
 import { startSshd } from '../testing/sshd'
 import { createSession, type SessionRequest } from './create'
 import { sendInput } from './input'
+import { Sessions } from './sessions'
 import { splitIntoPieces } from './typing'
 import { waitFor } from './wait'
 
@@ -142,4 +143,20 @@ test('pieces hold all of the text, and only finished lines have their tabs kept'
       }
     }),
   )
+})
+
+test('a line for a prompt that is slow to draw is echoed once, in a new shell and in a woken one', async ({
+  installation,
+  sandbox,
+}) => {
+  sandbox.writeSettings({ shell: 'zsh' })
+  writeHomeFile(sandbox, '.zshrc', `setopt promptsubst; PROMPT='$(sleep 0.2)> '`)
+  const sessions = new Sessions(installation)
+  const { id } = await sessions.create({})
+  await sessions.enterAtPrompt(id, 'echo $((1 + 1))')
+  await expect.poll(() => screenOf(sandbox, id)).toMatch(/^> echo.*\n2\n>$/)
+  await sessions.reclaim(id, { action: 'sleep', reason: 'test' })
+  await sessions.send(id, 'echo $((2 + 2))\r')
+  await expect.poll(() => screenOf(sandbox, id)).toMatch(/\n4\n>$/)
+  expect(screenOf(sandbox, id).match(/2 \+ 2/g)).toHaveLength(1)
 })

@@ -2,8 +2,8 @@ import { type CanvasNode, entryOf, type Nodes, nodesIn, type NodesPatch } from '
 import { frameForTask, isTransient, NEW_REVIEW_SIZE } from '../../shared/node-formats'
 import { frameAround, GAP, GROUP_LABEL_PX, placeFor, placeInGroup, type Scene } from '../../shared/placing'
 
-/** A label keeps its size on screen, so this much room above a frame holds it down to half zoom. */
-const LABEL_ROOM = 2 * GROUP_LABEL_PX.height
+/** A label keeps its size on screen, so this much room above a frame holds it down to a quarter zoom. */
+const LABEL_ROOM = 4 * GROUP_LABEL_PX.height
 
 /** The patch that puts a new terminal in its task's group, and first makes that group if no workspace has it. */
 export function placeInTask(

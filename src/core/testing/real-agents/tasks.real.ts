@@ -18,7 +18,7 @@ test.for(REAL_CLIS)(
   '$program takes a task from a prompt through a review to the merge',
   async (cli, { installation, sandbox }) => {
     const { model, place } = await setUp(installation, sandbox, [cli])
-    const repo = createRepository(sandbox, { 'README.md': 'An app\n' }, place.project)
+    const repo = createRepository(sandbox, { 'src/app.ts': 'export {}\n' }, place.project)
     repo.git('branch', '-M', 'main')
     const { tundra } = connectClient(await startService(installation))
     const prompt = '--Add "auth" $(now)\nin two lines'

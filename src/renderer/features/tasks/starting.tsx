@@ -1,8 +1,10 @@
 // Starting, adopting, restoring and finding tasks, and opening the terminals that a repository offers.
-import { overlaps } from '../../../shared/geometry'
+import { grow, overlaps } from '../../../shared/geometry'
+import { GROUP_LABEL_PX } from '../../../shared/placing'
 import { LOCAL_HOST } from '../../../shared/session'
 import { commandsOf, type Folder, type Project, type TaskId, type TaskOutline } from '../../../shared/tasks'
-import { goToNode, switchWorkspace, zoomToFit } from '../../canvas/navigate'
+import { reveal, switchWorkspace, zoomToFit } from '../../canvas/navigate'
+import { chooseNode, takesKeyboard } from '../../canvas/node-kind'
 import { newTerminal } from '../../nodes/terminal/lifecycle'
 import { tundra } from '../../state/bridge'
 import { worldInView } from '../../state/camera'
@@ -55,10 +57,11 @@ async function show(ids: string[]): Promise<void> {
   const nodes = ids.flatMap((id) => nodeOf(id) ?? [])
   if (!nodes[0]) return
   switchWorkspace(nodes[0].workspace)
-  if (nodes.length === 1)
-    return goToNode((membersOf(nodes[0]).find(({ id }) => sessionOf(id)) ?? nodes[0]).id)
-  select([])
-  zoomToFit(nodes)
+  // A group's label stands above it.
+  const areas = nodes.map((node) => grow(node, GROUP_LABEL_PX.height))
+  if (nodes.length > 1) return (select([]), zoomToFit(areas))
+  chooseNode(membersOf(nodes[0]).find(takesKeyboard) ?? nodes[0])
+  reveal(areas[0]!)
 }
 
 export async function newTask(): Promise<void> {

@@ -128,7 +128,7 @@ function Files({
     if (hasKeyboard && !body.current?.contains(document.activeElement))
       body.current?.focus({ preventScroll: true })
   }, [hasKeyboard, isEmpty, row?.path])
-  if (!row) return <p className="review-message muted">No changes against {changes.base} yet.</p>
+  if (!row) return <p className="review-message muted">No changes against {changes.base}.</p>
 
   const { path, file, isViewed } = row
   const choose = (index: number): void =>

@@ -69,6 +69,8 @@ interface Options {
 /** One file, read-only, with what was removed shown between its lines. */
 export class DiffEditor {
   private readonly view: EditorView
+  /** A comment grows as it is typed, and the line numbers below it have to follow. */
+  private readonly slotSizes = new ResizeObserver(() => this.view.requestMeasure())
 
   constructor({ parent, label, language, before, after, onLineNumber }: Options) {
     const mousedown = (view: EditorView, { from }: { from: number }): boolean => {
@@ -112,6 +114,12 @@ export class DiffEditor {
   }
 
   showSlots(slots: Slot[]): void {
+    this.slotSizes.disconnect()
+    for (const { element } of slots) {
+      // Its height must include the margins of what is in it.
+      element.style.display = 'flow-root'
+      this.slotSizes.observe(element)
+    }
     const { doc } = this.view.state
     const widgets = slots.map(({ line, element }) =>
       Decoration.widget({ widget: new SlotWidget(element), block: true, side: 1 }).range(
@@ -142,6 +150,7 @@ export class DiffEditor {
   }
 
   destroy(): void {
+    this.slotSizes.disconnect()
     this.view.destroy()
   }
 
