@@ -7,17 +7,20 @@ import type { Plugin } from 'vite'
 const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; base-uri 'none'; form-action 'none'"
 
-/** Only in a build: hot reload needs an inline script and a socket. */
+/** Only in a build: hot reload needs an inline script and a socket. A browser gets its policy from the server. */
 const contentSecurityPolicy: Plugin = {
   name: 'content-security-policy',
   apply: 'build',
-  transformIndexHtml: () => [
-    {
-      tag: 'meta',
-      attrs: { 'http-equiv': 'Content-Security-Policy', content: POLICY },
-      injectTo: 'head-prepend',
-    },
-  ],
+  transformIndexHtml: (_html, { path }) =>
+    path !== '/index.html'
+      ? []
+      : [
+          {
+            tag: 'meta',
+            attrs: { 'http-equiv': 'Content-Security-Policy', content: POLICY },
+            injectTo: 'head-prepend',
+          },
+        ],
 }
 
 /** The licences of the libraries in a bundle go with it. */
@@ -48,6 +51,12 @@ export default defineConfig({
   preload: { build: { rolldownOptions: { output: { format: 'cjs', entryFileNames: 'index.cjs' } } } },
   renderer: {
     plugins: [react(), contentSecurityPolicy, otherLicenses],
-    build: { minify: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 2000, license },
+    build: {
+      minify: true,
+      assetsInlineLimit: 0,
+      chunkSizeWarningLimit: 2000,
+      license,
+      rolldownOptions: { input: ['src/renderer/index.html', 'src/renderer/browser.html'] },
+    },
   },
 })

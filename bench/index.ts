@@ -3,6 +3,7 @@ import { messageOf } from '../src/shared/errors'
 import { median } from './median'
 import { describeMachine, formatTable } from './report'
 import type { Row, Scenario } from './scenario'
+import { browser } from './scenarios/browser'
 import { cat } from './scenarios/cat'
 import { keyLatency } from './scenarios/key-latency'
 import { mcpCalls } from './scenarios/mcp-calls'
@@ -39,6 +40,7 @@ const scenarios: Scenario[] = [
   onDemand,
   tasks,
   review,
+  browser,
   soak,
 ]
 

@@ -17,7 +17,7 @@ const LAYERS = {
     ['sessions', 'service'],
     ['tasks'],
   ],
-  'src/renderer': [['ui'], ['state'], ['canvas'], ['nodes'], ['features'], ['app']],
+  'src/renderer': [['ui'], ['state'], ['canvas'], ['nodes'], ['features'], ['app', 'browser']],
 }
 
 /** Nothing imports these, so they may import the folders beside them that import their neighbours. */

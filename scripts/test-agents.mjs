@@ -15,7 +15,7 @@ await runScript(async () => {
     ...process.env,
     TUNDRA_TEST_AGENTS_DIR: await provideAgentClis(),
     TUNDRA_TEST_AGENTS_RECORD: args.includes('--record') ? '1' : '',
-    TUNDRA_TEST_AGENTS_FILE: `src/core/testing/real-agents/${args.includes('--memory') ? 'memory' : '{clis,tasks}'}.real.ts`,
+    TUNDRA_TEST_AGENTS_FILE: `src/**/${args.includes('--memory') ? 'memory' : '{clis,tasks}'}.real.ts`,
   }
   const offline = ['--net', ...(process.getuid?.() === 0 ? [] : ['--map-root-user'])]
   const withLoopback = ['/bin/sh', '-c', 'ip link set lo up && exec "$@"', 'sh']

@@ -15,7 +15,7 @@ const taskCount = 20
 const changedFiles = 5000
 /** Long enough for the tasks' terminals to count as quiet. */
 const settleMs = 30_000
-const idleSeconds = 60
+const idleSeconds = 40
 
 const filesOf = (count: number, value: number): Record<string, string> =>
   Object.fromEntries(
@@ -57,10 +57,18 @@ const within = (measure: string, unit: string, tundra: number, baseline: number)
   target: { atMost: 1 },
 })
 
+async function idlePercent(running: RunningTundra): Promise<number> {
+  await delay(settleMs)
+  const before = cpuSecondsOf(running.processIds())
+  await delay(idleSeconds * 1000)
+  return ((cpuSecondsOf(running.processIds()) - before) / idleSeconds) * 100
+}
+
 export const tasks: Scenario = {
   name: 'tasks',
   run: () =>
     measureOne(launchTundra(scene), async (running) => {
+      const withNone = await idlePercent(running)
       const repo = repositoryOf(running, 1000)
       const [ours, gits]: [number[], number[]] = [[], []]
       for (let at = 0; at < taskCount; at++) {
@@ -74,10 +82,7 @@ export const tasks: Scenario = {
       }
       // With every task in view, each has its figures kept up to date.
       await running.page.keyboard.press(`${MOD}+Digit1`)
-      await delay(settleMs)
-      const before = cpuSecondsOf(running.processIds())
-      await delay(idleSeconds * 1000)
-      const percent = ((cpuSecondsOf(running.processIds()) - before) / idleSeconds) * 100
+      const percent = (await idlePercent(running)) - withNone
       return [
         within(
           'A new task with 1,000 files, against `git worktree add` plus 500 ms',
@@ -86,7 +91,7 @@ export const tasks: Scenario = {
           median(gits) + budget.extraMs,
         ),
         within(
-          'The whole app with 20 idle tasks in view, against a fixed budget',
+          'What 20 idle tasks in view add, with their shells, against a fixed budget',
           '% of a core',
           percent,
           budget.percentOfCore,

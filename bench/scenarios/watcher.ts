@@ -14,7 +14,7 @@ const settleMs = 3000
 /** The watcher measures every session once a minute, and that has to be in the figure. */
 const watchedSeconds = 60
 
-async function settledWatcher({ home }: RunningTundra): Promise<number> {
+export async function settledWatcher({ home }: RunningTundra): Promise<number> {
   for (let tries = 0; tries < 300; tries++) {
     const status = await askService(home.dataDir, 'status')
     if (status?.role === 'watcher') return delay(settleMs, status.pid)

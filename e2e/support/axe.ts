@@ -1,7 +1,7 @@
 import axe from 'axe-core'
 import type { App } from './app'
 
-export async function seriousViolations({ page }: App) {
+export async function seriousViolations({ page }: Pick<App, 'page'>) {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source)
   const { violations } = await page.evaluate(() =>
     (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ['violations'] }),

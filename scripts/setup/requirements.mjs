@@ -45,6 +45,8 @@ export const benchRequirements = [
   ...appRequirements,
   ...displayRequirements,
   program('ps', { apt: 'procps' }),
+  program('git', { apt: 'git' }),
+  program('chromium', { apt: 'chromium' }),
 ]
 
 /** @type {Requirement[]} */
@@ -70,7 +72,6 @@ export const testRequirements = [
   program('make', { apt: 'make' }),
   program('g++', { apt: 'g++' }),
   program('gdb', { apt: 'gdb' }),
-  program('git', { apt: 'git' }),
   program('ss', { apt: 'iproute2' }),
   program('ssh', { apt: 'openssh-client' }),
   program('sshd', { apt: 'openssh-server' }),

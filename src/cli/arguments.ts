@@ -3,11 +3,11 @@ import type { SessionReader } from '../core/sessions/reader'
 import type { Goal } from '../core/sessions/wait'
 import type { SessionId } from '../shared/session'
 
-export function wholeNumber(least = -Infinity): (text: string) => number {
+export function wholeNumber(least = -Infinity, most = Infinity): (text: string) => number {
   return (text) => {
-    if (/^-?\d{1,15}$/.test(text) && Number(text) >= least) return Number(text)
+    if (/^-?\d{1,15}$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
     throw new InvalidArgumentError(
-      `It must be a whole number${least === -Infinity ? '' : `, ${least} or more`}.`,
+      `It must be a whole number${least === -Infinity ? '' : `, ${least} ${most === Infinity ? 'or more' : `to ${most}`}`}.`,
     )
   }
 }

@@ -9,6 +9,7 @@ import { Tasks } from '../core/tasks/tasks'
 import { messageOf } from '../shared/errors'
 import { addAskpass } from './commands/askpass'
 import { addAttach } from './commands/attach'
+import { addDevices } from './commands/devices'
 import { addDoctor } from './commands/doctor'
 import { addKill } from './commands/kill'
 import { addList } from './commands/list'
@@ -48,6 +49,7 @@ const COMMANDS = [
   addMem,
   addSearch,
   addServe,
+  addDevices,
   addDoctor,
   addMcp,
   addAskpass,

@@ -10,14 +10,14 @@ import { LOCAL_HOST, type SessionId } from '../shared/session'
 import type { Settings } from '../shared/settings'
 import { AttentionList } from './attention/attention-list'
 import { followNotifications } from './attention/follow-notifications'
-import type { Client, Transport } from './clients/client'
+import type { Client, Line, Transport } from './clients/client'
 import { Clients } from './clients/clients'
 import { AWAKE_SESSIONS, awakeSessions, type Carried, Duties, limitedSessions } from './duties/duties'
 import { reportLostConnections } from './health/lost-connections'
 import { StoppedWork } from './health/stopped-work'
 import { watchSurroundings } from './health/surroundings'
 import { hintAtTmuxInRc } from './health/tmux-in-rc'
-import { type Dispatch, dispatcher } from './ipc/dispatch'
+import { dispatcher } from './ipc/dispatch'
 import { memoryHandlers } from './ipc/memory'
 import { outputHandlers } from './ipc/output'
 import { agentHandlers, sessionHandlers } from './ipc/sessions'
@@ -48,16 +48,10 @@ import { Reviews } from './tasks/reviews'
 import { captionHandlers } from './titles/captions'
 import { keepTitles } from './titles/keep-titles'
 import { PortForwards } from './titles/port-forwards'
+import { BrowserAccess } from './web/browser-access'
 
 /** How long disposing waits for another host's answers. */
 const SILENT_HOST_MS = 1500
-
-/** One client's line to the service. */
-export interface Line {
-  readonly client: Client
-  readonly call: Dispatch
-  close(): void
-}
 
 /** Looks after one data dir's sessions for any number of clients, including none. It needs no Electron. */
 export interface Service {
@@ -69,6 +63,7 @@ export interface Service {
   readonly attention: AttentionList
   readonly requests: PolicyRequests
   readonly duties: Duties
+  readonly browsers: BrowserAccess
   /** The global settings, with the overrides of the workspace that shows this session. */
   readonly settingsOf: (id: SessionId) => Settings
   connect(transport: Transport): Line
@@ -85,6 +80,8 @@ export interface ServiceOptions {
   pathReady?: Promise<void>
   /** What the duties of the last service left for this one. */
   carried?: Carried
+  /** The port for browsers, in place of the setting. */
+  port?: number
 }
 
 /** Only one may run for a data dir, since a tmux server must never have two control clients. */
@@ -113,7 +110,7 @@ export function createService(installation: Installation, options: ServiceOption
   const editing = new Editing(installation, () => settings.value)
   const tell = (id: SessionId, text: string): Promise<void> =>
     input.holdingKeys(id, () => sessions.tell(id, text))
-  const reviews = new Reviews({ installation, clients, editing, tell })
+  const reviews = new Reviews({ installation, clients, workspaces, editing, tell })
   const logins = new Logins(installation, connections)
   const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
 
@@ -126,6 +123,9 @@ export function createService(installation: Installation, options: ServiceOption
   const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
   const pauses = new PauseRunner({ sessions, memory, timers, notify, settingsOf })
   const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify })
+
+  const browsers = new BrowserAccess({ installation, settings, clients, timers, connect, port: options.port })
+  duties.add('browser access', browsers.duty)
 
   monitor.start(connections, () => clients.all().length > 0)
   runner.start(timers)
@@ -184,11 +184,13 @@ export function createService(installation: Installation, options: ServiceOption
   const start = (): Promise<Readiness> => (attaching ??= attach().finally(() => (attaching = null)))
 
   function handlersFor(client: Client): Handlers {
+    const { browser } = client.transport
     return {
       app: {
         connect: start,
         ready() {
-          clients.welcome(client)
+          // A device that can do nothing about a notice must not be the one to get those that were held back.
+          if (!browser?.readOnly) clients.welcome(client)
           client.events.sessionMemory.onSample(memory.latest)
         },
       },
@@ -208,12 +210,13 @@ export function createService(installation: Installation, options: ServiceOption
         markOnDemand: onDemand.handlers.mark,
         logIn: async (host) => (host === LOCAL_HOST ? undefined : logins.connect(host, client)),
       }),
-      reviews: reviews.handlers,
+      reviews: reviews.handlersFor(client),
+      devices: browsers.handlers,
       links: {
         find: (id, guesses) => findPath(monitor.require(id), guesses),
         edit(id, place) {
           const { server, summary } = monitor.require(id)
-          return editing.open(server.host, summary.cwd, place)
+          return editing.open(server.host, summary.cwd, place, client)
         },
       },
       attachments: attachmentHandlers(sessions, client, log),
@@ -277,6 +280,7 @@ export function createService(installation: Installation, options: ServiceOption
     attention,
     requests,
     duties,
+    browsers,
     settingsOf,
     connect,
     start,

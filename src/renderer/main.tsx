@@ -4,11 +4,12 @@ import { createRoot } from 'react-dom/client'
 import { App } from './app/App'
 import { everyCommand } from './app/commands'
 import { listenToMain } from './app/messages'
-import { SetupScreen } from './app/SetupScreen'
+import { connectToService } from './app/SetupScreen'
 import { followDetail } from './canvas/detail'
 import { followKeyboardFocus, restoreKeyboard } from './canvas/keyboard'
 import { focusFrontNode } from './canvas/navigate'
 import { allKinds, registerNodeKinds } from './canvas/node-kind'
+import { followAttention } from './features/attention/AttentionMenu'
 import { followMemory } from './features/memory/measuring'
 import { followLogins } from './features/remote/LoginDialog'
 import { followSchemes } from './features/settings/appearance'
@@ -20,6 +21,7 @@ import { terminalKind } from './nodes/terminal/kind'
 import { followFont } from './nodes/terminal/font'
 import { tundra } from './state/bridge'
 import { registerCommands, runCommand } from './state/commands'
+import { isReadOnly } from './state/link'
 import { openWorkspaces } from './state/persistence'
 import { keepSelectionValid } from './state/selection'
 import { followSessions } from './state/sessions'
@@ -28,17 +30,8 @@ import { followTaskList } from './state/tasks'
 
 const root = createRoot(document.getElementById('root')!)
 
-/** Resolves with the user's home folder once tmux works, however many retries that takes. */
-async function connect(): Promise<string> {
-  for (;;) {
-    const readiness = await tundra.app.connect()
-    if (readiness.ok) return readiness.home
-    await new Promise<void>((retry) => root.render(<SetupScreen {...readiness} retry={retry} />))
-  }
-}
-
 async function start(): Promise<void> {
-  await followSessions(await connect())
+  await followSessions(await connectToService(root))
   const { isFirstRun } = await openWorkspaces()
   await Promise.all([followSettings(), followTaskList()])
   await followFont()
@@ -53,6 +46,7 @@ async function start(): Promise<void> {
     followDetail,
     followKeyboardFocus,
     followMemory,
+    followAttention,
     followLogins,
     followSchemes,
     followTasksInView,
@@ -61,7 +55,7 @@ async function start(): Promise<void> {
     follow()
   focusFrontNode()
   restoreKeyboard()
-  if (isFirstRun) runCommand('newTerminal')
+  if (isFirstRun && !isReadOnly()) runCommand('newTerminal')
   tundra.app.ready()
 }
 

@@ -17,6 +17,13 @@ const customAgent = z
   )
 export type CustomAgent = z.infer<typeof customAgent>
 
+const hostName = z
+  .string()
+  .refine(
+    (name) => /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?(:\d+)?$/i.test(name) && URL.canParse(`https://${name}`),
+    'must be a name such as box.example.ts.net, with a port if need be, and no https:// or path',
+  )
+
 export const MAX_LOG_TOTAL_MIB = 1_048_576
 
 export const settingsSchema = z.object({
@@ -67,6 +74,10 @@ export const settingsSchema = z.object({
   /** Whether quitting leaves the watcher behind, to go on reclaiming memory. */
   keepWatchingAfterQuit: z.boolean().default(true),
   memoryBudgetMiB: z.number().min(1).max(1_073_741_824).nullable().default(null),
+  /** The port on 127.0.0.1 for phones and browsers. With `null`, nothing listens. */
+  browserAccessPort: z.int().min(1).max(65_535).nullable().default(null),
+  /** The names that may reach it, besides its own. */
+  browserAccessHosts: z.array(hostName).max(20).default([]),
 })
 
 export type Settings = z.infer<typeof settingsSchema>
@@ -93,6 +104,7 @@ export const OFF_VALUES: Partial<Settings> = {
   memoryPressurePauseEnabled: false,
   keepWatchingAfterQuit: false,
   memoryBudgetMiB: null,
+  browserAccessPort: null,
 }
 
 const lettersOf = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '')

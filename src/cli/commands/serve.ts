@@ -10,9 +10,10 @@ import { print, wantsJson } from '../print'
 interface Options {
   watcher?: true
   after?: number
+  port?: number
 }
 
-async function serve(context: Context, command: Command, { watcher, after }: Options): Promise<void> {
+async function serve(context: Context, command: Command, { watcher, after, port }: Options): Promise<void> {
   const { appDir } = context
   const { cli, dataDir } = context.installation()
   // A bundle of its own, which no other command has to load.
@@ -30,10 +31,15 @@ async function serve(context: Context, command: Command, { watcher, after }: Opt
     appDir,
     role: watcher ? 'watcher' : 'serve',
     after,
-    report(state) {
+    port,
+    report(state, url) {
+      const lines = [
+        words[state],
+        ...(url ? [`Browsers connect at ${url}. Let one in with: tundra pair`] : []),
+      ]
       // With --json, standard output holds one value.
       if (hasReported && wantsJson(command)) console.error(`[${words[state]}]`)
-      else print(command, { state, pid: process.pid, dataDir }, [words[state]])
+      else print(command, { state, pid: process.pid, dataDir, url }, lines)
       hasReported = true
     },
   })
@@ -41,6 +47,11 @@ async function serve(context: Context, command: Command, { watcher, after }: Opt
 
 export function addServe(program: Command, context: Context): void {
   reportingCommand(program, 'serve', 'look after the sessions with no window, in the foreground')
+    .option(
+      '--port <port>',
+      'also serve phones and browsers, on 127.0.0.1; 0 picks a free port',
+      wholeNumber(0, 65_535),
+    )
     .addOption(new Option('--watcher', 'leave when there is nothing to look after').hideHelp())
     .addOption(new Option('--after <pid>', 'wait for this quitting app').argParser(wholeNumber(1)).hideHelp())
     .action(async (options: Options, command: Command) => {

@@ -13,7 +13,7 @@ test('the commands take a task on an SSH host from its set-up to a merge, a remo
   sandbox,
 }) => {
   const sshd = await startSshd(sandbox)
-  onTestFinished(sshd.stop)
+  onTestFinished(() => sshd.stop())
   const repo = createRepository(sandbox, undefined, join(sshd.home, "it's here"))
   repo.write({ 'tundra.json': '{ "setup": "test -e ~/works", "copy": [".env"] }', '.env': 'KEY=1' })
   const run = (...args: string[]) =>

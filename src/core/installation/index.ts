@@ -22,6 +22,8 @@ import { TmuxServers } from '../tmux/servers'
 /** One data dir and the hosts that its sessions run on. It owns all that is remembered about them. */
 export interface Installation {
   readonly dataDir: string
+  /** The folder with our package.json. */
+  readonly appDir: string
   readonly local: Host
   readonly log: Log
   readonly incidents: Incidents
@@ -96,6 +98,7 @@ export function openInstallation(
   }
   return {
     dataDir,
+    appDir,
     local,
     log,
     incidents,

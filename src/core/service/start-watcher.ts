@@ -25,8 +25,10 @@ export interface WatcherOptions {
   role: 'serve' | 'watcher'
   /** The pid of the quitting app that started this watcher. Without it, a command did. */
   after?: number
+  /** The port for browsers, in place of the setting. */
+  port?: number
   /** Told of each change between serving and waiting for the app. */
-  report: (state: 'serving' | 'waiting') => void
+  report: (state: 'serving' | 'waiting', url: string | null) => void
 }
 
 /**

@@ -153,11 +153,10 @@ test('a removal or a restore that was cut short leaves the task whole or removed
   async function cutShort(at: (argv: string[]) => boolean, act: () => Promise<unknown>) {
     const run = installation.local.run.bind(installation.local)
     let isDead = false
-    const spy = vi
-      .spyOn(installation.local, 'run')
-      .mockImplementation((argv, options) =>
-        (isDead ||= at(argv)) ? Promise.reject(new Error('cut short')) : run(argv, options),
-      )
+    const spy = vi.spyOn(installation.local, 'run').mockImplementation((argv, options) => {
+      isDead ||= at(argv)
+      return isDead ? Promise.reject(new Error('cut short')) : run(argv, options)
+    })
     await expect(act()).rejects.toThrow('cut short')
     spy.mockRestore()
   }

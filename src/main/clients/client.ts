@@ -1,4 +1,5 @@
 import { type Events, eventsOf, serviceContract } from '../../shared/bridge'
+import type { Answer } from '../../shared/bridge/declare'
 import type { ViewReport } from '../../shared/bridge/sessions'
 import type { SessionId } from '../../shared/session'
 
@@ -16,6 +17,16 @@ export interface Transport {
   /** Whether the user is looking at it, rather than at another window. */
   isFocused?: () => boolean
   memory?: ViewerMemory
+  /** Set for a page in a browser, whose user may be far from this machine. */
+  browser?: { readOnly: boolean }
+}
+
+/** One client's line to the service. */
+export interface Line {
+  readonly client: Client
+  /** Answers one call or message. It never rejects. */
+  readonly call: (channel: string, args: unknown) => Promise<Answer>
+  close(): void
 }
 
 const NOTHING: ViewReport = { live: [], onScreen: [], selected: [], focused: null }
@@ -55,7 +66,8 @@ export class Client {
   show(report: ViewReport): void {
     const now = Date.now()
     for (const id of this.shows.live) this.leftLiveAt.set(id, now)
-    this.shows = report
+    // News leaves the list once its terminal has had the focus, which a read-only device must not bring about.
+    this.shows = this.transport.browser?.readOnly ? { ...report, focused: null } : report
   }
 
   forget(id: SessionId): void {

@@ -3,8 +3,9 @@ import type { Installation } from '../../core/installation'
 import { type EventsOf, eventsOf, type HandlersOf, mapContracts, serviceContract } from '../../shared/bridge'
 import type { Answer } from '../../shared/bridge/declare'
 import { desktopContract } from '../../shared/bridge/desktop'
+import type { Line } from '../clients/client'
 import { type Dispatch, dispatcher } from '../ipc/dispatch'
-import type { Line, Service } from '../service'
+import type { Service } from '../service'
 import { rendererMemory } from './renderer-memory'
 
 export type DesktopEvents = EventsOf<typeof desktopContract>

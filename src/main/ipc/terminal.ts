@@ -59,6 +59,10 @@ export function terminalHandlers(
     clearScrollback: (id) => viewers.clearScrollback(id),
     previews: (ids) => viewers.previews(ids),
     report: (report) => clients.report(client, report),
-    setColors: (colors) => connections.setColors(colors),
+    // Programs get one answer, and while the window is open that is the window's.
+    setColors: (colors) =>
+      client.transport.browser && clients.withScreen().some(({ transport }) => !transport.browser)
+        ? undefined
+        : connections.setColors(colors),
   }
 }

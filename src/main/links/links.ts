@@ -12,6 +12,7 @@ import type { DescribedSession } from '../../core/sessions/describe'
 import type { PathGuess, Place, TerminalEditor } from '../../shared/bridge/links'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Settings } from '../../shared/settings'
+import type { Client } from '../clients/client'
 import {
   FALLBACK_TERMINAL_EDITORS,
   isSystemOpener,
@@ -86,13 +87,14 @@ export class Editing {
   ) {}
 
   /** Gives the editor to run in a terminal, or `null` once an editor with a window has been given the place. */
-  async open(host: Host, cwd: string, wanted: Place): Promise<TerminalEditor | null> {
+  async open(host: Host, cwd: string, wanted: Place, asker: Client): Promise<TerminalEditor | null> {
     const [found] = await host.stat([wanted.path])
     if (!found || found.kind === 'other') throw new Error(`There is no file or folder ${wanted.path}`)
     const isFolder = found.kind === 'directory'
     const place = isFolder ? { path: wanted.path } : wanted
 
-    const chosen = await this.chooseWindowEditor()
+    // A window on this machine is of no use to someone in a browser.
+    const chosen = asker.transport.browser ? null : await this.chooseWindowEditor()
     // With a line, an editor neither takes the file for a folder nor the end of its name for a position.
     const atLine = isFolder ? place : { ...place, line: place.line ?? 1 }
     const args =

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { dirname, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import QuickLRU from 'quick-lru'
 import { type Change, listChanges, readFileDiff, totalsOf } from '../../core/git/changes'
 import { Git } from '../../core/git/git'
@@ -10,6 +11,8 @@ import type { Installation } from '../../core/installation'
 import { KeyedQueue } from '../../core/scheduling/queues'
 import type { Format } from '../../core/storage/stored-file'
 import type { Handlers } from '../../shared/bridge'
+import type { CanvasNode } from '../../shared/layout'
+import { worktreeOf } from '../../shared/node-formats'
 import {
   type Changes,
   type Comment,
@@ -24,7 +27,9 @@ import {
 } from '../../shared/review'
 import type { SessionId } from '../../shared/session'
 import type { Folder } from '../../shared/tasks'
+import type { Client } from '../clients/client'
 import type { Clients } from '../clients/clients'
+import type { WorkspaceStore } from '../layout/workspace-store'
 import type { Editing } from '../links/links'
 
 const format: Format<Notes> = { version: 1, schema: notesSchema }
@@ -38,6 +43,7 @@ const keyOf = ({ host, folder }: Folder): string => hashOf(`${host}\0${folder}`)
 interface Parts {
   installation: Installation
   clients: Clients
+  workspaces: WorkspaceStore
   editing: Editing
   tell: (id: SessionId, text: string) => Promise<void>
 }
@@ -51,38 +57,59 @@ export class Reviews {
   })
   private readonly writes = new KeyedQueue()
 
-  readonly handlers: Handlers['reviews'] = {
-    find: async ({ host, folder }) => ({
-      host,
-      folder: (await findCheckout(await this.hostOf(host), folder)).top,
-    }),
-    changes: (place, known) =>
-      this.changes(place).then((changes) => (changes.stamp === known ? null : changes)),
-    file: async (place, path) => readFileDiff(await this.gitOf(place), await this.requireChange(place, path)),
-    edit: async (place, path, line) => {
-      const file = join(place.folder, (await this.requireChange(place, path)).path)
-      return this.parts.editing.open(await this.hostOf(place.host), place.folder, { path: file, line })
-    },
-    notes: (place) => this.notes(place),
-    saveComment: (place, comment) =>
-      this.change(place, ({ comments }) => {
-        const others = comments.filter(({ id }) => id !== comment.id)
-        if (others.length >= MOST_COMMENTS)
-          throw new Error(`A review holds at most ${MOST_COMMENTS} comments. Send these first.`)
-        return { comments: [...others, comment] }
+  constructor(private readonly parts: Parts) {}
+
+  handlersFor(client: Client): Handlers['reviews'] {
+    const allowed = (place: Folder): Folder => this.requireAllowed(client, place)
+    return {
+      find: async ({ host, folder }) => ({
+        host,
+        folder: (await findCheckout(await this.hostOf(host), folder)).top,
       }),
-    deleteComment: (place, id) =>
-      this.change(place, ({ comments }) => ({ comments: comments.filter((each) => each.id !== id) })),
-    markViewed: (place, path, stamp) =>
-      this.change(place, ({ viewed }) => ({
-        viewed: [...viewed.filter((mark) => mark.path !== path), ...(stamp ? [{ path, stamp }] : [])].slice(
-          -MOST_LISTED_FILES,
-        ),
-      })),
-    send: (place, id) => this.send(place, id),
+      changes: (place, known) =>
+        this.changes(allowed(place)).then((changes) => (changes.stamp === known ? null : changes)),
+      file: async (place, path) =>
+        readFileDiff(await this.gitOf(allowed(place)), await this.requireChange(place, path)),
+      edit: async (place, path, line) => {
+        const file = join(place.folder, (await this.requireChange(place, path)).path)
+        return this.parts.editing.open(
+          await this.hostOf(place.host),
+          place.folder,
+          { path: file, line },
+          client,
+        )
+      },
+      notes: (place) => this.notes(allowed(place)),
+      saveComment: (place, comment) =>
+        this.change(place, ({ comments }) => {
+          const others = comments.filter(({ id }) => id !== comment.id)
+          if (others.length >= MOST_COMMENTS)
+            throw new Error(`A review holds at most ${MOST_COMMENTS} comments. Send these first.`)
+          return { comments: [...others, comment] }
+        }),
+      deleteComment: (place, id) =>
+        this.change(place, ({ comments }) => ({ comments: comments.filter((each) => each.id !== id) })),
+      markViewed: (place, path, stamp) =>
+        this.change(place, ({ viewed }) => ({
+          viewed: [...viewed.filter((mark) => mark.path !== path), ...(stamp ? [{ path, stamp }] : [])].slice(
+            -MOST_LISTED_FILES,
+          ),
+        })),
+      send: (place, id) => this.send(place, id),
+    }
   }
 
-  constructor(private readonly parts: Parts) {}
+  /** A read-only device sees the tasks and the reviews that are there, and cannot have git run in any other folder. */
+  private requireAllowed({ transport }: Client, place: Folder): Folder {
+    const isShown = (node: CanvasNode): boolean => isDeepStrictEqual(worktreeOf(node), place)
+    if (
+      !transport.browser?.readOnly ||
+      this.taskOf(place) ||
+      Object.values(this.parts.workspaces.layout.nodes).some(isShown)
+    )
+      return place
+    throw new Error('This device is read-only, and can see only the reviews that are open')
+  }
 
   private async hostOf(id: string): Promise<Host> {
     return (await this.parts.installation.servers(id)).host

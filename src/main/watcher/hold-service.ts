@@ -13,7 +13,7 @@ import { SocketServer } from './socket-server'
 /** How long a handover waits for a last look at the sessions. */
 const LAST_LOOK_MS = 1000
 /** The keys of notices that the next service gives by itself, if they are still true. */
-const FOUND_AGAIN = ['disk', 'settings', 'connection']
+const FOUND_AGAIN = ['disk', 'settings', 'connection', 'browser access']
 
 /** The service, run by the holder of the data dir's lock, with its socket. */
 export interface HeldService {

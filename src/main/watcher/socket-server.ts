@@ -16,7 +16,8 @@ import {
 } from '../../core/service/socket'
 import type { Answer } from '../../shared/bridge/declare'
 import { messageOf } from '../../shared/errors'
-import type { Line, Service } from '../service'
+import type { Line } from '../clients/client'
+import type { Service } from '../service'
 
 /** A client with this much unread is dropped. Terminal output alone never gets here, since it waits for acknowledgement. */
 export const MOST_UNREAD_BYTES = 16 * 2 ** 20

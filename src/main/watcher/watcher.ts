@@ -84,7 +84,7 @@ async function serveOnce(
   options: WatcherOptions,
   stopped: AbortSignal,
 ): Promise<Ending> {
-  const { role, report } = options
+  const { role, port, report } = options
   let end!: (ending: Ending) => void
   const ended = new Promise<Ending>((resolve) => (end = resolve))
   const stop = (): void => end('stopped')
@@ -101,6 +101,7 @@ async function serveOnce(
   const held = holdService(installation, {
     role,
     release,
+    port,
     onAsked(by) {
       if (by === 'stop') stop()
       else if (by !== role) end('handed over')
@@ -116,7 +117,9 @@ async function serveOnce(
       const ending = await Promise.race([ended, delay(WAIT_MS)])
       if (ending) return ending
     }
-    report('serving')
+    const { url, problem } = held.service.browsers
+    if (port !== undefined && problem) throw new Error(problem)
+    report('serving', url)
     if (role === 'watcher') leaveWhenDone(held.service, options, installation.log, stop)
     return await ended
   } finally {
@@ -143,8 +146,8 @@ async function watchInBackground(
   }, LAST_STEPS_MS)
   if (typeof outcome !== 'function') return
   // Attaching would start again a tmux server that `tundra kill --all` has just ended.
-  if (after !== undefined && (await new Sessions(installation).records()).every(({ ended }) => ended))
-    return outcome()
+  const mayBeOver = after !== undefined && installation.settings().browserAccessPort === null
+  if (mayBeOver && (await new Sessions(installation).records()).every(({ ended }) => ended)) return outcome()
   await serveOnce(installation, outcome, options, stopped)
 }
 
@@ -163,7 +166,7 @@ async function serveInForeground(
     } else if (taken?.role === 'serve') {
       throw new Error(`tundra serve is already running for ${installation.dataDir}, with pid ${taken.pid}`)
     }
-    if (!isWaiting) options.report('waiting')
+    if (!isWaiting) options.report('waiting', null)
     isWaiting = true
   }
 }

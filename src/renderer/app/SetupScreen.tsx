@@ -1,5 +1,6 @@
 import { Copy, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { Root } from 'react-dom/client'
 import { tundra } from '../state/bridge'
 import { IconButton } from '../ui/controls'
 
@@ -9,7 +10,7 @@ interface Props {
   retry: () => void
 }
 
-export function SetupScreen({ problem, installCommand, retry }: Props): ReactNode {
+function SetupScreen({ problem, installCommand, retry }: Props): ReactNode {
   return (
     <main className="setup">
       <TriangleAlert aria-hidden />
@@ -33,4 +34,13 @@ export function SetupScreen({ problem, installCommand, retry }: Props): ReactNod
       </button>
     </main>
   )
+}
+
+/** Resolves with the user's home folder once tmux works, however many retries that takes. */
+export async function connectToService(root: Root): Promise<string> {
+  for (;;) {
+    const readiness = await tundra.app.connect()
+    if (readiness.ok) return readiness.home
+    await new Promise<void>((retry) => root.render(<SetupScreen {...readiness} retry={retry} />))
+  }
 }

@@ -1,5 +1,6 @@
 import { canvasCommands } from '../canvas/commands'
 import { agentCommands } from '../features/agents/commands'
+import { connectDevice } from '../features/devices/DevicesDialog'
 import { freeMemoryNow, MemoryPanel } from '../features/memory/MemoryPanel'
 import { onDemandCommands } from '../features/on-demand/commands'
 import { showPalette } from '../features/palette/palette'
@@ -59,12 +60,20 @@ const appCommands: Section[] = [
     menu: 'File',
     commands: [
       openSettings,
+      connectDevice,
       {
         id: 'sleepAndQuit',
         title: 'Sleep idle terminals and quit',
+        isDesktopOnly: true,
         run: () => tundra.app.quit({ sleepIdle: true }),
       },
-      { id: 'quit', title: 'Quit', keys: 'Mod+Q', run: () => tundra.app.quit({ sleepIdle: false }) },
+      {
+        id: 'quit',
+        title: 'Quit',
+        isDesktopOnly: true,
+        keys: 'Mod+Q',
+        run: () => tundra.app.quit({ sleepIdle: false }),
+      },
     ],
   },
   {

@@ -12,25 +12,36 @@ import { closeOverlay } from '../ui/overlays'
 import { confirm } from '../ui/questions'
 import { showLedger } from './commands'
 
-function goToSession(id: SessionId): void {
-  const session = sessionOf(id)
-  if (session) showSession(session)
+/** Where a notice's button can lead. A phone has no panels. */
+export interface Places {
+  session: (id: SessionId) => void
+  memory?: () => void
+  ledger?: () => void
 }
 
-function actionFor(offer: Notice['offer']): ShownNotice['action'] {
+const ON_CANVAS: Places = {
+  session(id) {
+    const session = sessionOf(id)
+    if (session) showSession(session)
+  },
+  memory: () => runCommand('memory'),
+  ledger: showLedger,
+}
+
+function actionFor(offer: Notice['offer'], places: Places): ShownNotice['action'] {
   switch (offer?.kind) {
     case undefined:
       return undefined
     case 'resume-or-end':
       return { label: 'Resume', run: () => tundra.sessions.resume(offer.session) }
     case 'show-memory':
-      return { label: 'Choose a session', run: () => runCommand('memory') }
+      return places.memory && { label: 'Choose a session', run: places.memory }
     case 'show-ledger':
-      return { label: 'Show the ledger', run: showLedger }
+      return places.ledger && { label: 'Show the ledger', run: places.ledger }
     case 'copy':
       return { label: offer.label ?? 'Copy my text', run: () => tundra.app.writeClipboard(offer.text) }
     case 'show-session':
-      return { label: 'Go to it', run: () => goToSession(offer.session) }
+      return { label: 'Go to it', run: () => places.session(offer.session) }
     case 'start-all':
       return {
         label: offer.sessions.length > 1 ? 'Start all again' : 'Start it again',
@@ -40,22 +51,26 @@ function actionFor(offer: Notice['offer']): ShownNotice['action'] {
       return {
         label: 'Start again',
         run() {
-          goToSession(offer.session)
+          places.session(offer.session)
           return tundra.sessions.startAgain(offer.session, offer.line)
         },
       }
   }
 }
 
-function show({ offer, ...notice }: Notice): void {
+function show({ offer, ...notice }: Notice, places: Places): void {
   if (offer?.kind === 'start-all') for (const id of offer.sessions) withdrawNotice(onDemandNoticeKey(id))
   if (offer?.kind !== 'resume-or-end')
-    return showNotice({ ...notice, action: actionFor(offer), staysLonger: offer?.kind === 'show-ledger' })
+    return showNotice({
+      ...notice,
+      action: actionFor(offer, places),
+      staysLonger: offer?.kind === 'show-ledger',
+    })
   // A notice that was kept for the next window may be about a pause that has lifted since.
   const session = sessionOf(offer.session)
   if (!session?.paused) return
   const otherAction = { label: 'End', run: () => tundra.sessionMemory.kill(session.id, session.host) }
-  showNotice({ ...notice, action: actionFor(offer), otherAction })
+  showNotice({ ...notice, action: actionFor(offer, places), otherAction })
 }
 
 async function explainQuit(): Promise<void> {
@@ -68,12 +83,16 @@ async function explainQuit(): Promise<void> {
   else tundra.app.cancelQuit()
 }
 
-/** Handles the notices and requests that the main process sends without being asked. */
-export function listenToMain(): void {
-  tundra.app.onNotice(show)
+export function listenToNotices(places: Places): void {
+  tundra.app.onNotice((notice) => show(notice, places))
   tundra.sessions.onChanged(({ updated }) => {
     for (const { id, paused } of updated) if (!paused) withdrawNotice(pauseNoticeKey(id))
   })
+}
+
+/** Handles the notices and requests that the main process sends without being asked. */
+export function listenToMain(): void {
+  listenToNotices(ON_CANVAS)
   tundra.app.onOpenFolder((cwd) => attempt('The folder was not opened in full', () => openFolder(cwd)))
   tundra.app.onFirstQuit(() => void explainQuit())
   tundra.app.onQuitCalledOff(() => closeOverlay('quit'))

@@ -3,6 +3,7 @@ import { isMac } from '../state/bridge'
 import { destination } from '../state/camera'
 import type { Command, Section } from '../state/commands'
 import { nodeOf, shownNodes } from '../state/layout'
+import { isBrowser } from '../state/link'
 import { select, selectedNodes, useSelection } from '../state/selection'
 import { panBy } from './keyboard'
 import { goToNeighbour, goToNode, zoomTo, zoomToFit } from './navigate'
@@ -16,7 +17,7 @@ const DIRECTIONS: [name: string, direction: Point][] = [
 ]
 
 /** On macOS, Cmd with an arrow moves the cursor in the shell's line, so these shortcuts add Option. */
-const [FOCUS_KEYS, PAN_KEYS] = isMac ? ['Mod+Alt', 'Mod+Alt+Shift'] : ['Mod', 'Mod+Alt']
+const [FOCUS_KEYS, PAN_KEYS] = isMac && !isBrowser() ? ['Mod+Alt', 'Mod+Alt+Shift'] : ['Mod', 'Mod+Alt']
 
 const isOnCanvas = (): boolean => useSelection.getState().maximized === null
 const onCanvas = (commands: Command[]): Command[] =>

@@ -3,12 +3,23 @@ import type { MenuItem } from '../../shared/bridge/desktop'
 import type { Point } from '../../shared/geometry'
 import { attempt, showNotice, withdrawNotice } from '../ui/notices'
 import { isMac, tundra } from './bridge'
+import { isBrowser, isReadOnly } from './link'
 import { useGlobalSettings } from './settings'
-import { type Bindable, type Bindings, chordOf, display, resolveBindings, spell } from './shortcuts'
+import {
+  type Bindable,
+  type Bindings,
+  chordOf,
+  display,
+  inBrowser,
+  resolveBindings,
+  spell,
+} from './shortcuts'
 
 export interface Command extends Bindable {
   /** Other words that find it in the palette. */
   keywords?: string
+  /** A browser does not offer it. */
+  isDesktopOnly?: boolean
   /** Whether it applies at the moment. */
   when?(): unknown
   /** `at` is where on the canvas it was asked for, if by pointer. */
@@ -27,7 +38,30 @@ export const allSections = (): Section[] => sections
 export const allCommands = (): Command[] => sections.flatMap(({ commands }) => commands)
 export const commandOf = (id: string): Command | undefined =>
   allCommands().find((command) => command.id === id)
-export const applies = (command: Command): boolean => !command.when || Boolean(command.when())
+/** Outside the View, Go and Help menus, these are all that a read-only device has any use for. */
+const LOOKING = [
+  'copy',
+  'copyLastOutput',
+  'find',
+  'search',
+  'fullOutput',
+  'selectAll',
+  'previousPrompt',
+  'nextPrompt',
+  'maximize',
+]
+/** And these are the commands in those menus that change something. */
+const CHANGING = ['freeMemory', 'switchTheme', 'chooseScheme', 'chooseFont', 'sidebar', 'clearAttention']
+
+export function isOffered(command: Command): boolean {
+  if (isBrowser() && command.isDesktopOnly) return false
+  if (!isReadOnly() || LOOKING.includes(command.id)) return true
+  const menu = sections.find(({ commands }) => commands.includes(command))?.menu ?? ''
+  return ['View', 'Go', 'Help'].includes(menu) && !CHANGING.includes(command.id)
+}
+
+export const applies = (command: Command): boolean =>
+  isOffered(command) && (!command.when || Boolean(command.when()))
 
 export const useBindings = create<Bindings>(() => resolveBindings([], {}, isMac))
 
@@ -43,7 +77,11 @@ export function runCommand(id: string, at?: Point): void {
 }
 
 function rebind(): void {
-  const bindings = resolveBindings(allCommands(), useGlobalSettings.getState().shortcuts, isMac)
+  const bindings = resolveBindings(
+    isBrowser() ? allCommands().map(inBrowser) : allCommands(),
+    useGlobalSettings.getState().shortcuts,
+    isMac,
+  )
   const detail = bindings.problems.join('\n')
   if (detail && detail !== useBindings.getState().problems.join('\n')) {
     showNotice({ key: 'shortcuts', tone: 'warning', title: 'Check your shortcuts', detail })

@@ -19,6 +19,8 @@ import { receiveChange, useLayout } from './layout'
 
 export type LayoutService = Pick<ServiceCalls['workspaces'], 'load' | 'patch' | 'onChanged'>
 
+type Loaded = Awaited<ReturnType<LayoutService['load']>>
+
 /** A patch that has been sent. Once the service has accepted it, `revision` is one that includes it. */
 interface SentPatch {
   patch: LayoutPatch
@@ -63,21 +65,35 @@ export class LayoutSync {
   private sent: SentPatch[] = []
   /** `confirmed` with the sent patches applied. Whatever differs from this in the store has yet to be sent. */
   private expected = this.confirmed
+  /** While the layout is being loaded, the changes that have come meanwhile. */
+  private early: LayoutChange[] | null = null
 
   constructor(private readonly service: LayoutService) {}
 
   /** Fills the store, and follows the service's changes from then on. */
   async open(): Promise<{ isFirstRun: boolean }> {
-    const early: LayoutChange[] = []
-    let take = (change: LayoutChange): void => void early.push(change)
-    this.service.onChanged((change) => take(change))
-    const { workspaces, activeId, isFirstRun, revision } = await this.service.load()
-    this.confirmed = this.expected = layoutOf(workspaces)
-    this.revision = revision
-    useLayout.setState({ ...this.confirmed, activeId })
-    take = (change) => this.take(change)
-    early.forEach(take)
-    return { isFirstRun }
+    this.service.onChanged((change) => (this.early ? this.early.push(change) : this.take(change)))
+    return this.load(({ activeId }) => {
+      this.expected = this.confirmed
+      useLayout.setState({ ...this.confirmed, activeId })
+    })
+  }
+
+  /** After a lost link. The service may be another one, whose revisions start anew. */
+  async catchUp(): Promise<void> {
+    this.sent = []
+    await this.load(() => this.show())
+  }
+
+  private async load(show: (loaded: Loaded) => void): Promise<Loaded> {
+    const early = (this.early ??= [])
+    const loaded = await this.service.load()
+    this.confirmed = layoutOf(loaded.workspaces)
+    this.revision = loaded.revision
+    this.early = null
+    show(loaded)
+    for (const change of early.splice(0)) this.take(change)
+    return loaded
   }
 
   /** Sends the edits that have been made in the store since the last call. */

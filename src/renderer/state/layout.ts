@@ -19,6 +19,7 @@ import {
 import { isTransient, nodeSchema, requireNodesFit } from '../../shared/node-formats'
 import type { Workspace } from '../../shared/workspace'
 import { showNotice } from '../ui/notices'
+import { isReadOnly } from './link'
 import { addUndoStep, type History, historyWithout, joinSteps, stepWithout } from './undo'
 
 interface LayoutState extends Layout {
@@ -109,6 +110,7 @@ function fits(before: Nodes, after: Nodes, ids: string[]): boolean {
  * limit is refused.
  */
 export function edit(patch: NodesPatch): void {
+  if (isReadOnly()) return showNotice({ key: 'input', tone: 'info', title: 'This device is read-only' })
   const ids = Object.keys(patch)
   const { nodes, history, gesture } = useLayout.getState()
   const edited = applyToNodes(nodes, patch)

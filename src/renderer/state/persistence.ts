@@ -3,6 +3,7 @@ import { tundra } from './bridge'
 import { placeCamera, useCamera } from './camera'
 import { activeWorkspace, updateWorkspace, useLayout } from './layout'
 import { LayoutSync } from './layout-sync'
+import { isReadOnly, onComeback } from './link'
 
 /** A drag changes the layout in every frame, so it is sent only this often. Any other change is sent at once. */
 const GESTURE_SEND_MS = 500
@@ -48,6 +49,7 @@ export async function openWorkspaces(): Promise<{ isFirstRun: boolean }> {
     // The open workspace was deleted elsewhere, and another has taken its place.
     if (!entryOf(workspaces, before.activeId)) placeCamera(activeWorkspace().camera)
   })
-  sendChanges(sync)
+  onComeback(() => void sync.catchUp())
+  if (!isReadOnly()) sendChanges(sync)
   return opened
 }

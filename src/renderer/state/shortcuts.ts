@@ -92,6 +92,16 @@ export interface Bindable {
   keys?: string
 }
 
+/**
+ * A browser keeps many of the usual shortcuts for itself, so there Mod is Alt+Shift, and Mod+Alt is Ctrl+Alt+Shift.
+ * Copying keeps its keys, and pasting is left to the browser, which then needs no permission.
+ */
+export function inBrowser<B extends Bindable>(command: B): B {
+  if (command.id === 'copy') return command
+  const keys = command.keys?.replace('Mod+Alt', 'Ctrl+Alt+Shift').replace('Mod', 'Alt+Shift')
+  return { ...command, keys: command.id === 'paste' ? undefined : keys }
+}
+
 export interface Bindings {
   chords: Map<string, Chord>
   /** Command ids by the spelling of their chord. */

@@ -9,9 +9,9 @@ import { selectedNodes } from './selection'
 import { sessionOf, sessionsOf, useSessions } from './sessions'
 
 /** git is asked this often while a task's terminals print, and ever less often once they are quiet. */
-const READ_EVERY_MS = { busy: 2000, quiet: 120_000 }
-/** In a large repository, the pause is at least this many times as long as git took. */
-const PAUSE_PER_READING = 10
+const READ_EVERY_MS = { busy: 2000, quiet: 600_000 }
+/** The pause is this many times as long as they have been quiet, or as git took. */
+const PAUSE_FACTOR = 10
 
 interface TasksState {
   /** Removed ones too, oldest first. */
@@ -87,7 +87,7 @@ export function readTaskIfDue(task: TaskOutline): void {
   if (last) {
     const quietMs = last.stamp === stampOf(task) ? last.readAt - last.changedAt : 0
     const pauseMs = clamp(
-      Math.max(4 * quietMs, last.tookMs * PAUSE_PER_READING),
+      Math.max(quietMs, last.tookMs) * PAUSE_FACTOR,
       READ_EVERY_MS.busy,
       READ_EVERY_MS.quiet,
     )

@@ -3,6 +3,7 @@ import { app, settings } from './app'
 import { captions } from './captions'
 import type { Caller, Handler, Member, Raiser } from './declare'
 import { desktopContract } from './desktop'
+import { devices } from './devices'
 import { attachments, links } from './links'
 import { sessionMemory } from './memory'
 import { onDemand } from './on-demand'
@@ -30,6 +31,7 @@ export const serviceContract = {
   attachments,
   tasks,
   reviews,
+  devices,
 }
 
 export type Contract = Record<string, Record<string, Member>>

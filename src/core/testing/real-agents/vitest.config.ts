@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
   test: {
-    include: [process.env.TUNDRA_TEST_AGENTS_FILE ?? 'src/core/testing/real-agents/{clis,tasks}.real.ts'],
+    include: [process.env.TUNDRA_TEST_AGENTS_FILE ?? 'src/**/{clis,tasks}.real.ts'],
     fileParallelism: false,
     reporters: 'verbose',
     testTimeout: 900_000,

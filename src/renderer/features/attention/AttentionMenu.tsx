@@ -1,7 +1,7 @@
 import './attention.css'
 import { Bell, Check, CircleHelp, type LucideIcon, MessageSquare, Pause, X } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
-import { type ReactNode, useEffect } from 'react'
+import type { ReactNode } from 'react'
 import { type AttentionItem, isQuestion } from '../../../shared/bridge/agents'
 import { messageOf } from '../../../shared/errors'
 import type { SessionId } from '../../../shared/session'
@@ -12,6 +12,7 @@ import { showSession } from '../../nodes/terminal/lifecycle'
 import { answerWith, useAttention } from '../../state/attention'
 import { tundra } from '../../state/bridge'
 import { useLayout } from '../../state/layout'
+import { isReadOnly } from '../../state/link'
 import { useSelection } from '../../state/selection'
 import { sessionOf, type Tone, useSession } from '../../state/sessions'
 import { useTask } from '../../state/tasks'
@@ -32,12 +33,12 @@ export function goToNextItem(): void {
   if (next) goToSession(next.id)
 }
 
-/** Keeps the list in step with the main process. Returns the function that stops that. */
-function followAttention(): () => void {
+/** Keeps the list in step with the service. */
+export function followAttention(): void {
   const take = (items: AttentionItem[]): void => useAttention.setState({ items })
-  const stops = [tundra.attention.onChanged(take), tundra.attention.onOpen(goToSession)]
+  tundra.attention.onChanged(take)
+  tundra.attention.onOpen(goToSession)
   void tundra.attention.list().then(take)
-  return () => stops.forEach((stop) => stop())
 }
 
 const LOOKS: Record<AttentionItem['kind'], [LucideIcon, Tone]> = {
@@ -97,26 +98,32 @@ function Entry({ item }: { item: AttentionItem }): ReactNode {
           </span>
         )}
       </DropdownMenu.Item>
-      <div className="attention-answers">
-        {dialog?.choices.map((choice, at) => (
-          <DropdownMenu.Item key={at} className="button" title={choice} onSelect={() => answerWith(item, at)}>
-            <span className="clipped">{choice}</span>
-          </DropdownMenu.Item>
-        ))}
-        {takesReply && (
-          // The question opens once the menu has closed, because the menu keeps the keyboard until then.
-          <DropdownMenu.Item className="button" onSelect={() => setTimeout(() => void reply(item))}>
-            Reply…
-          </DropdownMenu.Item>
-        )}
-      </div>
+      {!isReadOnly() && (
+        <div className="attention-answers">
+          {dialog?.choices.map((choice, at) => (
+            <DropdownMenu.Item
+              key={at}
+              className="button"
+              title={choice}
+              onSelect={() => answerWith(item, at)}
+            >
+              <span className="clipped">{choice}</span>
+            </DropdownMenu.Item>
+          ))}
+          {takesReply && (
+            // The question opens once the menu has closed, because the menu keeps the keyboard until then.
+            <DropdownMenu.Item className="button" onSelect={() => setTimeout(() => void reply(item))}>
+              Reply…
+            </DropdownMenu.Item>
+          )}
+        </div>
+      )}
     </DropdownMenu.Group>
   )
 }
 
 /** The menu that is in the top bar while any terminal needs the user. */
 export function AttentionMenu(): ReactNode {
-  useEffect(() => followAttention(), [])
   const { items } = useAttention()
   if (items.length === 0) return null
   return (

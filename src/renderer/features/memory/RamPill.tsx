@@ -1,5 +1,5 @@
 import { MemoryStick, TriangleAlert } from 'lucide-react'
-import type { ReactNode } from 'react'
+import type { ComponentProps, ReactNode } from 'react'
 import { formatBytes } from '../../../shared/memory'
 import { runCommand } from '../../state/commands'
 import { useHostMemory } from './measuring'
@@ -24,7 +24,7 @@ function Sparkline({ shares }: { shares: number[] }): ReactNode {
   )
 }
 
-export function RamPill(): ReactNode {
+export function RamPill(props: ComponentProps<'button'>): ReactNode {
   const { latest, usedShares } = useHostMemory()
   const figures = latest
     ? `${formatBytes(latest.totalBytes - latest.availableBytes)} of ${formatBytes(latest.totalBytes)}`
@@ -38,6 +38,7 @@ export function RamPill(): ReactNode {
       aria-haspopup="dialog"
       aria-label={`Memory: ${figures}${word && `, ${word.toLowerCase()}`}`}
       onClick={() => runCommand('memory')}
+      {...props}
     >
       <Icon aria-hidden />
       {word && <strong>{word}</strong>}

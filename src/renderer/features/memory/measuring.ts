@@ -64,23 +64,26 @@ function differsVisibly(sample: HostMemory | null): boolean {
   return Math.abs(sample.availableBytes - latest.availableBytes) > sample.totalBytes * SMALLEST_SHOWN_CHANGE
 }
 
+export function followHostMemory(): void {
+  tundra.sessionMemory.onSample((latest) => {
+    if (differsVisibly(latest)) useHostMemory.setState({ latest })
+    if (!latest || isRecent(sparklineUpdatedAt, SPARKLINE_INTERVAL_MS)) return
+    sparklineUpdatedAt = Date.now()
+    const share = 1 - latest.availableBytes / latest.totalBytes
+    useHostMemory.setState(({ usedShares }) => ({ usedShares: [...usedShares, share].slice(-KEPT_SAMPLES) }))
+  })
+}
+
 export function followMemory(): void {
+  followHostMemory()
   const measureIfOlder = (ms: number): void => {
     if (isRecent(measuredAt, ms) || !showsSizes()) return
     measuredAt = Date.now()
     void tundra.sessionMemory.sizes().then((sizes) => useMemory.setState({ sizes }))
   }
-  tundra.sessionMemory.onSample((latest) => {
-    if (differsVisibly(latest)) useHostMemory.setState({ latest })
-    if (latest && !isRecent(sparklineUpdatedAt, SPARKLINE_INTERVAL_MS)) {
-      sparklineUpdatedAt = Date.now()
-      const share = 1 - latest.availableBytes / latest.totalBytes
-      useHostMemory.setState(({ usedShares }) => ({
-        usedShares: [...usedShares, share].slice(-KEPT_SAMPLES),
-      }))
-    }
-    measureIfOlder(sidebarLacksSize() ? SIZES_MAX_AGE_ON_ZOOM_MS : SIZES_MAX_AGE_MS)
-  })
+  tundra.sessionMemory.onSample(() =>
+    measureIfOlder(sidebarLacksSize() ? SIZES_MAX_AGE_ON_ZOOM_MS : SIZES_MAX_AGE_MS),
+  )
   useDetail.subscribe(
     (now, before) => now.detail !== before.detail && measureIfOlder(SIZES_MAX_AGE_ON_ZOOM_MS),
   )

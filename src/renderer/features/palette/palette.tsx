@@ -11,6 +11,7 @@ import { tundra } from '../../state/bridge'
 import { captionOf, captionText, readCaptions } from '../../state/captions'
 import { allCommands, applies, runCommand } from '../../state/commands'
 import { nodeOf, useLayout } from '../../state/layout'
+import { isBrowser } from '../../state/link'
 import { useSelection } from '../../state/selection'
 import { shortPath, statusOf, useSessions } from '../../state/sessions'
 import { type Choice, pick } from '../../ui/pick'
@@ -59,7 +60,7 @@ function terminal(session: SessionView, lastCommand?: string): Entry {
 
 function portsOf(session: SessionView): Entry[] {
   const ports = new Set([...captionOf(session.id).ports, ...(session.onDemand?.ports ?? [])])
-  return [...ports].map((port) => ({
+  return [...(isBrowser() ? [] : ports)].map((port) => ({
     value: () => openPort(session.id, port),
     group: 'Ports',
     title: 'Open in the browser',

@@ -7,6 +7,7 @@ import { showSession } from '../../nodes/terminal/lifecycle'
 import { StatusBadge } from '../../nodes/terminal/SessionStatus'
 import { obtainViewer } from '../../nodes/terminal/viewer'
 import { tundra } from '../../state/bridge'
+import { isBrowser } from '../../state/link'
 import { nameOf, sessionOf, useSession } from '../../state/sessions'
 import { IconButton } from '../../ui/controls'
 import { attempt } from '../../ui/notices'
@@ -116,7 +117,7 @@ export function FullOutput({ id, close }: OverlayProps & { id: SessionId }): Rea
   const [query, setQuery] = useState(EMPTY_QUERY)
   const results = useSearch(query, id)
   const { current, step, onArrow } = useHitCursor(query, results.hits.length)
-  const save = (
+  const save = !isBrowser() && (
     <button
       className="button"
       onClick={() => attempt('The output was not saved', () => tundra.output.save(id))}

@@ -4,6 +4,7 @@ import { defaultSettings } from '../../../shared/settings'
 import { tundra } from '../../state/bridge'
 import type { Command } from '../../state/commands'
 import { activeWorkspace, updateWorkspace, useLayout } from '../../state/layout'
+import { isBrowser } from '../../state/link'
 import { useGlobalSettings, useSettings } from '../../state/settings'
 import { attempt } from '../../ui/notices'
 import { Dialog, type OverlayProps, showOverlay } from '../../ui/overlays'
@@ -48,7 +49,7 @@ function WorkspaceRow({ field }: { field: Field }): ReactNode {
 
 function SettingsDialog({ close }: OverlayProps): ReactNode {
   const name = useLayout(({ workspaces, activeId }) => workspaces[activeId]!.name)
-  const buttons = (
+  const buttons = !isBrowser() && (
     <>
       <button className="button" onClick={() => attempt('The scheme was not imported', importScheme)}>
         Import a colour scheme…
@@ -69,14 +70,16 @@ function SettingsDialog({ close }: OverlayProps): ReactNode {
         </div>
         {Object.entries({ global: GlobalRow, workspace: WorkspaceRow }).map(([scope, Row]) => (
           <Tabs.Content key={scope} value={scope} className="dialog-body">
-            {Object.entries(FIELD_GROUPS).map(([title, fields]) => (
-              <section key={title}>
-                <h3>{title}</h3>
-                {fields.map((field) => (
-                  <Row key={field.key} field={field} />
-                ))}
-              </section>
-            ))}
+            {Object.entries(FIELD_GROUPS)
+              .filter(([, fields]) => scope === 'global' || fields.some(({ isGlobal }) => !isGlobal))
+              .map(([title, fields]) => (
+                <section key={title}>
+                  <h3>{title}</h3>
+                  {fields.map((field) => (
+                    <Row key={field.key} field={field} />
+                  ))}
+                </section>
+              ))}
           </Tabs.Content>
         ))}
       </Tabs.Root>

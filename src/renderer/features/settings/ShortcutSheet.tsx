@@ -4,7 +4,14 @@ import { MENUS } from '../../../shared/bridge/desktop'
 import { CANVAS_KEYS } from '../../canvas/keyboard'
 import { REVIEW_KEYS } from '../../nodes/review/LiveReview'
 import { isMac, tundra } from '../../state/bridge'
-import { allSections, type Command, commandOf, shortcutOf, useBindings } from '../../state/commands'
+import {
+  allSections,
+  type Command,
+  commandOf,
+  isOffered,
+  shortcutOf,
+  useBindings,
+} from '../../state/commands'
 import { useGlobalSettings } from '../../state/settings'
 import { chordOf, display, parseChord, spell } from '../../state/shortcuts'
 import { IconButton } from '../../ui/controls'
@@ -92,7 +99,7 @@ export function ShortcutSheet({ close }: OverlayProps): ReactNode {
               <h3>{menu}</h3>
               <ul>
                 {allSections()
-                  .flatMap((section) => (section.menu === menu ? section.commands : []))
+                  .flatMap((section) => (section.menu === menu ? section.commands.filter(isOffered) : []))
                   .map((command) => (
                     <Row key={command.id} command={command} />
                   ))}

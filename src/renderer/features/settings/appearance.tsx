@@ -119,6 +119,7 @@ export const appearanceCommands: Command[] = [
     id: 'importScheme',
     title: 'Import a colour scheme…',
     keywords: 'color theme iTerm2 Ghostty',
+    isDesktopOnly: true,
     run: importScheme,
   },
   {

@@ -192,4 +192,13 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       isGlobal: true,
     },
   ],
+  'Phones and browsers': [
+    {
+      key: 'browserAccessPort',
+      label: 'Port on 127.0.0.1',
+      help: 'Only devices that you have paired get in. See “Connect a device”.',
+      control: { kind: 'number', unit: '', empty: 'Off' },
+      isGlobal: true,
+    },
+  ],
 }

@@ -64,17 +64,18 @@ async function show(ids: string[]): Promise<void> {
   reveal(areas[0]!)
 }
 
-export async function newTask(): Promise<void> {
+/** Gives the tasks that were started, which is none if the user cancels. */
+export async function askForTask(): Promise<TaskId[]> {
   const start = likelyRepository()
   if (start.host !== LOCAL_HOST) await tundra.remote.connect(start.host)
   const installed = await tundra.agents.installed(start.host)
-  await show(
-    await askOverlay<TaskId[]>(
-      (answer) => <NewTaskDialog start={start} installed={installed} answer={answer} />,
-      'new task',
-    ),
+  return askOverlay(
+    (answer) => <NewTaskDialog start={start} installed={installed} answer={answer} />,
+    'new task',
   )
 }
+
+export const newTask = async (): Promise<void> => show(await askForTask())
 
 export async function adoptWorktree(): Promise<void> {
   const place = likelyRepository()

@@ -77,8 +77,8 @@ export const workspaceCommands: Section[] = [
       { id: 'newWorkspace', title: 'New workspace…', run: newWorkspace },
       { id: 'renameWorkspace', title: 'Rename workspace…', run: renameWorkspace },
       { id: 'deleteWorkspace', title: 'Delete workspace…', when: hasOthers, run: deleteWorkspace },
-      { id: 'exportWorkspace', title: 'Export layout…', run: exportWorkspace },
-      { id: 'importWorkspace', title: 'Import layout…', run: importWorkspace },
+      { id: 'exportWorkspace', title: 'Export layout…', isDesktopOnly: true, run: exportWorkspace },
+      { id: 'importWorkspace', title: 'Import layout…', isDesktopOnly: true, run: importWorkspace },
     ],
   },
   {

@@ -14,6 +14,7 @@ import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
 import { NodeFrame } from '../../canvas/NodeFrame'
 import { worldInView } from '../../state/camera'
 import { edit, shownNodes, useLayout } from '../../state/layout'
+import { isReadOnly } from '../../state/link'
 import { useMemory } from '../../state/memory'
 import { membersOf, selectedNodes, useSelection, withMembers } from '../../state/selection'
 import { sleepSessions } from '../../state/session-actions'
@@ -63,8 +64,8 @@ function GroupNode({ node }: { node: CanvasNodeOf<'group'> }): ReactNode {
         {bytes > 0 && (
           <span className={task ? 'muted figure task-detail' : 'muted figure'}>{formatBytes(bytes)}</span>
         )}
-        {task && <TaskButtons id={id} />}
-        {terminals.length > 0 && (
+        {task && !isReadOnly() && <TaskButtons id={id} />}
+        {terminals.length > 0 && !isReadOnly() && (
           <IconButton
             icon={Moon}
             label="Sleep group"

@@ -5,7 +5,8 @@ import { LARGEST_SHOWN_BYTES, type ReviewedFile } from '../../../shared/review'
 import { Counts } from '../../ui/Counts'
 import { sentence } from '../../ui/words'
 
-const ROW_PX = 26
+/** A finger needs more room than a pointer. */
+const ROW_PX = matchMedia('(pointer: coarse)').matches ? 40 : 26
 
 /** A file of the review. One with no `file` has comments left, but no changes. */
 export interface Row {
@@ -46,7 +47,7 @@ export function FileList({ rows, current, choose }: Props): ReactNode {
             <button
               key={path}
               className="review-file"
-              style={{ top: start }}
+              style={{ top: start, height: ROW_PX }}
               aria-current={index === current || undefined}
               data-viewed={isViewed || undefined}
               title={file?.oldPath ? `${file.oldPath} → ${path}` : path}

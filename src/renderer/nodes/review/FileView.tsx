@@ -11,6 +11,7 @@ import {
 import { createPortal } from 'react-dom'
 import { anchorAt, type Comment, findAnchor, linesOf, type ReviewedFile } from '../../../shared/review'
 import type { Folder } from '../../../shared/tasks'
+import { isReadOnly } from '../../state/link'
 import { attempt } from '../../ui/notices'
 import { CommentBox } from './CommentBox'
 import type { DiffEditor } from './diff-editor'
@@ -60,7 +61,7 @@ function Diff({
   const [elements] = useState(() => new Map<string, HTMLElement>())
   const lines = useMemo(() => linesOf(after), [after])
   const begin = (line: number): void =>
-    setBegun({ ...anchorAt(lines, line), id: crypto.randomUUID(), path, text: '' })
+    isReadOnly() ? undefined : setBegun({ ...anchorAt(lines, line), id: crypto.randomUUID(), path, text: '' })
   const latest = useRef({ after, begin })
   useLayoutEffect(() => void (latest.current = { after, begin }))
 

@@ -16,6 +16,7 @@ import { startMove } from '../../canvas/gestures'
 import { NodeMenu, TASK_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf } from '../../canvas/node-kind'
 import { tundra } from '../../state/bridge'
+import { isReadOnly } from '../../state/link'
 import { select, useSelection } from '../../state/selection'
 import { agentsIn, readTask, taskIn, useTasks } from '../../state/tasks'
 import { IconButton } from '../../ui/controls'
@@ -42,12 +43,15 @@ async function sendComments(place: Folder): Promise<void> {
   showNotice({ key: 'comments', tone: 'info', title: `Sent ${count(sent, 'comment')} to ${labelOf(agent)}` })
 }
 
-function SendButton({ place, comments }: { place: Folder; comments: number }): ReactNode {
+export function SendButton({ place, comments }: { place: Folder; comments: number }): ReactNode {
   const [isSending, setSending] = useState(false)
   const send = (): void => {
+    // A comment that is still being typed is saved when it loses the keyboard.
+    if (document.activeElement instanceof HTMLTextAreaElement) document.activeElement.blur()
     setSending(true)
     attempt('The comments were not sent', () => sendComments(place).finally(() => setSending(false)))
   }
+  if (isReadOnly()) return null
   return (
     <button
       className={comments > 0 ? 'button primary' : 'button'}
@@ -97,7 +101,7 @@ export const REVIEW_KEYS: [title: string, keys: string][] = [
 
 const NO_COMMENTS: Comment[] = []
 
-function Files({
+export function Files({
   id,
   place,
   changes,
@@ -270,7 +274,7 @@ export function LiveReview({
         {changes && <Counts {...changes} />}
         <span className="grow" />
         <SendButton place={place} comments={notes.comments.length} />
-        {task && (
+        {task && !isReadOnly() && (
           <NodeMenu id={id} entries={TASK_COMMANDS}>
             <button className="button">
               Finish <ChevronDown aria-hidden />

@@ -80,7 +80,7 @@ export class DiffEditor {
     const extensions = [
       EditorState.readOnly.of(true),
       EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ 'aria-label': label }),
+      EditorView.contentAttributes.of({ 'aria-label': label, inputmode: 'none' }),
       lineNumbers({ domEventHandlers: { mousedown } }),
       highlightActiveLineGutter(),
       language,

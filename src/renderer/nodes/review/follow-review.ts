@@ -5,6 +5,7 @@ import { messageOf } from '../../../shared/errors'
 import type { Changes, FileChange, FileDiff, Notes, ReviewedFile } from '../../../shared/review'
 import type { Folder } from '../../../shared/tasks'
 import { tundra } from '../../state/bridge'
+import { useLink } from '../../state/link'
 
 const POLL_MS = 1000
 /** In a large repository, the pause is at least this many times as long as git took. */
@@ -64,12 +65,13 @@ const NO_NOTES: Notes = { comments: [], viewed: [] }
 
 export function useNotes({ host, folder }: Folder): Notes {
   const [notes, setNotes] = useState(NO_NOTES)
+  const comebacks = useLink((link) => link.comebacks)
   useEffect(() => {
     void tundra.reviews.notes({ host, folder }).then(setNotes)
     return tundra.reviews.onNotes(
       (changed) => changed.host === host && changed.folder === folder && setNotes(changed.notes),
     )
-  }, [host, folder])
+  }, [host, folder, comebacks])
   return notes
 }
 

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react'
 import type { SessionView } from '../../../shared/session-view'
 import { answerWith, useAttention } from '../../state/attention'
 import { tundra } from '../../state/bridge'
+import { isReadOnly } from '../../state/link'
 import { attempt } from '../../ui/notices'
 
 interface FieldProps {
@@ -47,6 +48,7 @@ function AnswerField({ session: { name, needsAnswer }, hint, isSecret, send }: F
 export function AnswerBox({ session }: { session: SessionView }): ReactNode {
   const { id, question, agent, runsShell } = session
   const item = useAttention(({ items }) => items.find((each) => each.id === id))
+  if (isReadOnly()) return null
   if (item?.dialog)
     return (
       <div

@@ -6,6 +6,7 @@ import { useDetail } from '../../canvas/detail'
 import { tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
 import { forgetCaptions, readDueCaptions, useCaption } from '../../state/captions'
+import { isBrowser } from '../../state/link'
 import { nodeOf } from '../../state/layout'
 import { useSessions } from '../../state/sessions'
 import { useGlobalSettings } from '../../state/settings'
@@ -39,6 +40,8 @@ export function openPort(id: SessionId, port: number): void {
 
 function PortLink({ session, port, text }: { session: SessionView; port: number; text: string }): ReactNode {
   const { id, host } = session
+  // Tundra passes on no port to a browser, which may be on another machine.
+  if (isBrowser()) return <span className="muted figure">{text}</span>
   return (
     <button
       className="port-link"

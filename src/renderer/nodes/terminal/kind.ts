@@ -1,5 +1,6 @@
 import { ARRANGING_COMMANDS, SESSION_COMMANDS } from '../../canvas/menus'
 import type { CanvasNodeOf, NodeKind } from '../../canvas/node-kind'
+import { isReadOnly } from '../../state/link'
 import { nameOf, sessionOf, statusOf } from '../../state/sessions'
 import { fillOf } from '../../ui/theme'
 import { followCaptions } from './Caption'
@@ -38,7 +39,7 @@ export const terminalKind: NodeKind<CanvasNodeOf<'terminal'>> = {
   start() {
     connectViewers()
     reportView()
-    followSizes((id, box) => viewerOf(id)?.sizeIn(box))
+    if (!isReadOnly()) followSizes((id, box) => viewerOf(id)?.sizeIn(box))
     followCaptions()
   },
 }

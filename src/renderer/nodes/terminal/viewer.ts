@@ -224,7 +224,7 @@ export function obtainViewer(id: SessionId): Viewer {
   return viewer
 }
 
-function disposeViewer(id: SessionId): void {
+export function disposeViewer(id: SessionId): void {
   viewers.get(id)?.dispose()
   viewers.delete(id)
 }

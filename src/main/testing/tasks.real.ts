@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { expect, onTestFailed, onTestFinished } from 'vitest'
-import { connectClient, startService } from '../../../main/testing/test-client'
-import { anchorAt } from '../../../shared/review'
-import { screenOf, test } from '../fixtures'
-import { createRepository } from '../repository'
-import { REAL_CLIS } from './real-clis'
-import { setUp } from './rig'
+import { connectClient, startService } from './test-client'
+import { anchorAt } from '../../shared/review'
+import { screenOf, test } from '../../core/testing/fixtures'
+import { createRepository } from '../../core/testing/repository'
+import { REAL_CLIS } from '../../core/testing/real-agents/real-clis'
+import { setUp } from '../../core/testing/real-agents/rig'
 
 /** A dialog ignores keys for a moment after it opens. */
 const KEY_PAUSE_MS = 1000
