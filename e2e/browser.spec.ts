@@ -120,7 +120,11 @@ test('a phone starts a task, answers its agent in one tap, and comments on its d
   await tap('Send 1 comment')
   await expect.poll(chat).toMatch(/app.ts:1\n> export const port = \d+\nRead it from PORT$/)
   expect(
-    await (await page.request.get(new URL('manifest.webmanifest', page.url()).href)).json(),
+    await (
+      await page.request.get(
+        await page.locator('[rel=manifest]').evaluate((link: HTMLLinkElement) => link.href),
+      )
+    ).json(),
   ).toMatchObject({ display: 'standalone' })
 })
 

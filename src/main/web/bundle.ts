@@ -8,11 +8,10 @@ import { createGzip } from 'node:zlib'
 
 const FILES: Record<string, string> = {
   '/': 'out/renderer/browser.html',
-  '/manifest.webmanifest': 'out/renderer/manifest.webmanifest',
   '/icon.png': 'assets/icon.png',
 }
 /** The name of a built file changes with its contents. */
-const ASSET = /^\/assets\/\w[\w-]*\.(js|css|woff2)$/
+const ASSET = /^\/assets\/\w[\w-]*\.(js|css|woff2|webmanifest)$/
 
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',

@@ -103,7 +103,7 @@ test('a foreign Host or Origin is refused on every route, and no path leads out 
     ].map((origin) => ({ origin })),
   ]
   for (const headers of foreign) {
-    for (const path of ['/', `/${script}`, '/icon.png', '/manifest.webmanifest', '/nothing'])
+    for (const path of ['/', `/${script}`, '/icon.png', '/nothing'])
       expect((await get(port, path, headers)).status).toBe(403)
     await expect(openSocket(port, headers)).rejects.toThrow('403')
   }

@@ -61,7 +61,7 @@ function Need({ item }: { item: AttentionItem }): ReactNode {
       <button onClick={() => goTo({ kind: 'terminal', id })}>
         <span className="phone-line">
           <strong className="clipped grow">
-            {[task?.name, labelOf(session)].filter(Boolean).join(' · ')}
+            {task ? `${task.name} · ${session?.program}` : labelOf(session)}
           </strong>
           <StatusBadge session={session} />
         </span>
