@@ -1,18 +1,8 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Sandbox } from '../src/core/testing/sandbox'
 import { startSshd } from '../src/core/testing/sshd'
+import { installFixture } from '../src/core/testing/stored'
 import { expect, test } from './support/app'
-
-/** A fixture is a folder as that format's release left it at a reboot, with @ROOT@ for the sandbox. */
-function installFixture({ root }: Sandbox, fixture: string, folder: string) {
-  cpSync(join('e2e/fixtures', fixture), folder, { recursive: true })
-  for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
-    const path = join(folder, name)
-    if (statSync(path).isFile())
-      writeFileSync(path, readFileSync(path, 'latin1').replaceAll('@ROOT@', root), 'latin1')
-  }
-}
 
 test('everything stored in format 1 opens whole', async ({ app, sandbox }) => {
   installFixture(sandbox, 'v1', sandbox.dataDir)

@@ -6,7 +6,7 @@ export const MAX_TERMINALS = 2000
 export const MAX_INPUT_BYTES = 16 * MIB
 /** JSON can spell one byte of input with six. */
 export const MAX_MCP_MESSAGE_BYTES = 8 * MAX_INPUT_BYTES
-/** Terminals, notes and groups in one workspace. */
+/** Terminals, notes, groups and reviews in one workspace. */
 export const MAX_NODES = 5000
 export const MAX_NOTE_LENGTH = 20_000
 export const MAX_WORKSPACE_BYTES = 16 * MIB

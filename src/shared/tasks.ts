@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { boundedLine } from './one-line'
 import { type HostId, hostId, LOCAL_HOST, type SessionId } from './session'
 
 /** The group that shows a task has the task's id. */
@@ -70,7 +71,9 @@ const commandLine = z
   .trim()
   .min(1)
   .max(10_000)
-  .regex(/^[^\0-\x08\x0b-\x1f\x7f]*$/, 'a command cannot hold control characters')
+  // These could hide a part of it from whoever approves it.
+  .regex(/^[\n\t\P{Cc}]*$/u, 'a command cannot hold control characters')
+  .regex(/^\P{Bidi_Control}*$/u, 'a command cannot hold marks that change the direction of text')
 
 /** A repository's `tundra.json`. */
 export const projectSchema = z.object({
@@ -97,7 +100,7 @@ export type Project = z.output<typeof projectSchema> & {
 /** The commands that an approval covers, one to a line. */
 export const commandsOf = ({ setup, terminals }: Project): string[] => [
   ...(setup ? [`Set-up: ${setup}`] : []),
-  ...terminals.map(({ name, command }) => `${name}: ${command}`),
+  ...terminals.map(({ name, command }) => `${boundedLine(name, 200)}: ${command}`),
 ]
 
 /** What "New task" offers for a folder. */

@@ -12,7 +12,7 @@ import {
 } from '../../shared/tasks'
 import { reportingCommand } from '../arguments'
 import { type Context, logIn, startFolder } from '../context'
-import { oneLine, print, table, wantsJson } from '../print'
+import { print, table, wantsJson } from '../print'
 import { describeMerge, describeRemoval, describeTask, taskRows } from '../task-words'
 
 const SETUP_LOOK_MS = 500
@@ -54,10 +54,9 @@ const namedCommand = (parent: Command, name: string, description: string): Comma
 async function askToApprove(project: Project): Promise<boolean> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return false
   console.error(
-    [
-      'This repository’s tundra.json wants to run:',
-      ...commandsOf(project).map((line) => `  ${oneLine(line)}`),
-    ].join('\n'),
+    ['This repository’s tundra.json wants to run:', ...commandsOf(project).map((line) => `  ${line}`)].join(
+      '\n',
+    ),
   )
   const questions = createInterface({ input: process.stdin, output: process.stderr })
   const answer = await questions.question('Allow these commands? [y/N] ').finally(() => questions.close())
@@ -125,16 +124,14 @@ function addStarting(task: Command, context: Context): void {
       const commands = commandsOf(project)
       if (!project.isApproved && !options.yes && !(await askToApprove(project)))
         throw new Error(
-          ['These commands were not approved. Read them, and add --yes:', ...commands.map(oneLine)].join(
-            '\n  ',
-          ),
+          ['These commands were not approved. Read them, and add --yes:', ...commands].join('\n  '),
         )
       if (commands.length > 0) await context.tasks().approve(project.fingerprint)
       print(
         command,
         { approved: commands },
         commands.length > 0
-          ? commands.map((line) => `Approved ${oneLine(line)}`)
+          ? commands.map((line) => `Approved ${line}`)
           : ['There are no commands to approve'],
       )
     })

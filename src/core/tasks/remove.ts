@@ -7,6 +7,7 @@ import { listWorktrees } from '../git/repository'
 import { type TaskRecord, writeTask } from '../git/task-records'
 import { freeFolder, whyNoTask } from './start'
 import {
+  addWorktree,
   closeSessions,
   completeRemoval,
   freePort,
@@ -156,13 +157,13 @@ async function claimPlace(
   })
 }
 
-async function bringBackFiles(site: Site, tip: string): Promise<void> {
+async function bringBackFiles({ installation }: Parts, site: Site, tip: string): Promise<void> {
   const { task, repo, worktree } = site
   const { work, restoring } = task.removal!
   const branch = restoring?.makesBranch
     ? ['--no-track', '-b', task.branch, '--', task.worktree, tip]
     : ['--', task.worktree, task.branch]
-  await repo.run(['worktree', 'add', '--quiet', ...branch])
+  await addWorktree(installation, repo, branch)
   if (!work) return
   if (work.branch !== restoring?.branch) {
     // It had been switched to another branch, or to none.
@@ -190,7 +191,7 @@ export async function restoreTask(parts: Parts, removed: Site): Promise<TaskReco
   const making = await withNamesLock(installation, () => claimPlace(parts, removed, tip))
   const site = await siteOf(installation, making)
   const task = await mendingOnFailure(parts, making, async () => {
-    await bringBackFiles(site, tip)
+    await bringBackFiles(parts, site, tip)
     return writeTask(installation, { ...making, state: 'ready', owner: undefined, removal: undefined })
   })
   await site.repo.run(['update-ref', '-d', keptRef(task)])

@@ -11,7 +11,15 @@ import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
 import { type AgentCall, firstLine, parseAgent, promptFile, setupScript } from './first-line'
 import { readProject } from './project'
-import { freePort, mendingOnFailure, type Parts, siteOf, thisProcess, withNamesLock } from './steps'
+import {
+  addWorktree,
+  freePort,
+  mendingOnFailure,
+  type Parts,
+  siteOf,
+  thisProcess,
+  withNamesLock,
+} from './steps'
 
 const newTaskId = (): string => `task-${randomBytes(4).toString('hex')}`
 
@@ -108,17 +116,7 @@ async function makeTask(parts: Parts, plan: Plan): Promise<TaskRecord> {
     return mendingOnFailure(parts, making, async () => {
       const { dir } = await siteOf(installation, making)
       await host.makeFolder(dir)
-      await repo.run([
-        'worktree',
-        'add',
-        '--quiet',
-        '--no-track',
-        '-b',
-        name,
-        '--',
-        making.worktree,
-        base.commit,
-      ])
+      await addWorktree(installation, repo, ['--no-track', '-b', name, '--', making.worktree, base.commit])
       await Promise.all([
         copyIgnored(new Git(host, checkout.top), making.worktree, project.copy, join(dir, 'copied.tar')),
         setup && host.writeFile(join(dir, 'setup'), setupScript(setup)),

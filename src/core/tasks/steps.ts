@@ -1,4 +1,5 @@
 // What making, removing and restoring share: a task's places, and the mending of a step that failed or was cut short.
+import { createHash } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { HostId, SessionId } from '../../shared/session'
@@ -35,7 +36,8 @@ export async function reachHost(installation: Installation, id: HostId): Promise
 }
 
 export async function siteOf(installation: Installation, task: TaskRecord): Promise<Site> {
-  const host = await reachHost(installation, task.host)
+  // This does not log in, so that keeping a task's figures up to date never does.
+  const { host } = await installation.servers(task.host)
   const dir = taskDir((await host.info()).dataDir, task.id)
   return { task, host, dir, repo: new Git(host, task.repo), worktree: new Git(host, task.worktree) }
 }
@@ -60,7 +62,13 @@ export async function closeSessions({ sessions }: Parts, ids: SessionId[]): Prom
   for (const id of own) await sessions.close(id)
 }
 
-/** Names, folders and ports are given out under this lock, and git adds one worktree at a time. */
+/** git can fail when it meets another worktree of the repository that is half added. */
+export function addWorktree({ local }: Installation, repo: Git, args: string[]): Promise<string> {
+  const key = createHash('sha256').update(`${repo.host.id} ${repo.folder}`).digest('hex').slice(0, 12)
+  return local.withLock(`worktrees-${key}`, () => repo.run(['worktree', 'add', '--quiet', ...args]))
+}
+
+/** Names, folders and ports are given out under this lock. */
 export const withNamesLock = <T>({ local }: Installation, work: () => Promise<T>): Promise<T> =>
   local.withLock('tasks', work)
 

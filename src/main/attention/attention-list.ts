@@ -161,6 +161,8 @@ export class AttentionList extends EventEmitter<{ added: [AttentionItem]; change
       this.news.set(id, inherited.news)
       this.emit('changed')
     }
+    // Its terminal has been closed, so there is nothing left to go to.
+    if (view.state === 'exited' && view.runsShell && !view.placed) this.drop(this.news, id)
     const [question, listed] = [questionOf(view), this.questions.get(id)]
     if (!question) this.drop(this.questions, id)
     else if (isOfAgent(question) ? question.kind !== listed?.kind : question.text !== listed?.text)

@@ -4,10 +4,14 @@ import type { SessionMonitor } from '../../core/sessions/monitor'
 import { hasUnfinishedStep, outlineOf, type Tasks } from '../../core/tasks/tasks'
 import { removalOf } from '../../shared/layout'
 import { sessionsAmong, worktreeOf } from '../../shared/node-formats'
+import { isRecent } from '../../shared/recency'
 import { type HostId, LOCAL_HOST } from '../../shared/session'
 import { type TaskId, taskId, type TaskOutline } from '../../shared/tasks'
 import type { Clients } from '../clients/clients'
 import type { WorkspaceStore } from '../layout/workspace-store'
+
+/** A step that cannot be mended, as on a full disk, is tried again this often. */
+const TIDY_EVERY_MS = 10_000
 
 interface Parts {
   tasks: Tasks
@@ -25,6 +29,7 @@ export const outlinesOf = ({ tasks, monitor }: Pick<Parts, 'tasks' | 'monitor'>)
 export function followTasks(parts: Parts): void {
   const { tasks, monitor, workspaces, clients, timers } = parts
   let announced = '[]'
+  let tidiedAt = 0
   /** The tasks that have had a place on the canvas, as far as this service knows. */
   let shown = new Set<TaskId>()
 
@@ -55,7 +60,10 @@ export function followTasks(parts: Parts): void {
   })
 
   function look(): void {
-    if (tasks.records().some(hasUnfinishedStep)) timers.run(tidy)
+    if (!isRecent(tidiedAt, TIDY_EVERY_MS) && tasks.records().some(hasUnfinishedStep)) {
+      tidiedAt = Date.now()
+      timers.run(tidy)
+    }
     const outlines = outlinesOf(parts)
     const text = JSON.stringify(outlines)
     if (text !== announced) clients.broadcast.tasks.onChanged(outlines)

@@ -3,8 +3,8 @@ import type { Sessions } from '../../core/sessions/sessions'
 import type { Tasks } from '../../core/tasks/tasks'
 import type { Handlers } from '../../shared/bridge'
 import { messageOf } from '../../shared/errors'
-import type { HostId, SessionId } from '../../shared/session'
-import type { Folder } from '../../shared/tasks'
+import { type HostId, LOCAL_HOST, type SessionId } from '../../shared/session'
+import type { Folder, TaskId } from '../../shared/tasks'
 import type { Notify } from '../clients/clients'
 import { outlinesOf } from './follow-tasks'
 
@@ -53,6 +53,8 @@ async function openTerminals(parts: Parts, place: Folder): Promise<SessionId[]> 
 
 export function taskHandlers(parts: Parts): Handlers['tasks'] {
   const { tasks, sessions, logIn } = parts
+  const reach = (id: TaskId): Promise<void> =>
+    logIn(tasks.records().find((task) => task.id === id)?.host ?? LOCAL_HOST)
   return {
     list: () => outlinesOf({ tasks, monitor: sessions.monitor }),
     describe: (id) => tasks.describe(id),
@@ -62,13 +64,13 @@ export function taskHandlers(parts: Parts): Handlers['tasks'] {
     openTerminals: (place) => openTerminals(parts, place),
     create: (place, request) => logIn(place.host).then(() => tasks.create(place, request)),
     adopt: (place) => tasks.adopt(place),
-    commit: (id, message) => tasks.commit(id, message),
-    update: (id) => tasks.update(id),
-    merge: (id, options) => tasks.merge(id, options),
-    push: (id) => tasks.push(id),
-    openPullRequest: (id) => tasks.openPullRequest(id),
-    planRemoval: (id) => tasks.planRemoval(id),
+    commit: (id, message) => reach(id).then(() => tasks.commit(id, message)),
+    update: (id) => reach(id).then(() => tasks.update(id)),
+    merge: (id, options) => reach(id).then(() => tasks.merge(id, options)),
+    push: (id) => reach(id).then(() => tasks.push(id)),
+    openPullRequest: (id) => reach(id).then(() => tasks.openPullRequest(id)),
+    planRemoval: (id) => reach(id).then(() => tasks.planRemoval(id)),
     remove: (id, options) => tasks.remove(id, options).then(() => {}),
-    restore: (id) => tasks.restore(id),
+    restore: (id) => reach(id).then(() => tasks.restore(id)),
   }
 }

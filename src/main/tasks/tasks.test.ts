@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { chmodSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, onTestFinished, vi } from 'vitest'
 import { installScriptedAgent } from '../../core/testing/agents/install-scripted'
 import { runCli } from '../../core/testing/cli'
 import { test } from '../../core/testing/fixtures'
 import { createRepository, folderAt } from '../../core/testing/repository'
+import { installFixture } from '../../core/testing/stored'
 import { contains, overlaps } from '../../shared/geometry'
 import { anchorAt } from '../../shared/review'
 import { connectClient, startService } from '../testing/test-client'
@@ -187,8 +188,39 @@ test('a task that a command makes gets a group, which holds its terminals and go
   expect([...a.sessions, web].map((id) => contains(nodes[a.id]!, nodes[id]!))).toEqual([true, true])
   expect(overlaps(nodes[a.id]!, nodes[b.id]!)).toBe(false)
 
+  await tundra.attention.notify(web, 'Listening')
   await task('rm', 'a')
+  await expect.poll(() => tundra.attention.list()).toEqual([])
   await expect.poll(() => new Set(Object.keys(layout().nodes))).toEqual(new Set([b.id, ...b.sessions]))
   await task('restore', 'a')
   await expect.poll(() => [a.id, web].map((id) => id in layout().nodes)).toEqual([true, true])
+})
+
+test('tasks, notes, a review, approvals and devices stored in format 1 open whole', async ({
+  installation,
+  sandbox,
+}) => {
+  installFixture(sandbox, 'v1-tasks', sandbox.dataDir)
+  const stored = (name: string) => JSON.parse(readFileSync(join(sandbox.dataDir, name), 'utf8'))
+  const [{ approved }, { devices }] = [stored('approvals.json'), stored('devices.json')]
+  vi.useFakeTimers({ toFake: ['Date'], now: devices[0].lastSeenAt, shouldAdvanceTime: true })
+  onTestFinished(() => void vi.useRealTimers())
+  const { tundra } = connectClient(await startService(installation))
+  const tasks = await tundra.tasks.list()
+  expect(tasks).toMatchObject([
+    { name: 'widen-the-gap-codex', base: 'main', port: 21_010, removedAt: null },
+    { name: 'widen-the-gap-gemini', removedAt: expect.any(String) },
+  ])
+  const place = { host: 'local', folder: tasks[0]!.worktree }
+  expect((await tundra.workspaces.load()).workspaces[0]!.nodes).toMatchObject([
+    { id: tasks[0]!.id },
+    { kind: 'review', ...place },
+  ])
+  expect(await tundra.reviews.notes(place)).toMatchObject({
+    comments: [{ line: 22, text: 'Use 30.' }],
+    viewed: [{ path: 'src/placing.ts' }],
+  })
+  expect(await tundra.devices.list()).toMatchObject([{ name: 'Chrome on Linux', readOnly: false }])
+  await tundra.tasks.approve('0'.repeat(64))
+  expect(stored('approvals.json').approved).toEqual([...approved, '0'.repeat(64)])
 })

@@ -22,6 +22,7 @@ export const MOST_UNREAD_BYTES = 8 * 2 ** 20
 /** A page that sends more calls than this without waiting for their answers is read from only as they finish. */
 const MOST_CALLS_AT_ONCE = 256
 const BAD_MESSAGE = 1008
+const RESTARTING = 1012
 
 const helloSchema = z.union([
   z.object({ token: z.string() }),
@@ -117,6 +118,11 @@ export class Connection {
       browser: { readOnly: device.readOnly },
       send: (event, payload) => whyClosed(event, device) ?? this.send({ event, payload }),
     })
+    // The service closes its clients when it hands over, and the page must then wait for the next one.
+    const { closed } = this.line.client
+    const leave = (): void => this.close(RESTARTING, 'Tundra is restarting')
+    if (closed.aborted) return leave()
+    closed.addEventListener('abort', () => this.isOver || leave())
     this.parts.onChange()
   }
 

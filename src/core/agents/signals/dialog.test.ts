@@ -39,6 +39,10 @@ test('a menu with no numbers is answered from wherever its mark is', () => {
   expect(buttons?.keys).toEqual([['Left', 'Enter'], ['Enter'], ['Right', 'Enter']])
 })
 
+test('a reply to an earlier message is not given as the last', () => {
+  expect(lastReply(screenOf(['● It is done.', '', '❯ Run the tests', '  Interrupted', '❯']))).toBe('')
+})
+
 test('any screen gives a key for each choice, or no dialog', () => {
   const row = fc.oneof(fc.constantFrom(...screens.flatMap(({ rows }) => rows)), fc.string())
   fc.assert(

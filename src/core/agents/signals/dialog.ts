@@ -104,6 +104,8 @@ export function lastReply(screen: InputScreen): string {
   if (signed >= 0)
     return join(rows.slice(rows.findLastIndex((row, at) => at < signed && /^ {0,4}\S/.test(row)) + 1, signed))
   const start = rows.findLastIndex((row) => REPLY_MARK.test(row))
+  // One prompt below it is the input box. Another is a later message, which has had no reply.
+  if (start >= 0 && rows.slice(start).filter((row) => /^([❯›]| >)( |$)/.test(row)).length > 1) return ''
   const end = rows.findIndex((row, at) => at > start && /^ ?\S|\? for shortcuts$/.test(row))
   return join(rows.slice(Math.max(start, 0), end < 0 ? undefined : end))
 }

@@ -128,7 +128,7 @@ export async function chooseTaskToRestore(): Promise<void> {
   if (task) await restoreTask(task.id)
 }
 
-/** A task whose group and terminals have been closed gets them anew. */
+/** A task whose terminals have been closed gets a new one, and its group too if that has gone. */
 export async function goToTask(): Promise<void> {
   const task = await pick({
     title: 'Go to a task',
@@ -137,8 +137,7 @@ export async function goToTask(): Promise<void> {
   })
   if (!task) return
   const terminal = task.sessions.find(nodeOf)
-  if (!nodeOf(task.id) && !terminal)
-    await tundra.sessions.create({ host: task.host, cwd: task.worktree, placed: false })
+  if (!terminal) await tundra.sessions.create({ host: task.host, cwd: task.worktree, placed: false })
   await show([nodeOf(task.id) || !terminal ? task.id : terminal])
 }
 
