@@ -80,6 +80,12 @@ test('a task goes from its dialog through a question, a review and a conflict to
   await expect(review.getByRole('button', { name: 'Send comments' })).toBeDisabled()
   await expect(review.getByRole('textbox', { name: /^Comment/ })).toHaveCount(0)
 
+  // It sleeps as one, with no question, and the next message wakes its agent.
+  await expect(group).toContainText('Done')
+  await group.getByText('permit-b-this-b', { exact: true }).hover()
+  await group.getByRole('button', { name: 'Sleep group' }).click()
+  await terminal.expectState('hibernated')
+
   const finish = async (name: string) => {
     await review.getByRole('button', { name: 'Finish' }).click()
     await page.getByRole('menuitem', { name }).click()

@@ -104,6 +104,16 @@ test('the next place is never on top of a node, and is in the group of the selec
   expect(placeFor(member, { nodes: [member, group], view, selected: ['member'] })).toEqual({ x: 644, y: 320 })
 })
 
+test("a new node keeps off a group's label, also when zoomed out", () => {
+  const first = nodeForSession('first', box(0, 0), false)
+  const group = { ...first, kind: 'group', id: 'g', name: 'G', y: 200, width: 1400, height: 600 } as const
+  const label = { ...group, y: group.y - 4 * 26, height: 4 * 26 }
+  const scene = { nodes: [first, group], view: { x: 0, y: 0, width: 1400, height: 820 }, selected: [] }
+  const size = { width: 300, height: 180 }
+  for (const at of [undefined, first])
+    expect(overlaps({ ...size, ...placeFor(size, scene, at) }, label)).toBe(false)
+})
+
 test('the halves of a split box share it evenly, one gap apart', () => {
   const whole = { x: 10, y: 20, width: 651, height: 450 }
   expect(halvesOf(whole, 'right')).toEqual([

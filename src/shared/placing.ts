@@ -21,6 +21,18 @@ import type { TerminalSize } from './session'
 
 export const GAP = 24
 
+/** What a group's label takes up on screen, above the frame. It has this size at every zoom. */
+export const GROUP_LABEL_PX = { width: 150, height: 26 }
+/** This much room above a frame holds its label down to a quarter zoom. */
+export const LABEL_ROOM = 4 * GROUP_LABEL_PX.height
+
+const withLabel = ({ x, y, width, height }: Rect): Rect => ({
+  x,
+  y: y - LABEL_ROOM,
+  width,
+  height: height + LABEL_ROOM,
+})
+
 /** A place that makes the whole layout one window larger is ranked as if it were this many windows further away. */
 const SPRAWL_WINDOWS = 8
 
@@ -34,7 +46,7 @@ export function freePlace(wanted: Rect, taken: Rect[], view: Rect, groups: Rect[
     { x: rect.x + rect.width + GAP, y: rect.y },
     { x: rect.x, y: rect.y + rect.height + GAP },
     { x: rect.x - width - GAP, y: rect.y },
-    { x: rect.x, y: rect.y - height - GAP },
+    { x: rect.x, y: (groups.includes(rect) ? withLabel(rect) : rect).y - height - GAP },
   ])
   const bounds = boundsOf([wanted, ...taken])
   const windows = (rect: Rect): number => Math.max(rect.width / view.width, rect.height / view.height)
@@ -56,7 +68,9 @@ export function freePlace(wanted: Rect, taken: Rect[], view: Rect, groups: Rect[
     .map((place, at) => ({ place, cost: at === 0 ? -1 : cost(place) }))
     .sort((a, b) => a.cost - b.cost)
   const straddles = (place: Rect, group: Rect): boolean =>
-    overlaps(place, group) && !contains(group, place) && !(place === places[0] && containsPoint(group, place))
+    overlaps(place, withLabel(group)) &&
+    !contains(group, place) &&
+    !(place === places[0] && containsPoint(group, place))
   const isFree = (place: Rect): boolean => {
     const padded = grow(place, GAP / 2)
     return !taken.some((rect) => overlaps(padded, rect)) && !groups.some((group) => straddles(place, group))
@@ -108,13 +122,15 @@ const VIEW_MARGIN = GAP * 1.5
 /** The first place in `area`, row by row, that is clear of `taken` and wholly inside or outside each group. */
 function firstFreeIn(area: Rect, { width, height }: Size, taken: Rect[], groups: Rect[]): Point | undefined {
   const near = [...taken, ...groups]
-    .filter((rect) => overlaps(rect, grow(area, GAP)))
+    .filter((rect) => overlaps(rect, grow(area, LABEL_ROOM + GAP)))
     .sort((a, b) => a.x - b.x)
   const tops = new Set([area.y, ...near.flatMap((rect) => [rect.y, rect.y + rect.height + GAP])])
   for (const y of [...tops].sort((a, b) => a - b)) {
     const place = { x: area.x, y, width, height }
     const isInTheWay = (rect: Rect): boolean =>
-      overlaps(grow(place, GAP / 2), rect) && !(contains(rect, place) && groups.includes(rect))
+      groups.includes(rect)
+        ? overlaps(grow(place, GAP / 2), withLabel(rect)) && !contains(rect, place)
+        : overlaps(grow(place, GAP / 2), rect)
     for (const rect of near) if (isInTheWay(rect)) place.x = rect.x + rect.width + GAP
     if (contains(area, place) && !near.some(isInTheWay)) return place
   }
@@ -213,9 +229,6 @@ export function boxFor({ cols, rows }: TerminalSize, cell: Size): Size {
     height: Math.ceil(rows * cell.height) + AROUND.height + 1,
   }
 }
-
-/** What a group's label takes up on screen, above the frame. It has this size at every zoom. */
-export const GROUP_LABEL_PX = { width: 150, height: 26 }
 
 /** A group's frame. It stays within the gap, so that the neighbours of its members do not hide it. */
 export const frameAround = (members: Rect[]): Rect => grow(boundsOf(members), GAP * 0.75)

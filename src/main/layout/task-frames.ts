@@ -1,9 +1,6 @@
 import { type CanvasNode, entryOf, type Nodes, nodesIn, type NodesPatch } from '../../shared/layout'
 import { frameForTask, isTransient, NEW_REVIEW_SIZE } from '../../shared/node-formats'
-import { frameAround, GAP, GROUP_LABEL_PX, placeFor, placeInGroup, type Scene } from '../../shared/placing'
-
-/** A label keeps its size on screen, so this much room above a frame holds it down to a quarter zoom. */
-const LABEL_ROOM = 4 * GROUP_LABEL_PX.height
+import { frameAround, GAP, LABEL_ROOM, placeFor, placeInGroup, type Scene } from '../../shared/placing'
 
 /** The patch that puts a new terminal in its task's group, and first makes that group if no workspace has it. */
 export function placeInTask(

@@ -12,16 +12,29 @@ export async function describeLiveWork(ids: SessionId[], programsOnly: boolean):
   return found.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
 }
 
-/** Puts sessions to sleep, and asks first if that would end live work. */
+/** Those of these sessions whose agent would lose nothing by hibernating. */
+async function readyToHibernate(ids: SessionId[]): Promise<SessionId[]> {
+  const agents = sessionsOf(ids)
+    .filter(canHibernate)
+    .map(({ id }) => id)
+  const losses = await tundra.agents.wouldLose(agents)
+  return agents.filter((id) => !losses.some((loss) => loss.id === id))
+}
+
+/** Puts sessions to sleep, and asks first if that would end live work. An agent that is done hibernates instead. */
 export async function sleepSessions(ids: SessionId[]): Promise<void> {
   const awake = sessionsOf(ids)
     .filter(hasProcess)
     .map(({ id }) => id)
-  const items = await describeLiveWork(awake, false)
+  const agents = await readyToHibernate(awake)
+  const others = awake.filter((id) => !agents.includes(id))
+  const items = await describeLiveWork(others, false)
   const title = `Put ${count(awake.length, 'terminal')} to sleep?`
   const detail = 'Sleeping keeps the screen, scrollback and folder. This would be lost:'
   if (items.length > 0 && !(await confirm({ title, detail, items, action: 'Sleep anyway' }))) return
-  for (const id of awake) await tundra.sessions.sleep(id)
+  // An agent may have started a turn while the question was open.
+  for (const id of await readyToHibernate(agents)) await tundra.agents.hibernate(id)
+  for (const id of others) await tundra.sessions.sleep(id)
 }
 
 /**
