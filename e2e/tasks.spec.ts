@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { installScriptedAgent } from '../src/core/testing/agents/install-scripted'
 import { createRepository, folderAt } from '../src/core/testing/repository'
+import { startSshd } from '../src/core/testing/sshd'
 import { expect, test } from './support/app'
 import { seriousViolations } from './support/axe'
 
@@ -129,4 +130,38 @@ test('a folder’s terminals are offered, and run once they have been allowed', 
   await expect
     .poll(() => app.page.evaluate(() => window.tundra.sessions.list()))
     .toContainEqual(expect.objectContaining({ name: 'web', onDemand: expect.anything() }))
+})
+
+test('a task on an SSH host is started, reviewed and merged in the window', async ({ app, sandbox }) => {
+  const sshd = await startSshd(sandbox)
+  try {
+    const repo = createRepository(sandbox, undefined, join(sshd.home, 'far'))
+    await app.open()
+    const { page } = app
+    await app.newTerminal(async () => {
+      await app.command('New remote terminal')
+      await page.getByRole('dialog').getByRole('combobox').fill('box')
+      await page.keyboard.press('Enter')
+    })
+    await page.getByRole('button', { name: 'New task' }).click()
+    const dialog = page.getByRole('dialog', { name: 'New task on box' })
+    await dialog.getByLabel('Repository').fill('~/far')
+    await dialog.getByLabel('Name').fill('away')
+    const terminal = await app.newTerminal(() => dialog.getByRole('button', { name: 'Start task' }).click())
+    await expect(page.getByRole('group', { name: 'Group: away' })).toContainText('No changes')
+
+    await terminal.focus()
+    await terminal.run('echo from-afar >b.txt')
+    await app.command('Review changes')
+    const review = page.getByRole('group', { name: 'Review: away' })
+    await expect(review.locator('.cm-changedLine')).toHaveText('from-afar')
+    await review.getByRole('button', { name: 'Finish' }).click()
+    await page.getByRole('menuitem', { name: 'Squash into the base' }).click()
+    await page.getByLabel('Commit message').fill('From afar')
+    await page.keyboard.press('Enter')
+    await expect(review).toContainText('No changes against main')
+    expect(repo.read('b.txt')).toBe('from-afar\n')
+  } finally {
+    sshd.stop()
+  }
 })
