@@ -5,6 +5,7 @@ import { freePort } from '../../src/main/testing/browser-client'
 import { median } from '../median'
 import { anonymousMegabytesOf } from '../resources'
 import type { Scenario } from '../scenario'
+import { defineNameWrapper } from '../subjects/launch-electron'
 import { grid } from '../subjects/scene'
 import { launchTundra, type RunningTundra } from '../subjects/tundra'
 import { keyLatencies } from './key-latency'
@@ -18,6 +19,7 @@ const settleMs = 10_000
 
 async function openPage(browser: Browser, url: string, options: BrowserContextOptions): Promise<Page> {
   const page = await (await browser.newContext(options)).newPage()
+  await page.addInitScript(defineNameWrapper)
   await page.goto(url)
   return page
 }

@@ -13,7 +13,7 @@ const stepTimeoutMs = 180_000
 const quitTimeoutMs = 3000
 
 // tsx wraps named functions in calls to `__name`, those that Playwright sends to the page included.
-const defineNameWrapper = 'void (globalThis.__name = (target) => target)'
+export const defineNameWrapper = 'void (globalThis.__name = (target) => target)'
 
 export interface LaunchOptions {
   /** The app's main script, or the folder with its package.json. */
