@@ -13,9 +13,9 @@ const scene = grid({ count: 1, cols: 60, rows: 24, zoom: 1 })
 const budget = { extraMs: 500, percentOfCore: 1, keyMs: 50, megabytes: 30 }
 const taskCount = 20
 const changedFiles = 5000
-/** Long enough for the tasks' terminals to count as quiet. */
-const settleMs = 30_000
-const idleSeconds = 40
+/** Long enough for the tasks to count as idle: git is asked a few more times in the minute after their last output. */
+const settleMs = 60_000
+const idleSeconds = 60
 
 const filesOf = (count: number, value: number): Record<string, string> =>
   Object.fromEntries(

@@ -11,7 +11,7 @@ const FILES: Record<string, string> = {
   '/icon.png': 'assets/icon.png',
 }
 /** The name of a built file changes with its contents. */
-const ASSET = /^\/assets\/\w[\w-]*\.(js|css|woff2|webmanifest)$/
+const ASSET = /^\/assets\/\w[\w-]*\.(js|css|svg|woff2|webmanifest)$/
 
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
@@ -19,6 +19,7 @@ const TYPES: Record<string, string> = {
   '.css': 'text/css; charset=utf-8',
   '.webmanifest': 'application/manifest+json',
   '.woff2': 'font/woff2',
+  '.svg': 'image/svg+xml',
   '.png': 'image/png',
 }
 
