@@ -32,7 +32,7 @@ export class Links implements ITerminalAddon {
   private readonly marks = Object.assign(document.createElement('div'), { className: 'link-marks' })
   private readonly disposed = new AbortController()
   private pointer: MouseEvent | null = null
-  private hovered: { cell: Cell; isArmed: boolean; text: string } | null = null
+  private hovered: { cell: Cell; isArmed: boolean; text: string; top: number } | null = null
   private isLookingUp = false
 
   /** Call this after the xterm's `open`. */
@@ -50,13 +50,15 @@ export class Links implements ITerminalAddon {
       this.pointer = event.type === 'mouseleave' ? null : event
       this.hover(hasModifier(event))
     }
-    const onKey = (event: KeyboardEvent): void => this.hover(hasModifier(event))
+    const onKey = (event: KeyboardEvent): void => {
+      if (hasModifier(event) !== (this.hovered?.isArmed ?? false)) this.hover(hasModifier(event))
+    }
     this.screen.addEventListener('mousemove', follow, options)
     this.screen.addEventListener('mouseleave', follow, { signal: this.disposed.signal })
     this.screen.addEventListener('mousedown', (event) => this.press(event), options)
     for (const type of ['keydown', 'keyup'] as const) addEventListener(type, onKey, options)
     addEventListener('blur', () => this.hover(false), { signal: this.disposed.signal })
-    this.xterm.onRender(() => this.hovered && this.hover(this.hovered.isArmed))
+    this.xterm.onRender(() => this.followText())
   }
 
   dispose(): void {
@@ -119,6 +121,15 @@ export class Links implements ITerminalAddon {
     await openInEditor(this.id, { path: found.path, line, column })
   }
 
+  /** Finding the cell lays the page out, which would delay the echo of every key, so it waits for a real change. */
+  private followText(): void {
+    if (!this.hovered) return
+    const { cell, isArmed, text, top } = this.hovered
+    const { active } = this.xterm.buffer
+    if (active.viewportY !== top || active.getLine(cell.row)?.translateToString() !== text)
+      this.hover(isArmed)
+  }
+
   private hover(isArmed: boolean): void {
     const cell = this.pointer && !this.pointer.buttons ? this.cellUnder(this.pointer) : null
     const text = cell && this.xterm.buffer.active.getLine(cell.row)?.translateToString()
@@ -127,7 +138,7 @@ export class Links implements ITerminalAddon {
       this.hovered = null
       if (last) this.mark(null)
     } else if (!isSameCell(cell, last?.cell ?? null) || last?.isArmed !== isArmed || last.text !== text) {
-      this.hovered = { cell, isArmed, text }
+      this.hovered = { cell, isArmed, text, top: this.xterm.buffer.active.viewportY }
       void this.lookUp()
     }
   }
