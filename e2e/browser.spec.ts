@@ -205,3 +205,17 @@ test('a phone watches without waking or resizing, scrolls and types by touch, an
   await tap('End')
   await terminal.expectState('exited')
 })
+
+test('an app that takes over from `tundra serve --port` keeps its port open', async ({
+  app,
+  sandbox,
+  open,
+}) => {
+  const port = await serve(sandbox)
+  await app.launch()
+  const terminal = await app.newTerminal()
+  const { url } = await app.page.evaluate(() => window.tundra.devices.pair({ readOnly: true }))
+  expect(new URL(url).port).toBe(String(port))
+  await terminal.run('echo "shown"-there')
+  await expect(rowsOf(await open(url))).toContainText('shown-there')
+})
