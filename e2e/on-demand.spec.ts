@@ -75,9 +75,11 @@ test('Vite is suggested, sleeps once its tab has gone, reloads hot after a wake,
   await tab.close()
   await app.electron.evaluate(({ session }) => session.fromPartition('tab').closeAllConnections())
   await terminal.expectState('asleep')
-  const [entry] = await app.ledger()
-  expect(entry).toMatchObject({ action: 'sleep', reason: expect.stringContaining('no connection') })
-  expect(entry!.freedBytes).toBeGreaterThan(50 * 2 ** 20)
+  const lastEntry = async () => (await app.ledger())[0]!
+  await expect
+    .poll(lastEntry)
+    .toMatchObject({ action: 'sleep', reason: expect.stringContaining('no connection') })
+  expect((await lastEntry()).freedBytes).toBeGreaterThan(50 * 2 ** 20)
 
   await app.quit({ keepsWatcher: true })
   // This waits for the watcher, so that the request cannot fall into the moment in which that takes the port.

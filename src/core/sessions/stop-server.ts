@@ -36,6 +36,8 @@ const LATER_SIGNALS = [
 const PATIENCE_MS = 15_000
 /** A process counts as ended while its last threads are still closing its sockets. */
 const LAST_SOCKET_MS = 2000
+/** How long init may take to reap a process whose parent ended first. Some only look every two seconds. */
+const REAPING_MS = 3000
 const [CTRL_C, CTRL_U] = ['\x03', '\x15']
 
 /** Stops the shell first, which would otherwise see its job stop, and go on with the line. */
@@ -88,6 +90,12 @@ async function untilEnded({ server: { host } }: LiveSession, processes: ProcessI
     await host.signal(pidsOf(await survivors(host, processes)), signal)
   }
   if (!(await haveEnded(PATIENCE_MS))) throw new Error('The server could not be stopped')
+}
+
+/** A zombie still answers to its pid, so the next server would take its lock file for a live one's, as Vite does. */
+async function untilReaped(host: Host, processes: ProcessInfo[]): Promise<void> {
+  const folders = processes.map(({ pid }) => `/proc/${pid}`)
+  await poll(async () => (await host.stat(folders)).every((folder) => !folder), REAPING_MS)
 }
 
 const isWaiting = async (host: Host, dir: string): Promise<boolean> =>
@@ -193,6 +201,8 @@ export async function stopServer(
   // Whatever has failed, the terminal gets its placeholder, which is the way to start the server again.
   const results = await Promise.allSettled([ended, held])
   await startPlaceholder()
+  // Only now, since the shell reaps its own child once it has been continued.
+  await untilReaped(session.server.host, frozen)
   await changeMark(installation, session.id, { phase: 'asleep' })
   for (const result of results) if (result.status === 'rejected') throw result.reason
   return true

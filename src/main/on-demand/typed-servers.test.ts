@@ -68,9 +68,11 @@ test('npm run dev, repeated where bash records no repeats; keys start it, and an
   await type(session, '\x1b[A\r')
   await rig.untilServing(id)
   expect(await rig.tundra.onDemand.mark(id)).toMatchObject({ command: 'npm run dev --silent' })
-  const { name } = await rig.summary(id)
+  const [{ name }, { pid }] = await Promise.all([rig.summary(id), ask(port)])
 
   await rig.sleep(id)
+  // npm leaves the server an orphan. Not even a zombie may be left, which a lock file would take for the server.
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH')
   expect(await rig.summary(id)).toMatchObject({ name, waitingForInput: false, onDemand: { ports: [port] } })
   expect(existsSync(join(sandbox.home, 'after'))).toBe(false)
   for (const key of 'reload\r') rig.tundra.terminal.write(id, key)
