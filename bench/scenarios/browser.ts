@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import type { Browser, BrowserContextOptions, Page } from '@playwright/test'
 import { launchBrowser, PHONE } from '../../e2e/support/browser'
-import { freePort } from '../../src/main/testing/browser-client'
+import { freePort } from '../../src/core/testing/requests'
 import { median } from '../median'
 import { anonymousMegabytesOf } from '../resources'
 import type { Scenario } from '../scenario'

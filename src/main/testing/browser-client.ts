@@ -1,18 +1,9 @@
 import { once } from 'node:events'
 import { request } from 'node:http'
-import { type AddressInfo, createServer } from 'node:net'
 import { buffer } from 'node:stream/consumers'
 import { WebSocket } from 'ws'
 import { type BrowserReply, decodeFrame, encodeFrame, type Hello } from '../../shared/bridge/browser'
 import type { Answer } from '../../shared/bridge/declare'
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), 'close')
-  return port
-}
 
 /** The path is sent as it is given, which `fetch` would not do. */
 export async function get(port: number, path: string, headers: Record<string, string> = {}, method = 'GET') {

@@ -21,7 +21,8 @@ import {
   MAX_MESSAGE_BYTES,
 } from '../../shared/bridge/browser'
 import { desktopContract } from '../../shared/bridge/desktop'
-import { freePort, get, openSocket } from '../testing/browser-client'
+import { freePort } from '../../core/testing/requests'
+import { get, openSocket } from '../testing/browser-client'
 import { connectClient, startService } from '../testing/test-client'
 import { MOST_BROWSERS } from './browser-access'
 import { CODE_MS, MOST_GUESSES, UNUSED_MS } from './devices'
