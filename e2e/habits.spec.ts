@@ -16,7 +16,8 @@ test('new terminals follow the folder and fill in reading order; splits share a 
   await first.expectText(/100\n\$$/)
   await app.shortcut('K')
   await expect(page.getByText('The scrollback is cleared')).toBeVisible()
-  await expect.poll(async () => (await first.scrollback())[0]).toBe('78')
+  // A reading throws if the clearing redraws the terminal under it, and `poll` would not try again.
+  await expect(async () => expect((await first.scrollback())[0]).toBe('78')).toPass({ timeout: 15_000 })
 
   const second = await app.newTerminal()
   expect((await second.session()).cwd).toBe(project)
@@ -41,7 +42,6 @@ test('new terminals follow the folder and fill in reading order; splits share a 
     await expect.poll(() => half.session()).toMatchObject({ cols: 37, rows: 10, cwd: project })
   await app.shortcut('Backslash')
   await expect(page.getByText('too narrow to split')).toBeVisible()
-  await page.screenshot({ path: '/tmp/links-shots/split.png' }) //SHOT
   for (const left of [5, 4]) {
     await app.shortcut('Z')
     await expect(app.terminals).toHaveCount(left)
@@ -68,7 +68,6 @@ test('what a reboot stopped starts from one notice, a group starts again, and a 
   const { page } = app
   const notice = page.getByRole('alert')
   await expect(notice).toContainText(/A restart stopped 2 programs.*sleep 600.*sleep 601/s)
-  await page.screenshot({ path: '/tmp/links-shots/reboot.png' }) //SHOT
   expect(runs()).toBe('xx')
   await notice.getByRole('button', { name: 'Start all again' }).click()
   await expect.poll(runs).toBe('xxxx')
@@ -89,7 +88,6 @@ test('what a reboot stopped starts from one notice, a group starts again, and a 
     await button.click()
   const line = panel.locator('.processes > div', { hasText: 'sleep 600' })
   const pid = Number(/\d+/.exec(await line.getByText(/^pid/).innerText()))
-  await page.screenshot({ path: '/tmp/links-shots/panel.png' }) //SHOT
   await line.getByRole('button', { name: `End process ${pid}` }).click()
   await page.getByRole('button', { name: 'End process', exact: true }).click()
   await expect.poll(() => isAlive(pid)).toBe(false)
