@@ -34,6 +34,7 @@ import { MemoryMonitor } from './policies/memory-monitor'
 import { PauseRunner } from './policies/pause-runner'
 import { Reclaimer } from './policies/reclaimer'
 import { PolicyRequests } from './policies/requests'
+import { restQuietSessions } from './policies/resting'
 import { PolicyRunner } from './policies/runner'
 import { Connections } from './pty-manager/connections'
 import { InputRouter } from './pty-manager/input-router'
@@ -108,9 +109,6 @@ export function createService(installation: Installation, options: ServiceOption
   const viewers = new Viewers({ sessions, connections, clients, log, scrollbackLines })
   const placement = new Placement({ sessions, tasks, workspaces, clients, settings, state, timers })
   const editing = new Editing(installation, () => settings.value)
-  const tell = (id: SessionId, text: string): Promise<void> =>
-    input.holdingKeys(id, () => sessions.tell(id, text))
-  const reviews = new Reviews({ installation, clients, workspaces, editing, tell })
   const logins = new Logins(installation, connections)
   const attention = new AttentionList({ sessions, clients, log, lastTypedAt })
 
@@ -122,7 +120,17 @@ export function createService(installation: Installation, options: ServiceOption
   const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify, stopperFor })
   const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
   const pauses = new PauseRunner({ sessions, memory, timers, notify, settingsOf })
-  const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify })
+  const rest = restQuietSessions({ sessions, viewers, settingsOf, log })
+  const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify, rest })
+
+  const agents = agentHandlers({ sessions, input, requests })
+  const reviews = new Reviews({
+    installation,
+    clients,
+    workspaces,
+    editing,
+    tell: async (id, text) => agents.tell(id, text),
+  })
 
   const browsers = new BrowserAccess({ installation, settings, clients, timers, connect, port: options.port })
   duties.add('browser access', browsers.duty)
@@ -200,7 +208,7 @@ export function createService(installation: Installation, options: ServiceOption
       sessionMemory: memoryHandlers({ sessions, input, memory, requests }, client),
       output: outputHandlers(sessions, client),
       workspaces: workspaceHandlers({ workspaces, placement, state }, client),
-      agents: agentHandlers({ sessions, input, requests }),
+      agents,
       onDemand: onDemand.handlers,
       tasks: taskHandlers({
         tasks,

@@ -33,9 +33,9 @@ const CHECKS: Record<string, (installation: Installation, sessions: Sessions) =>
     for (const server of await sessions.serversInUse(LOCAL_HOST)) {
       const match = await server.clients.search()
       if (match?.problem) throw new Error(match.problem)
-      const role = servers.isCurrent(server)
-        ? `new terminals (${(await servers.choice())?.source})`
-        : 'earlier terminals'
+      const choice = await servers.choice()
+      const role =
+        server.version === choice?.version ? `new terminals (${choice?.source})` : 'earlier terminals'
       if (match) running.push(`${match.serverVersion} for ${role}, on ${server.socket}`)
     }
     return running.join('; ') || 'none is running'

@@ -58,7 +58,7 @@ export class NodeScripts {
 
   constructor(
     private readonly reader: SessionReader,
-    private readonly onStart: (host: HostId) => void,
+    private readonly onStart: (host: HostId) => Promise<void>,
   ) {}
 
   open(request: Runner['request'], timeoutMs: number): CallToolResult {

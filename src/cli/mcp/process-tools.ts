@@ -31,7 +31,7 @@ export interface ToolParts {
   reader: SessionReader
   scripts: NodeScripts
   /** Called once a session has been started on that host. */
-  onStart: (host: HostId) => void
+  onStart: (host: HostId) => Promise<void>
 }
 
 function addStart(server: McpServer, { sessions, reader, scripts, onStart }: ToolParts): void {

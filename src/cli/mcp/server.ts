@@ -2,6 +2,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { version } from '../../../package.json'
 import { MAX_PAGE_BYTES } from '../../core/output/read'
+import { coalesce } from '../../core/scheduling/queues'
 import type { Sessions } from '../../core/sessions/sessions'
 import type { Tasks } from '../../core/tasks/tasks'
 import { MAX_MCP_MESSAGE_BYTES } from '../../shared/limits'
@@ -15,7 +16,7 @@ import { addTaskTools } from './task-tools'
 
 /** Tidying waits for a pause between commands, to stay out of their way, but not for ever. */
 const TIDY_DELAY_MS = 1000
-const MOST_UNTIDIED_STARTS = 50
+const MOST_UNTIDIED_STARTS = 25
 
 const INSTRUCTIONS =
   'Runs commands in real terminals that outlive this server and that the user can watch in Tundra. ' +
@@ -28,14 +29,17 @@ export async function serve(sessions: Sessions, tasks: Tasks): Promise<void> {
 
   let timer: NodeJS.Timeout | undefined
   let starts: HostId[] = []
-  function tidy(): void {
+  const tidy = coalesce(async () => {
     clearTimeout(timer)
-    for (const host of new Set(starts)) void tidyAfterStart(sessions, host)
+    const hosts = new Set(starts)
     starts = []
-  }
-  function onStart(host: HostId): void {
+    await Promise.all([...hosts].map((host) => tidyAfterStart(sessions, host)))
+  })
+  /** Commands that come with no pause wait for the tidying, which could otherwise never catch up. */
+  async function onStart(host: HostId): Promise<void> {
     clearTimeout(timer)
-    timer = setTimeout(tidy, starts.push(host) < MOST_UNTIDIED_STARTS ? TIDY_DELAY_MS : 0)
+    if (starts.push(host) >= MOST_UNTIDIED_STARTS) await tidy()
+    else timer = setTimeout(() => void tidy(), TIDY_DELAY_MS)
   }
   const parts = { sessions, reader, scripts: new NodeScripts(reader, onStart), onStart }
   addProcessTools(server, parts)

@@ -16,6 +16,7 @@ import { promisify } from 'node:util'
 import { LOCAL_HOST } from '../../shared/session'
 import type { Log } from '../diagnostics/log'
 import { mapInSlices } from '../scheduling/slices'
+import { locksDir } from '../storage/data-dir'
 import { makeFolder, writeAtomically } from '../storage/files'
 import { cleanEnvironment } from './environment'
 import type { FileInfo, Host } from './host'
@@ -164,7 +165,7 @@ export function createLocalHost(
     async signal(pids, signal) {
       for (const pid of pids) signalOne(pid, signal)
     },
-    withLock: (name, work) => withFileLock(join(dataDir, 'locks', name), work),
+    withLock: (name, work) => withFileLock(join(locksDir(dataDir), name), work),
     isTtyBeingRead: async (tty) => isTtyBeingRead(tty),
   }
 }

@@ -35,7 +35,7 @@ export interface Installation {
   settings(): Settings
   /** Our tmux servers on a host. It needs no connection if the host has been reached before. */
   servers(host: HostId): Promise<TmuxServers>
-  /** The server that new and woken terminals go to. */
+  /** The host's first server of the version for new terminals. */
   server(host: HostId): Promise<TmuxServer>
   /** The server that a session runs on, or last ran on. */
   serverOf(record: { host: HostId; server?: string }): Promise<TmuxServer>

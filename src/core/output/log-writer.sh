@@ -1,6 +1,6 @@
-# Appends standard input to a bounded log: log-writer.sh LOG_DIR BLOCK_BYTES MOST_BYTES
+# Appends standard input to a bounded log: log-writer.sh LOG_DIR BLOCK_BYTES MOST_BYTES [resting]
 # A segment is named NUMBER-BYTES-LINES.log after the bytes and lines before it, so the names are the index.
-scripts=${0%/*} block=$2 most=$3
+scripts=${0%/*} block=$2 most=$3 mode=$4
 # One round reads at most this much, and a segment is closed once it holds as much.
 round=$((block * 256))
 umask 077
@@ -11,9 +11,11 @@ cd "$1" || exec cat >/dev/null
 
 # Before a wake, the previous writer may still be closing its segment. After a reboot its pid means nothing.
 tries=100
-while [ -s writer ] && read -r previous <writer && kill -0 "$previous" && [ $((tries -= 1)) -gt 0 ]; do
+while [ -s writer ] && read -r previous <writer && [ "$previous" != $$ ] && kill -0 "$previous" &&
+  [ $((tries -= 1)) -gt 0 ]; do
   sleep 0.02
 done
+[ -f hand-over ] && rm -f hand-over
 
 parse() {
   number=${1%%-*} lines=${1##*-} bytes=${1#*-}
@@ -66,6 +68,8 @@ if [ -f killed ]; then
   # The same program goes on, so its screen and modes stay as they are.
   printf "$killed" >>"$segment" && rm -f killed
   measure
+elif [ -n "$mode" ]; then
+  [ -n "$last" ] && measure
 elif [ -n "$last" ]; then
   # A new process starts on a line of its own, on the normal screen, with default modes.
   [ -z "$(tail -c 1 "$last")" ] || printf '\r\n' >>"$segment"
@@ -75,6 +79,14 @@ fi
 
 # Last, so that whoever waits for this writer finds its notes in the log.
 echo $$ >writer
+
+# Only bash can wait for one byte with no second process. It hands back to this text, whatever becomes of the file.
+# Without --norc, it would take the socket on its input for a remote login, and read the user's files.
+if [ "$mode" = resting ] && command -v bash && script=$(cat "$0"); then
+  script=$script segment=$segment exec bash --norc -p -c '
+    if IFS= read -r -d "" -n 1 byte; then printf %c "$byte" >>"$segment" || true >>gap; fi
+    exec /bin/sh -c "eval \"\$script\"" "$0" "$@"' "$0" "$1" "$2" "$3" woken
+fi
 
 while :; do
   [ "$size" -ge "$round" ] && close_segment && /bin/sh "$scripts/trim-logs.sh" ../../.. </dev/null
@@ -95,5 +107,5 @@ while :; do
 done
 
 # The newest segment is never evicted, since its name holds the totals. Leave an empty one.
-[ "$size" -gt 0 ] && close_segment
+[ "$size" -gt 0 ] && [ ! -f hand-over ] && close_segment
 rm -f writer

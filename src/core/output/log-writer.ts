@@ -19,16 +19,28 @@ const LOG_FOLDER = 'output-v1'
 
 export const logDir = (sessionDir: string): string => join(sessionDir, LOG_FOLDER)
 
+/** Tells a writer that the next one goes on with its segment. */
+export const handOverFile = (sessionDir: string): string => join(logDir(sessionDir), 'hand-over')
+
 /** Files for the runtime folder, by their path in it. */
 export const logScripts: Record<string, string> = { 'log-writer.sh': writer, 'trim-logs.sh': trimmer }
 
-/** The tmux commands that start, or after a wake continue, a session's log. Its folder must exist. */
-export function startLogCommands(id: SessionId, runtimeDir: string, settings: Settings): Command[] {
+/**
+ * The tmux commands that start, or after a wake continue, a session's log. Its folder must exist. With `isResting`,
+ * the writer takes over from one that runs, and is a single process until the next output.
+ */
+export function startLogCommands(
+  id: SessionId,
+  runtimeDir: string,
+  settings: Settings,
+  { isResting = false } = {},
+): Command[] {
   if (!settings.outputLogEnabled) return []
   // tmux would expand `#` and `%` in the data dir's path, so it comes from the server's environment.
   const script = `"$TUNDRA_HOME/runtime/${basename(runtimeDir)}/log-writer.sh"`
   const folder = `"$TUNDRA_HOME/sessions/${id}/${LOG_FOLDER}"`
-  return [['pipe-pane', '-t', `=${id}:`, `exec /bin/sh ${script} ${folder} ${writerArguments.join(' ')}`]]
+  const words = [script, folder, ...writerArguments, ...(isResting ? ['resting'] : [])]
+  return [['pipe-pane', '-t', `=${id}:`, `exec /bin/sh ${words.join(' ')}`]]
 }
 
 /** Log writers outlive changes to the settings and cannot parse them, so they read the budget from a file. */

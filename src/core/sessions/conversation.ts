@@ -10,7 +10,7 @@ import { type InputScreen, pauseBeforeEnter, readInputScreen } from '../agents/s
 import type { Installation } from '../installation'
 import { isLive, type LiveSession, pauseOf, type Session } from '../model/session'
 import { poll } from '../scheduling/poll'
-import { pasteText, sendText } from '../tmux/input'
+import { leaveCopyMode, pasteText, sendText } from '../tmux/input'
 import { makeLive } from './input'
 import { loadSession, withSession } from './load'
 import { markTyped } from './record'
@@ -77,10 +77,7 @@ export function tellAgent(installation: Installation, id: SessionId, text: strin
 async function press({ server, pane }: LiveSession, keys: string[]): Promise<void> {
   for (const [at, key] of keys.entries()) {
     if (at > 0) await setTimeout(KEY_PAUSE_MS)
-    await server.run([
-      ['copy-mode', '-q', '-t', pane.id],
-      ['send-keys', '-t', pane.id, key],
-    ])
+    await server.run([leaveCopyMode(pane.id), ['send-keys', '-t', pane.id, key]])
   }
 }
 

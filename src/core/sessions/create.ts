@@ -18,7 +18,7 @@ import { sessionDir } from '../storage/data-dir'
 import { type Pane, resizeCommand } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { inheritFromCaller } from './inheritance'
-import { launchPane, shellOf } from './launch'
+import { launchPane, serverWithRoom, shellOf } from './launch'
 import { listSessions } from './load'
 import { addRecord, lockSession, readRecords, writeRecord } from './record'
 import { pidFile } from './starting'
@@ -83,7 +83,7 @@ export async function createSession(
 ): Promise<LiveSession> {
   requireInputFits(request.stdin ?? '')
   await installation.connect(request.host ?? LOCAL_HOST)
-  const server = await installation.server(request.host ?? LOCAL_HOST)
+  const server = await serverWithRoom(installation, request.host ?? LOCAL_HOST)
   const { command = null, env = {}, size = DEFAULT_SIZE, stdin } = request
   const badName = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name))
   if (badName !== undefined) throw new Error(`"${badName}" is not a valid name for a variable`)

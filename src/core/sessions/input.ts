@@ -11,6 +11,7 @@ import { startServer } from '../on-demand/placeholder'
 import { type LogEnd, readLogEnd } from '../output/log'
 import { poll } from '../scheduling/poll'
 import type { Command } from '../tmux/command'
+import { leaveCopyMode } from '../tmux/input'
 import { recentSession } from './load'
 import { resumeSession } from './pause'
 import { lockSession, markTyped, requireRecord } from './record'
@@ -60,7 +61,7 @@ export const withEnter = (text: string): string => (/[\r\n]$/.test(text) ? text 
 
 /** By name, tmux encodes the key as the program asked: arrows differ between modes. */
 const pressKey = (pane: string, name: string): Command[] => [
-  ['copy-mode', '-q', '-t', pane],
+  leaveCopyMode(pane),
   ['send-keys', '-t', pane, tmuxKey(name)],
 ]
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { join as shellJoin, quote } from 'shlex'
-import { LOCAL_HOST, type TerminalSize } from '../../shared/session'
+import { type HostId, LOCAL_HOST, type TerminalSize } from '../../shared/session'
 import type { CustomAgent, Settings } from '../../shared/settings'
 import { shellLaunch, shellScripts } from '../activity/shell-integration'
 import { agentScripts } from '../agents/adapters'
@@ -19,7 +19,7 @@ import { schemeFor } from '../../shared/schemes'
 import { colorCommands } from '../tmux/colors'
 import type { TmuxServer } from '../tmux/server'
 import { holdCommand, type Inheritance, saveOutline } from './inheritance'
-import { readRecord } from './record'
+import { readRecord, readRecords } from './record'
 import { awaitPid, completeStart, undoStart } from './starting'
 import wrapper from './wrapper.sh?raw'
 
@@ -55,6 +55,12 @@ export async function installCommand({ local, dataDir, cli }: Installation): Pro
   if (current === text) return
   // A watcher or an MCP server may outlive the app's folder, and must not point back to where that was.
   if (current === null || (await local.stat(cli.slice(-1)))[0]) await local.writeFile(path, text, 0o700)
+}
+
+/** The server that a new or woken terminal goes to. */
+export async function serverWithRoom(installation: Installation, host: HostId): Promise<TmuxServer> {
+  const open = (await readRecords(installation)).filter((record) => record.host === host && !record.ended)
+  return (await installation.servers(host)).withRoom(open.length)
 }
 
 export interface Launch {

@@ -1,10 +1,12 @@
 import { EventEmitter } from 'node:events'
+import { statSync } from 'node:fs'
 import { type HostId, LOCAL_HOST, type Outage, type SessionId, type SessionState } from '../../shared/session'
 import type { SessionChanges, SessionView } from '../../shared/session-view'
 import type { Installation } from '../installation'
 import { hostsOf, type SessionRecord } from '../model/session'
 import { coalesce } from '../scheduling/queues'
 import { Timers } from '../scheduling/timers'
+import { locksDir } from '../storage/data-dir'
 import { isHostAway } from '../tmux/errors'
 import { listPanes, listPaneStamps } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
@@ -47,8 +49,8 @@ export class HostPoll {
   private seen = new Map<SessionId, Seen>()
   /** The records of every host, from the last poll. */
   records: SessionRecord[] = []
-  /** The servers that had a terminal at the last poll, other than the one for new terminals. */
-  earlierServers: TmuxServer[] = []
+  /** The servers that had a terminal at the last poll, other than the current one. */
+  otherServers: TmuxServer[] = []
 
   constructor(
     private readonly installation: Installation,
@@ -71,7 +73,7 @@ export class HostPoll {
     const listings = await askEach(await servers.inUse(records), async (server) => [
       { server, stamps: await listPaneStamps(server) },
     ])
-    this.earlierServers = listings.flatMap(({ server, stamps }) =>
+    this.otherServers = listings.flatMap(({ server, stamps }) =>
       stamps.size > 0 && !servers.isCurrent(server) ? server : [],
     )
     const stampOf = ({ id, server }: SessionRecord): string =>
@@ -110,6 +112,9 @@ export class HostPoll {
 const POLL_MS = 1000
 /** With no client to show a change to, only one in this many polls is made: fewer still while nothing runs. */
 const UNWATCHED_POLLS = { running: 4, steady: 8 }
+/** With a client, one in this many is made once nothing runs, and nothing has happened for `CALM_MS`. */
+const CALM_POLLS = 5
+const CALM_MS = 5000
 /** When to poll after a hint that something will change: once for a quick change, and again for a slower one. */
 const SOON_MS = [80, 400]
 
@@ -143,6 +148,9 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
   private readonly hinted = new Set<string>()
   private readonly timers: Timers
   private links: Links | null = null
+  /** When a session last changed, or something hinted that one will. */
+  private stirredAt = performance.now()
+  private lastLockAt: number | undefined
 
   constructor(private readonly installation: Installation) {
     super()
@@ -163,7 +171,8 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     this.links = links
     let polls = 0
     this.timers.every(POLL_MS, () => {
-      if (!hasClients() && ++polls % UNWATCHED_POLLS[this.isSteady ? 'steady' : 'running'] !== 0) return
+      if (++polls < this.ticksPerPoll(hasClients())) return
+      polls = 0
       for (const host of links.connectedHosts()) this.refreshInBackground(host)
     })
     links.on('changed', (host, change) => {
@@ -203,9 +212,9 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     return this.workFor(LOCAL_HOST).poll.records
   }
 
-  /** This machine's tmux servers of other versions that still have terminals. */
-  earlierServers(): TmuxServer[] {
-    return this.workFor(LOCAL_HOST).poll.earlierServers
+  /** This machine's tmux servers that have terminals, other than the current one. */
+  otherServers(): TmuxServer[] {
+    return this.workFor(LOCAL_HOST).poll.otherServers
   }
 
   /** A host's sessions from a poll that begins after this call, for a decision that cannot use the last one. */
@@ -226,6 +235,7 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
   /** For a change that is about to happen, such as a command that has just been entered. */
   refreshSoon(host: HostId): void {
     if (!this.links) return
+    this.stirredAt = performance.now()
     for (const ms of SOON_MS) {
       const hint = `${host} ${ms}`
       if (this.hinted.has(hint)) continue
@@ -240,6 +250,15 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
   /** Collects dead panes and applies the limits, in the background. */
   tidy(host: HostId): void {
     if (this.links) this.timers.run(this.workFor(host).tidy)
+  }
+
+  private ticksPerPoll(isWatched: boolean): number {
+    if (!isWatched) return UNWATCHED_POLLS[this.isSteady ? 'steady' : 'running']
+    // Another process takes a lock for whatever it does to a session or a task.
+    const lockAt = statSync(locksDir(this.installation.dataDir), { throwIfNoEntry: false })?.mtimeMs
+    if (lockAt !== this.lastLockAt) this.stirredAt = performance.now()
+    this.lastLockAt = lockAt
+    return performance.now() - this.stirredAt > CALM_MS && this.isSteady ? CALM_POLLS : 1
   }
 
   private refreshInBackground(host: HostId): void {
@@ -294,7 +313,10 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
       if (this.known.get(session.id)?.fingerprint !== entry.fingerprint) updated.push(view)
       this.known.set(session.id, entry)
     }
-    if (updated.length > 0 || removed.length > 0) this.emit('changed', { updated, removed })
+    if (updated.length > 0 || removed.length > 0) {
+      this.stirredAt = performance.now()
+      this.emit('changed', { updated, removed })
+    }
     this.emit('refreshed', host)
   }
 }

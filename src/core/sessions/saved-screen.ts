@@ -3,13 +3,14 @@ import { z } from 'zod'
 import { LOCAL_HOST, type Snapshot, terminalSize } from '../../shared/session'
 import type { Installation } from '../installation'
 import type { LiveSession, Locked, Session } from '../model/session'
-import { endOf, findLine, readRange, readTail, withLog } from '../output/log'
+import { endOf, findLine, readRange, withLog } from '../output/log'
 import { sessionDir } from '../storage/data-dir'
 import { encodeStored, type Format } from '../storage/stored-file'
 import { logUnlessAway } from '../tmux/errors'
+import { forgetPacked } from '../tmux/packed-history'
 import type { Pane } from '../tmux/panes'
-import { clearHistoryAfterReset, MOST_BYTES_AFTER_RESET } from '../tmux/reset'
 import { capturePane, textSnapshot } from '../tmux/snapshot'
+import { captureUncleared } from './cleared-history'
 import { updateRecord } from './record'
 import { screenFile } from './starting'
 
@@ -29,16 +30,13 @@ const screenPath = ({ dataDir }: Installation, { id }: Session): string => scree
 const cachedScreenPath = ({ dataDir }: Installation, { id }: Session): string =>
   join(sessionDir(dataDir, id), 'glimpse.json')
 
-async function capture(installation: Installation, pane: Pane): Promise<Snapshot> {
-  return textSnapshot(await capturePane(pane, installation.settings().scrollbackLines))
+async function capture(installation: Installation, session: Session, pane: Pane): Promise<Snapshot> {
+  return textSnapshot(await captureUncleared(session, pane, installation.settings().scrollbackLines))
 }
 
 /** Resolves once the screen and scrollback are safely on disk. */
 export async function saveScreen(installation: Installation, session: Session, pane: Pane): Promise<void> {
-  await withLog(session, (log) => readTail(log, MOST_BYTES_AFTER_RESET))
-    .then((tail) => clearHistoryAfterReset(pane, tail.toString('latin1')))
-    .catch(installation.log.warn)
-  const screen = await capture(installation, pane)
+  const screen = await capture(installation, session, pane)
   await installation.local.writeFile(screenPath(installation, session), encodeStored(screen, format))
 }
 
@@ -70,7 +68,7 @@ export async function lastScreen(installation: Installation, session: Session): 
   // Another process may be collecting the pane, and then has saved its screen first.
   const captured =
     session.pane &&
-    (await capture(installation, session.pane).catch(
+    (await capture(installation, session, session.pane).catch(
       logUnlessAway(installation.log, 'A pane could not be captured'),
     ))
   return (
@@ -90,7 +88,7 @@ export async function lastScreen(installation: Installation, session: Session): 
 export async function clearScrollback(installation: Installation, session: Locked<Session>): Promise<void> {
   const { id, server, pane, record } = session
   const { rows } = pane ?? record.size
-  if (pane) await server.run([['clear-history', '-t', pane.id]])
+  if (pane) await server.run([['clear-history', '-t', pane.id], forgetPacked(pane.id)])
   const saved = !pane && installation.files.load(screenPath(installation, session), format).value
   if (saved) {
     const screen = { ...saved, data: saved.data.split('\r\n').slice(-rows).join('\r\n') }

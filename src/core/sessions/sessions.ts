@@ -39,7 +39,9 @@ import { setKillOrder } from '../processes/terminate'
 import { poll } from '../scheduling/poll'
 import { isHostAway } from '../tmux/errors'
 import { typeExactly } from '../tmux/input'
+import type { Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
+import { forgetClearedRows } from './cleared-history'
 import { answerAgent, tellAgent } from './conversation'
 import {
   adoptOrphan,
@@ -78,6 +80,7 @@ import {
   requireRecord,
   updateRecord,
 } from './record'
+import { rest } from './rest'
 import { commandInProgress, findInterrupted, type Interrupted, reopen, startAgain } from './restart'
 import { cacheScreen, clearScrollback, lastScreen } from './saved-screen'
 import { dismissAgent, nearestFolder, putToSleep } from './sleep'
@@ -88,6 +91,7 @@ import { requireLinesFit } from './typing'
 export { readWords } from './conversation'
 export { viewOf } from './describe'
 export { withEnter } from './input'
+export { LEAST_QUIET_MS } from './rest'
 export { hasLongLine } from './typing'
 export { DEFAULT_QUIET_MS, OUTCOMES } from './wait'
 
@@ -485,6 +489,19 @@ export class Sessions {
     return this.changing(id, () =>
       withSession(installation, id, (session) => clearScrollback(installation, session)),
     )
+  }
+
+  /** Packs its scrollback and makes its log writer smaller, unless it has printed in the last moments. */
+  rest(id: SessionId): Promise<void> {
+    const { installation } = this
+    return withSession(installation, id, async (session) =>
+      isLive(session) ? rest(installation, session) : undefined,
+    )
+  }
+
+  /** Drops the packed rows of its pane if a program has cleared the scrollback since. Says whether it did. */
+  forgetClearedRows(session: Session, pane: Pane): Promise<boolean> {
+    return forgetClearedRows(session, pane)
   }
 
   /** Those of these sessions whose work was cut short by a reboot, or by the end of their tmux server. */

@@ -11,7 +11,7 @@ import type { TmuxServer } from '../tmux/server'
 import { readFolders, saveFolder } from './describe'
 import { graceFor, lastPlace, ownerOf } from './end'
 import { holdFirstReleaseVariables, inheritAgain } from './inheritance'
-import { launchPane, shellOf } from './launch'
+import { launchPane, serverWithRoom, shellOf } from './launch'
 import { loadSession } from './load'
 import { resumeSession } from './pause'
 import { requireRecord, updateRecord } from './record'
@@ -100,7 +100,7 @@ export async function wake(
   }
   // A detached process outlives its tmux server, and nothing else would ever continue it.
   await resumeSession(installation, session)
-  const server = await installation.server(record.host)
+  const server = await serverWithRoom(installation, record.host)
   const { data } = await lastScreen(installation, session)
   if (session.pane) {
     await saveScreen(installation, session, session.pane)

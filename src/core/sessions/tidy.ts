@@ -1,16 +1,17 @@
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import type { HostId } from '../../shared/session'
 import type { Installation } from '../installation'
 import { isLive, type Session } from '../model/session'
 import { trimLogs } from '../output/log-writer'
 import { sessionDir } from '../storage/data-dir'
 import { unlessAway } from '../tmux/errors'
-import { killWindows, listPanes } from '../tmux/panes'
+import { killWindows, listPanes, type Pane } from '../tmux/panes'
 import type { TmuxServer } from '../tmux/server'
 import { endSession, lastPlace, ownerOf } from './end'
 import { forgetCommand, handOverCommands } from './inheritance'
 import { installRuntime } from './launch'
-import { askEach, listSessions, withSession } from './load'
+import { askEach, listSessions } from './load'
 import { deleteSessionFiles, lockSession, newSessionsDir, readRecord, updateRecord } from './record'
 import { saveScreen } from './saved-screen'
 import { settleStarts } from './starting'
@@ -19,15 +20,24 @@ export const KEPT_FINISHED_SESSIONS = 100
 /** A new session's folder is made in a moment, so one of this age was left by a process that was killed. */
 const ABANDONED_MS = 60_000
 
-/** Moves a dead pane's screen and exit code to disk, and frees the pane. */
-function collectDeadPane(installation: Installation, { id }: Session): Promise<void> {
-  return withSession(installation, id, async (session) => {
-    const { pane, ended } = session
-    if (!pane?.dead) return
-    await saveScreen(installation, session, pane)
-    await updateRecord(installation, id, { ...lastPlace(session), ended })
-    await killWindows([pane])
-  })
+/** Moves the screens and exit codes of dead panes to disk, and frees the panes. */
+async function collectDeadPanes(installation: Installation, sessions: Session[]): Promise<void> {
+  const collected: Pane[] = []
+  try {
+    for (const session of sessions) {
+      const { id, pane, ended, record } = session
+      if (!pane?.dead) continue
+      await lockSession(installation, id, async () => {
+        // Whoever has ended or woken it since the listing has seen to its pane. Else the next tidying does.
+        if (!isDeepStrictEqual(readRecord(installation, id), record)) return
+        await saveScreen(installation, session, pane)
+        await updateRecord(installation, id, { ...lastPlace(session), ended })
+        collected.push(pane)
+      })
+    }
+  } finally {
+    await killWindows(collected)
+  }
 }
 
 async function findExpired(server: TmuxServer, sessions: Session[]): Promise<Session[]> {
@@ -59,17 +69,17 @@ async function deleteAbandonedFolders({ local, dataDir }: Installation): Promise
   )
 }
 
-/** Ends a server of another version of tmux once nothing uses it. The current one takes over its sleepers. */
-async function retire(earlier: TmuxServer, current: TmuxServer): Promise<void> {
+/** Ends a server other than the current one once nothing uses it. The current one takes over its sleepers. */
+async function retire(other: TmuxServer, current: TmuxServer): Promise<void> {
   const isUnused = async (): Promise<boolean> =>
-    (await listPanes(earlier)).length === 0 && !(await earlier.run([['list-clients']]))[0]
+    (await listPanes(other)).length === 0 && !(await other.run([['list-clients']]))[0]
   if (!(await isUnused())) return
-  const handOver = await handOverCommands(earlier)
+  const handOver = await handOverCommands(other)
   if (handOver.length > 0) await current.create(handOver)
-  await earlier.exclusively(async () => {
+  await other.exclusively(async () => {
     if (!(await isUnused())) return
-    await earlier.host.run(await earlier.argv('kill-server'))
-    await earlier.host.remove([earlier.socket])
+    await other.host.run(await other.argv('kill-server'))
+    await other.host.remove([other.socket])
   })
 }
 
@@ -103,7 +113,7 @@ export async function tidySessions(installation: Installation, host: HostId): Pr
     if (!settings.outputLogEnabled) await askEach(running, (each) => stopLogs(each, sessions))
     for (const { id, record } of sessions)
       if (record.awaitsEnd) await unlessAway(endSession(installation, id))
-    for (const session of sessions) if (session.pane?.dead) await collectDeadPane(installation, session)
+    await collectDeadPanes(installation, sessions)
     const deleted: Session[] = []
     for (const session of await findExpired(server, sessions))
       if (await deleteIfStillExpired(installation, session)) deleted.push(session)

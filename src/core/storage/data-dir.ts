@@ -22,3 +22,5 @@ export function sessionDir(dataDir: string, id: string): string {
 
 /** It is on every local terminal's PATH. */
 export const commandsDir = (dataDir: string): string => join(dataDir, 'bin')
+
+export const locksDir = (dataDir: string): string => join(dataDir, 'locks')

@@ -8,6 +8,7 @@ import { listWorktrees, type Worktree } from '../git/repository'
 import { readTask, readTasks, taskDir, type TaskRecord, writeTask } from '../git/task-records'
 import type { Host } from '../hosts/host'
 import type { Installation } from '../installation'
+import type { SessionRecord } from '../model/session'
 import { readSockets } from '../on-demand/sockets'
 import { readProcesses } from '../processes/process-table'
 import type { Sessions } from '../sessions/sessions'
@@ -49,10 +50,11 @@ export async function lookUp({ task, host, repo }: Site): Promise<{ listed?: Wor
   return { listed, isThere: Boolean(listed && link) }
 }
 
-export async function sessionsOf({ sessions }: Parts, { id }: TaskRecord): Promise<SessionId[]> {
-  return (await sessions.records()).flatMap((record) =>
-    record.task === id && !record.ended ? record.id : [],
-  )
+export const openSessionsOf = ({ id }: TaskRecord, records: SessionRecord[]): SessionId[] =>
+  records.flatMap((record) => (record.task === id && !record.ended ? record.id : []))
+
+export async function sessionsOf({ sessions }: Parts, task: TaskRecord): Promise<SessionId[]> {
+  return openSessionsOf(task, await sessions.records())
 }
 
 export async function closeSessions({ sessions }: Parts, ids: SessionId[]): Promise<void> {

@@ -36,7 +36,16 @@ import { commitTask, type MergeOptions, mergeTask, openPullRequest, pushTask, up
 import { approve, readProject } from './project'
 import { dropIgnoredFiles, hasExpiredFiles, isMerged, planRemoval, removeTask, restoreTask } from './remove'
 import { adoptWorktree, startTasks } from './start'
-import { lookUp, mendIfAbandoned, type Parts, reachHost, sessionsOf, type Site, siteOf } from './steps'
+import {
+  lookUp,
+  mendIfAbandoned,
+  openSessionsOf,
+  type Parts,
+  reachHost,
+  sessionsOf,
+  type Site,
+  siteOf,
+} from './steps'
 
 /** How many tasks git is asked about at once. */
 const MOST_READINGS = 3
@@ -52,7 +61,7 @@ export function outlineOf(task: TaskRecord, records: SessionRecord[]): TaskOutli
     base: base.name,
     worktree,
     port,
-    sessions: records.flatMap((record) => (record.task === id && !record.ended ? record.id : [])),
+    sessions: openSessionsOf(task, records),
     removedAt: state === 'removed' && removal ? new Date(removal.at).toISOString() : null,
   }
 }

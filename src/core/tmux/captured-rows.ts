@@ -111,6 +111,18 @@ function backgroundAfter(text: string, before: string): string {
   return NO_BACKGROUND.test(last) ? '' : last
 }
 
+/** What sets the pen as these rows leave it. */
+export function penAfter(rows: Row[]): string {
+  const text = rows.map((row) => row.text).join('')
+  const changes = text.slice(Math.max(0, text.lastIndexOf('\x1b[0'))).match(/\x1b\[[\d;:]*m/g) ?? []
+  return changes.join('') + (text.lastIndexOf('\x0e') > text.lastIndexOf('\x0f') ? '\x0e' : '')
+}
+
+/** The rows, as they must be drawn when `others` are not drawn just before them. */
+export function withPenOf(others: Row[], [first, ...rest]: Row[]): Row[] {
+  return first ? [{ ...first, text: penAfter(others) + first.text }, ...rest] : []
+}
+
 /** Makes a row that is not full count as wrapped: it writes past the edge, and erases that again. */
 const FORCE_WRAP = `${TO_EDGE}  \x1b[A${TO_EDGE}\x1b[X\x1b[B\r`
 

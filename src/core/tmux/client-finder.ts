@@ -28,7 +28,7 @@ interface Server {
   info: HostInfo
   socket: string
   /** Its version, if its socket is named after that. */
-  name?: string
+  version?: string
   rescue: Rescue
 }
 
@@ -71,14 +71,14 @@ export class ClientFinder {
       : null
   }
 
-  /** The current server and a remote one get the usual tmux until that fails. For any other, one is looked for. */
+  /** A server of the current version and a remote one get the usual tmux until that fails. For any other, one is looked for. */
   async forCommands(): Promise<string> {
-    const { host, name, rescue } = this.server
+    const { host, version, rescue } = this.server
     if (this.match?.client) return this.match.client.path
     if (!this.match) {
       if (host.id !== LOCAL_HOST) return 'tmux'
       const chosen = await unlessNoTmux(this.chosenTmux())
-      if (chosen && chosen.version === name) return chosen.path
+      if (chosen && chosen.version === version) return chosen.path
     }
     const isThere = (await rescue.hasSocket()) || (await rescue.restoreSocket())
     return this.pathOf(isThere ? await this.search() : null)
@@ -110,7 +110,7 @@ export class ClientFinder {
   }
 
   private async find(): Promise<ClientMatch | null> {
-    const { host, info, name, rescue } = this.server
+    const { host, info, rescue } = this.server
     const usual = await readProgram(host, (await unlessNoTmux(this.chosenTmux()))?.path ?? 'tmux')
     let answer = usual && (await this.ask(usual))
     if (answer === 'no server') return null
@@ -129,7 +129,7 @@ export class ClientFinder {
     if (!pid) return null
 
     const own = await this.binaryOf(pid)
-    const serverVersion = answer?.version ?? own?.version ?? name ?? null
+    const serverVersion = answer?.version ?? own?.version ?? this.server.version ?? null
     const client =
       found.find(({ version }) => version === serverVersion) ??
       own ??

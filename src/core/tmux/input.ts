@@ -6,7 +6,7 @@ import type { TmuxServer } from './server'
 const MOST_KEY_BYTES = 256
 
 /** Someone attached from outside may have left the pane in copy mode, which swallows keys. */
-const leaveCopyMode = (pane: string): Command => ['copy-mode', '-q', '-t', pane]
+export const leaveCopyMode = (pane: string): Command => ['copy-mode', '-q', '-t', pane]
 
 function throughBuffer(pane: string, text: string, flags: string): Command[] {
   const name = randomUUID()

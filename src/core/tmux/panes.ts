@@ -1,3 +1,4 @@
+import { messageOf } from '../../shared/errors'
 import type { SessionId, TerminalSize } from '../../shared/session'
 import { turnAfter } from '../scheduling/slices'
 import { type Command, rowFormat } from './command'
@@ -122,13 +123,15 @@ export async function listPaneStamps(server: TmuxServer): Promise<Map<string, st
 
 /** `kill-session` would leave the window running if a viewer has it linked. */
 export async function killWindows(panes: Pane[]): Promise<void> {
-  for (const { server, window } of panes) {
-    // Two panes can share a window.
-    await server
-      .exclusively(() => server.run([['kill-window', '-t', window]]))
-      .catch((error: Error) => {
-        if (!error.message.includes("can't find")) throw error
-      })
+  for (const server of new Set(panes.map((pane) => pane.server))) {
+    const own = panes.filter((pane) => pane.server === server)
+    try {
+      await server.exclusively(() => server.run(own.map(({ window }) => ['kill-window', '-t', window])))
+    } catch (error) {
+      if (!messageOf(error).includes("can't find")) throw error
+      // A window that has gone already, or that two panes share, ends the line.
+      if (own.length > 1) for (const pane of own) await killWindows([pane])
+    }
   }
 }
 

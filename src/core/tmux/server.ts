@@ -29,7 +29,7 @@ const NO_SOCKET = /^error connecting to .*No such file/
 /** What a client says when its server is of a version that it cannot talk to. */
 const WRONG_CLIENT = /^server exited unexpectedly|^protocol version mismatch/
 /** Asking about a server that is not there costs a process, or a look at every process. */
-const GONE_FOR_MS = 30_000
+const GONE_FOR_MS = 300_000
 
 const OPTIONS: Command[] = [
   ['set', '-s', 'default-terminal', 'xterm-256color'],
@@ -87,6 +87,10 @@ export class TmuxServer implements Machine {
   readonly log: Log
   readonly incidents: Incidents
   readonly caches: Caches
+  /** The version of tmux that it runs, if its name tells. */
+  readonly version: string | undefined
+  /** Empty for the first server of a version. */
+  private readonly suffix: string
   readonly socket: string
   readonly rescue: Rescue
   readonly clients: ClientFinder
@@ -98,7 +102,7 @@ export class TmuxServer implements Machine {
 
   constructor(
     machine: Machine,
-    /** The version of tmux that it runs, on this machine. See `TmuxServers`. */
+    /** See `TmuxServers`. */
     readonly name?: string,
     /** The tmux for new terminals, or `null` for the one on the host's PATH. */
     private readonly chosenTmux: () => Promise<TmuxProgram | null> = async () => null,
@@ -109,6 +113,8 @@ export class TmuxServer implements Machine {
     this.log = machine.log
     this.incidents = machine.incidents
     this.caches = machine.caches
+    this.suffix = /_\d+$/.exec(name ?? '')?.[0] ?? ''
+    this.version = name?.slice(0, name.length - this.suffix.length)
     this.socket = join(this.info.dataDir, `${name ?? 'tmux'}.sock`)
     this.rescue = new Rescue(machine.processes, machine.incidents, this.socket, this.flags(...START))
     this.clients = new ClientFinder(this, chosenTmux)
@@ -143,7 +149,9 @@ export class TmuxServer implements Machine {
     try {
       if (this.control) return await this.control.client.run(forVersion(this.control.version, commands))
       if (!commands.some(isPaste)) return await this.runOnce(commands)
-      const [version = ''] = this.name ? [this.name] : await this.runOnce([['display', '-p', '#{version}']])
+      const [version = ''] = this.version
+        ? [this.version]
+        : await this.runOnce([['display', '-p', '#{version}']])
       return await this.runOnce(forVersion(version, commands))
     } finally {
       clearInterval(timer)
@@ -211,7 +219,7 @@ export class TmuxServer implements Machine {
    * All of those hold this lock, in every process.
    */
   exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.host.withLock('tmux', work)
+    return this.host.withLock(`tmux${this.suffix}`, work)
   }
 
   /** Runs commands that create a session, starting the server first if there is none. */
@@ -223,12 +231,11 @@ export class TmuxServer implements Machine {
   attach(listener: ControlListener): Promise<ControlClient> {
     return this.exclusively(async () => {
       // Until the client is attached, each run is a process, and a launch waits for it.
-      const [identity = '', pids, windows] = await this.runStarted([
-        IDENTITY,
-        CONTROL_PIDS,
-        LINKED_WINDOWS,
-        ...OPTIONS,
-      ])
+      const commands = [IDENTITY, CONTROL_PIDS, LINKED_WINDOWS, ...OPTIONS]
+      // A further server is started only for a terminal.
+      const [identity = '', pids, windows] = await (this.suffix
+        ? this.run(commands)
+        : this.runStarted(commands))
       const argv = await this.attachArgv('-CC', 'attach', '-t', `=${HUB}`, '-f', 'pause-after=1')
       await this.removeControlClients(linesOf(pids))
       await this.emptyHub(linesOf(windows))
@@ -261,7 +268,7 @@ export class TmuxServer implements Machine {
   private async start(): Promise<void> {
     const { path, version } = (await this.chosenTmux()) ?? (await systemTmux(this.host))
     // An earlier server is left to run out.
-    if (this.host.id === LOCAL_HOST && version !== this.name)
+    if (this.host.id === LOCAL_HOST && version !== this.version)
       throw new NoServerError(`${this.socket} has ended`)
     const input = commandLine([
       ...OPTIONS,

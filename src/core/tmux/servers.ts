@@ -1,13 +1,17 @@
 import { LOCAL_HOST } from '../../shared/session'
 import type { Host, HostInfo } from '../hosts/host'
 import type { Processes } from '../processes/processes'
+import { listPaneStamps } from './panes'
 import { type TmuxChoice, unlessNoTmux } from './program'
 import { type Machine, TmuxServer } from './server'
 
+/** tmux goes through every pane for each key and each read of output, and one crash ends them all. */
+export const PANES_PER_SERVER = 50
+
 /**
- * Our tmux servers on one host. This machine has one for each version of tmux, named after it, so that an upgrade
- * leaves the old one running. The server with no name is the only one of a remote host, and was the only one
- * of the first release.
+ * Our tmux servers on one host. On this machine each is named after its version of tmux, so that an upgrade leaves
+ * the old ones running: `3.6a`, and when that is full `3.6a_2` and so on. The server with no name is the only one
+ * of a remote host, and was the only one of the first release.
  */
 export class TmuxServers {
   readonly host: Host
@@ -46,9 +50,19 @@ export class TmuxServers {
     return this.choosing ?? null
   }
 
-  /** The server that new and woken terminals go to. */
+  /** The first server of the version for new terminals. Unlike the others, it stays when it has none. */
   async current(): Promise<TmuxServer> {
     return this.named((await this.choice())?.version)
+  }
+
+  /** The server for a new or woken terminal, given the most that can be awake on this host. */
+  async withRoom(mostAwake: number): Promise<TmuxServer> {
+    const first = await this.current()
+    if (!first.version || mostAwake < PANES_PER_SERVER) return first
+    for (let number = 1; ; number++) {
+      const server = number === 1 ? first : this.named(`${first.version}_${number}`)
+      if ((await listPaneStamps(server)).size < PANES_PER_SERVER) return server
+    }
   }
 
   isCurrent({ name }: TmuxServer): boolean {

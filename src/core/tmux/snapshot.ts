@@ -1,16 +1,20 @@
 import type { Snapshot } from '../../shared/session'
 import { columnsOf, widthsMark } from '../../shared/widths'
 import {
+  type Drawing,
   drawRows,
   endsInLink,
   expandTabs,
   type Grid,
+  penAfter,
   printable,
   readRows,
   type Row,
   withoutSequences,
+  withPenOf,
 } from './captured-rows'
 import { type Command, rowFormat } from './command'
+import { packedFormat, type PackedPart, unpack } from './packed-history'
 import type { Pane } from './panes'
 import { compareVersions } from './program'
 
@@ -58,6 +62,10 @@ const MOST_ROWS_ALONE = 200
 export interface Capture {
   state: PaneState
   grid: Grid
+  /** Whether there are rows above the screen, also if they were not asked for. */
+  hasScrollback: boolean
+  /** The rows above `history`. */
+  packed: PackedPart[]
   history: Row[]
   /** The normal screen, while a full-screen program covers it. */
   covered: Row[] | null
@@ -84,6 +92,7 @@ export function captureCommands(pane: string, historyLines: number, rowsAlone: n
   const top = `-${Math.max(historyLines, 1)}`
   return [
     ['display', '-p', '-t', pane, stateFormat.text],
+    ['display', '-p', '-t', pane, packedFormat(historyLines === 0)],
     capture('-eN', '-S', top),
     capture('-J', '-S', top),
     capture('-eNqa'),
@@ -93,9 +102,10 @@ export function captureCommands(pane: string, historyLines: number, rowsAlone: n
   ]
 }
 
-export function parseCapture(replies: string[], rowsAlone: number[] = []): Capture {
+export function parseCapture(replies: string[], historyLines: number, rowsAlone: number[] = []): Capture {
   const [
     format = '',
+    packed = '',
     coloured = '',
     joined = '',
     covered = '',
@@ -120,6 +130,8 @@ export function parseCapture(replies: string[], rowsAlone: number[] = []): Captu
   return {
     state,
     grid,
+    hasScrollback: packed !== '' || Number(state.history_size) > 1,
+    packed: unpack(packed, historyLines - top),
     history: rows.slice(0, top),
     covered: state.alternate_on === '1' ? expandTabs(readRows(covered, coveredJoined), grid) : null,
     screen: rows.slice(top),
@@ -143,16 +155,11 @@ export function rowsWithUnknownLinks({ history, screen }: Capture): number[] {
 
 const moveTo = (x: number | string, y: number | string): string => `\x1b[${Number(y) + 1};${Number(x) + 1}H`
 
-/** What sets the pen as these rows leave it. */
-function penAfter(rows: Row[]): string {
-  const text = rows.map((row) => row.text).join('')
-  const changes = text.slice(Math.max(0, text.lastIndexOf('\x1b[0'))).match(/\x1b\[[\d;:]*m/g) ?? []
-  return changes.join('') + (text.lastIndexOf('\x0e') > text.lastIndexOf('\x0f') ? '\x0e' : '')
-}
-
-/** The rows, as they must be drawn when `others` are not drawn just before them. */
-function apartFrom(others: Row[], [first, ...rest]: Row[]): Row[] {
-  return first ? [{ ...first, text: penAfter(others) + first.text }, ...rest] : []
+/** Ends at the start of a new row. Each part is drawn for the width that it had, and the terminal rewraps it. */
+function drawPacked({ packed, grid }: Capture, drawing?: Drawing): string {
+  return packed
+    .map(({ cols, rows }) => `${drawRows(rows, { ...grid, cols }, drawing)}${RESET_PEN}\r\n`)
+    .join('')
 }
 
 function normalRows({ history, covered, screen }: Capture): Row[] {
@@ -164,7 +171,7 @@ function drawAlternateScreen({ state, grid, history, covered, screen }: Capture)
   if (!covered) return ''
   const enter = `${moveTo(state.alternate_saved_x, state.alternate_saved_y)}\x1b[?1049h\x1b[H`
   // A row that xterm finds wider than tmux did must not push the others down.
-  return enter + drawRows(apartFrom(history, screen), grid, { newline: (y) => moveTo(0, y) }) + RESET_PEN
+  return enter + drawRows(withPenOf(history, screen), grid, { newline: (y) => moveTo(0, y) }) + RESET_PEN
 }
 
 function setTabStops({ grid: { cols, tabStops } }: Capture): string {
@@ -205,6 +212,7 @@ const sizeOf = ({ state }: Capture): Omit<Snapshot, 'data'> => ({
 export function liveSnapshot(capture: Capture, carried: Carried): Snapshot {
   const parts = [
     widthsMark(capture.grid.isBefore34),
+    drawPacked(capture),
     drawRows(normalRows(capture), capture.grid) + RESET_PEN,
     carried.normal,
     drawAlternateScreen(capture),
@@ -228,10 +236,12 @@ export function withoutTrailingBlanks(text: string): string {
 /** Only the coloured text, with no modes or cursor moves: fit to be printed above a new shell. */
 export function textSnapshot(capture: Capture): Snapshot {
   const { grid, history, covered, screen } = capture
-  const parts = [normalRows(capture), covered ? apartFrom(history, screen) : []]
-  const text = parts
-    .map((rows) => withoutTrailingBlanks(drawRows(rows, grid, { isOnlyText: true })))
-    .filter(Boolean)
+  const drawing = { isOnlyText: true }
+  const parts = [
+    drawPacked(capture, drawing) + drawRows(normalRows(capture), grid, drawing),
+    drawRows(covered ? withPenOf(history, screen) : [], grid, drawing),
+  ]
+  const text = parts.map(withoutTrailingBlanks).filter(Boolean)
   return { ...sizeOf(capture), data: text.map((part) => part + RESET_PEN).join('\r\n') }
 }
 
@@ -240,9 +250,9 @@ export async function capturePane(
   { server, id }: Pick<Pane, 'server' | 'id'>,
   historyLines: number,
 ): Promise<Capture> {
-  const capture = parseCapture(await server.run(captureCommands(id, historyLines)))
+  const capture = parseCapture(await server.run(captureCommands(id, historyLines)), historyLines)
   const rows = rowsWithUnknownLinks(capture)
   return rows.length > 0
-    ? parseCapture(await server.run(captureCommands(id, historyLines, rows)), rows)
+    ? parseCapture(await server.run(captureCommands(id, historyLines, rows)), historyLines, rows)
     : capture
 }

@@ -41,7 +41,7 @@ export function reportLostConnections({ connections, monitor, stopped, log, noti
         .flatMap((session) => (session.server === connection.server && isLive(session) ? session.id : []))
     })
     connection.on('failed', (error) => {
-      // A remote host's terminals show its outage themselves, and an earlier server is not started again.
+      // A remote host's terminals show its outage themselves, and only the current server is started again.
       if (connection !== connections.get(LOCAL_HOST) || !wereLive) return
       notify({ key: 'connection', tone: 'error', title: 'Reconnecting to tmux', detail: messageOf(error) })
       connection.off('connected', sayConnected).once('connected', sayConnected)

@@ -61,7 +61,14 @@ async function rig(installation: Installation, changes: Partial<Settings> = {}) 
     sampleAfterRelief: async () => {},
   }) as unknown as MemoryMonitor
   const pauses = { blamed: () => null, isRelieving: false }
-  const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify: clients.notify })
+  const runner = new PolicyRunner({
+    facts,
+    memory,
+    pauses,
+    reclaimer,
+    notify: clients.notify,
+    rest: async () => {},
+  })
 
   function openWindow(viewerMemory?: ViewerMemory) {
     const received: { channel: string; payload: unknown }[] = []

@@ -24,6 +24,8 @@ interface Parts {
   pauses: Pick<PauseRunner, 'blamed' | 'isRelieving'>
   reclaimer: Reclaimer
   notify: Notify
+  /** Lets quiet sessions rest. */
+  rest: () => Promise<void>
 }
 
 const keyOf = ({ session, action }: Step): string => `${session.id} ${action}`
@@ -90,6 +92,7 @@ export class PolicyRunner {
       (session) => outlookOf({ ...session, liveWork: null }, Date.now(), 1).kind === 'act',
     )
     await this.attempt(dueSteps(facts, Date.now(), 1).filter(this.mayTry), 1)
+    await this.parts.rest()
   }
 
   private isLookDue(): boolean {

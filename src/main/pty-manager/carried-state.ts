@@ -1,3 +1,4 @@
+import { CLEARS_HISTORY } from '../../core/tmux/packed-history'
 import { MOST_BYTES_AFTER_RESET, NEW_PANE, RESET } from '../../core/tmux/reset'
 import type { Carried } from '../../core/tmux/snapshot'
 import { KeyboardModes } from '../../shared/keyboard-modes'
@@ -47,6 +48,8 @@ export class CarriedState {
   afterReset = ''
   /** Set when the program returns to a cursor that it saved before the last snapshot, which only tmux knows. */
   hasLostCursor = false
+  /** Whether the latest output that was watched emptied the scrollback. */
+  hasClearedHistory = false
   private hasSavedCursor = true
   private isAlternate = false
   private pen = unknownPen()
@@ -59,6 +62,7 @@ export class CarriedState {
 
   watch(bytes: Buffer): void {
     const text = this.unfinished + bytes.toString('latin1')
+    this.hasClearedHistory = CLEARS_HISTORY.test(text)
     if (this.afterReset) this.keepAfterReset(this.afterReset + text.slice(this.unfinished.length))
     for (const { 0: sequence, 1: colors, index } of text.matchAll(SEQUENCE)) {
       if (colors !== undefined) this.changeColors(sequence, colors)

@@ -7,7 +7,7 @@ import type { TmuxServer } from '../../core/tmux/server'
 import { type HostId, LOCAL_HOST, type Outage } from '../../shared/session'
 import { Connection } from './connection'
 
-/** One connection for each host in use, and one for each earlier server that still has terminals. */
+/** One connection for each host in use, and one for each other server that has terminals. */
 export class Connections
   extends EventEmitter<{
     added: [host: HostId, connection: Connection]
@@ -16,7 +16,7 @@ export class Connections
   implements Links
 {
   private readonly byHost = new Map<HostId, Connection>()
-  private readonly earlier = new Map<TmuxServer, Connection>()
+  private readonly others = new Map<TmuxServer, Connection>()
   private colors: Command[] | null = null
   private isClosed = false
 
@@ -26,7 +26,7 @@ export class Connections
   ) {
     super()
     // First, so that viewers find the connection to a server in the same poll that finds the server.
-    monitor.prependListener('refreshed', (host) => host === LOCAL_HOST && this.followEarlierServers())
+    monitor.prependListener('refreshed', (host) => host === LOCAL_HOST && this.followOtherServers())
   }
 
   /** The connection to the host's current server. */
@@ -42,11 +42,11 @@ export class Connections
   }
 
   of(server: TmuxServer): Connection {
-    return this.earlier.get(server) ?? this.get(server.host.id)
+    return this.others.get(server) ?? this.get(server.host.id)
   }
 
   all(): Connection[] {
-    return [...this.byHost.values(), ...this.earlier.values()]
+    return [...this.byHost.values(), ...this.others.values()]
   }
 
   connectedHosts(): HostId[] {
@@ -92,16 +92,16 @@ export class Connections
     if (this.colors && isConnected) server?.run(this.colors).catch(this.installation.log.warn)
   }
 
-  private followEarlierServers(): void {
-    const servers = this.monitor.earlierServers()
-    for (const server of servers.filter((each) => !this.earlier.has(each))) {
+  private followOtherServers(): void {
+    const servers = this.monitor.otherServers()
+    for (const server of servers.filter((each) => !this.others.has(each))) {
       const connection = new Connection(async () => server)
-      this.earlier.set(server, connection)
+      this.others.set(server, connection)
       this.announce(LOCAL_HOST, connection).keepConnected(true)
     }
-    for (const [server, connection] of this.earlier) {
+    for (const [server, connection] of this.others) {
       if (servers.includes(server)) continue
-      this.earlier.delete(server)
+      this.others.delete(server)
       // Tidying ends a server that has neither terminals nor clients.
       void connection.close().then(() => this.monitor.tidy(LOCAL_HOST))
       connection.emit('abandoned')

@@ -112,13 +112,13 @@ export class Feed {
     clearTimeout(this.timer)
     this.state = 'capturing'
     const capture = ++this.capture
-    this.stream.capture(historyLines, first, (snapshot, linesInTmux) => {
+    this.stream.capture(historyLines, first, (snapshot, hasScrollback) => {
       if (this.state !== 'capturing' || capture !== this.capture) return
       this.state = 'starting'
       this.flood = { since: performance.now(), bytes: 0 }
       this.afterEscape = snapshot.data.endsWith('\x1b')
       const wanted = this.sink.scrollbackLines()
-      const isPartial = historyLines < wanted && linesInTmux > 1
+      const isPartial = historyLines < wanted && hasScrollback
       this.sink.snapshot({ ...snapshot, isPartial })
       if (isPartial || this.stream.mustCatchUp)
         this.after(CALM_MS, () => void this.complete(capture, isPartial))

@@ -1,6 +1,7 @@
 import type { Command } from '../../core/tmux/command'
 import type { ControlClient } from '../../core/tmux/control-client'
 import { sendText } from '../../core/tmux/input'
+import { forgetPacked } from '../../core/tmux/packed-history'
 import type { Pane } from '../../core/tmux/panes'
 import { clearHistoryAfterReset } from '../../core/tmux/reset'
 import { HUB } from '../../core/tmux/server'
@@ -23,6 +24,8 @@ const AFTER_RESET_MS = 150
 export interface PaneContext {
   /** The state that the session's whole log leads to; `null` if it has none. */
   readLog(): Promise<CarriedState | null>
+  /** Drops the pane's packed rows if the log shows that they were cleared, and says whether it did. */
+  forgetClearedRows(): Promise<boolean>
 }
 
 /** One pane's output from tmux, shared by all its viewers. It flows while any of them can take it. */
@@ -72,6 +75,7 @@ export class PaneStream {
     if (answer) this.client.send(sendText(this.pane.id, answer), () => {})
     const { carried } = this
     carried.watch(bytes)
+    if (carried.hasClearedHistory) this.client.send([forgetPacked(this.pane.id)], () => {})
     if (carried.hasLostCursor) this.pauseAll()
     if (!carried.afterReset) return
     clearTimeout(this.resetTimer)
@@ -89,13 +93,16 @@ export class PaneStream {
   /** Learns from the log what the skipped output changed. Resolves to whether a new snapshot would differ. */
   catchUp(): Promise<boolean> {
     const work = async (): Promise<boolean> => {
-      const logged = await this.context.readLog()
+      const [logged, wereCleared] = await Promise.all([
+        this.context.readLog(),
+        this.context.forgetClearedRows(),
+      ])
       if (this.catchingUp !== own) return false
       const before = JSON.stringify(this.carried.toSequences())
       if (logged) this.carried.fillFrom(logged)
       const hasChanged = JSON.stringify(this.carried.toSequences()) !== before
       this.isCaughtUp = true
-      return (await this.finishReset()) || hasChanged
+      return (await this.finishReset()) || hasChanged || wereCleared
     }
     const own: Promise<boolean> = (this.catchingUp ??= work().catch((error: unknown) => {
       this.pane.server.log.warn(error)
@@ -130,7 +137,7 @@ export class PaneStream {
   capture(
     historyLines: number,
     first: Command[],
-    take: (snapshot: Snapshot, linesInTmux: number) => void,
+    take: (snapshot: Snapshot, hasScrollback: boolean) => void,
     rowsAlone: number[] = [],
   ): void {
     const setUp = [
@@ -147,7 +154,7 @@ export class PaneStream {
       if (result instanceof Error) return this.startOver()
       let capture: Capture
       try {
-        capture = parseCapture(result.slice(setUp.length), rowsAlone)
+        capture = parseCapture(result.slice(setUp.length), historyLines, rowsAlone)
       } catch {
         // The reply was damaged on its way.
         return this.startOver()
@@ -156,7 +163,7 @@ export class PaneStream {
       if (unknown.length > 0) return this.capture(historyLines, [], take, unknown)
       this.tmuxVersion = capture.state.version
       this.carried.noteSnapshot(capture.covered !== null)
-      take(liveSnapshot(capture, this.carried.toSequences()), Number(capture.state.history_size))
+      take(liveSnapshot(capture, this.carried.toSequences()), capture.hasScrollback)
     })
   }
 

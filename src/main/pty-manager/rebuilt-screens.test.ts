@@ -8,6 +8,7 @@ import { readTail, withLog } from '../../core/output/log'
 import { createSession } from '../../core/sessions/create'
 import { testOn, TMUX_VERSIONS } from '../../core/testing/fixtures'
 import { sendText } from '../../core/tmux/input'
+import { forgetPacked, packCommands } from '../../core/tmux/packed-history'
 import { capturePane, liveSnapshot, textSnapshot } from '../../core/tmux/snapshot'
 import type { TerminalSize } from '../../shared/session'
 import { columnsOf, widthsMark } from '../../shared/widths'
@@ -114,6 +115,36 @@ describe.each(TMUX_VERSIONS)('on $name', ({ tmuxDir }) => {
         )
       }),
     )
+  }, 600_000)
+
+  test('generated output looks the same once its history has been packed', async ({ installation }) => {
+    const opened = await openPane(installation, SMALL)
+    const { session, isOld, blind } = opened
+    const { pane, server } = session
+    const steps = fc.array(anyStep(isOld), { maxLength: 40, size: 'max' })
+    let packs = 0
+    await fc.assert(
+      fc.asyncProperty(fc.array(steps, { minLength: 1, maxLength: 3 }), async (rounds) => {
+        const play = player(opened.plainTerminal())
+        await opened.print(START_OVER)
+        await server.run([forgetPacked(pane.id)])
+        for (const round of rounds) {
+          const output = play(round)
+          await opened.print(output)
+          const before = await opened.rebuild()
+          const { packed, history, covered, grid } = await capturePane(pane, 5000)
+          if (covered || history.length === 0 || history.at(-1)!.wraps) continue
+          await server.run(await packCommands(pane.id, [...packed, { cols: grid.cols, rows: history }], 0))
+          packs++
+          const after = await opened.rebuild()
+          for (const kind of ['awake', 'asleep'] as const)
+            expect(describeTerminal(after[kind], blind), `${kind} ${JSON.stringify(output)}`).toEqual(
+              describeTerminal(before[kind], blind),
+            )
+        }
+      }),
+    )
+    expect(packs).toBeGreaterThan(0)
   }, 600_000)
 
   test.for(readdirSync(RECORDINGS))(

@@ -3,6 +3,7 @@ import type { Log } from '../../core/diagnostics/log'
 import type { Session } from '../../core/model/session'
 import type { Sessions } from '../../core/sessions/sessions'
 import { logUnlessAway } from '../../core/tmux/errors'
+import { forgetPackedIfOutdated } from '../../core/tmux/packed-history'
 import { resizeCommand } from '../../core/tmux/panes'
 import { fillErasedEnd, trimRows } from '../../core/tmux/captured-rows'
 import type { SessionId, TerminalSize } from '../../shared/session'
@@ -119,8 +120,9 @@ export class Viewers {
     const { sessions } = this.sources
     const { pane, server } = sessions.monitor.require(id)
     const stream = this.of(id).find(({ feed }) => feed?.isOpen)?.feed?.stream
-    if (pane && stream) stream.redraw([resizeCommand(pane.window, size)])
-    else if (pane) await server.run([resizeCommand(pane.window, size)])
+    const commands = pane && [forgetPackedIfOutdated(pane.id), resizeCommand(pane.window, size)]
+    if (commands && stream) stream.redraw(commands)
+    else if (commands) await server.run(commands)
     await sessions.noteSize(id, size)
   }
 
@@ -187,7 +189,10 @@ export class Viewers {
         output: (bytes) => client.events.terminal.onOutput({ id, bytes }),
         scrollbackLines: () => scrollbackLines(id),
       },
-      { readLog: () => logged.read(session) },
+      {
+        readLog: () => logged.read(session),
+        forgetClearedRows: () => sessions.forgetClearedRows(session, pane),
+      },
     )
   }
 

@@ -1,3 +1,4 @@
+import type { TaskRecord } from '../../core/git/task-records'
 import { coalesce } from '../../core/scheduling/queues'
 import type { Timers } from '../../core/scheduling/timers'
 import type { SessionMonitor } from '../../core/sessions/monitor'
@@ -22,8 +23,8 @@ interface Parts {
   connectedHosts: () => HostId[]
 }
 
-export const outlinesOf = ({ tasks, monitor }: Pick<Parts, 'tasks' | 'monitor'>): TaskOutline[] =>
-  tasks.records().flatMap((task) => (task.state === 'making' ? [] : outlineOf(task, monitor.records())))
+export const outlinesOf = (records: TaskRecord[], monitor: SessionMonitor): TaskOutline[] =>
+  records.flatMap((task) => (task.state === 'making' ? [] : outlineOf(task, monitor.records())))
 
 /** Announces the tasks, whichever process changed them, and takes those that have gone off the canvas. */
 export function followTasks(parts: Parts): void {
@@ -33,8 +34,7 @@ export function followTasks(parts: Parts): void {
   /** The tasks that have had a place on the canvas, as far as this service knows. */
   let shown = new Set<TaskId>()
 
-  function clearAway(): void {
-    const records = tasks.records()
+  function clearAway(records: TaskRecord[]): void {
     const nodes = Object.values(workspaces.layout.nodes)
     const living = records.filter(({ state }) => state !== 'removed')
     const gone = new Set([...shown, ...nodes.flatMap(({ id }) => taskId.safeParse(id).data ?? [])])
@@ -60,15 +60,16 @@ export function followTasks(parts: Parts): void {
   })
 
   function look(): void {
-    if (!isRecent(tidiedAt, TIDY_EVERY_MS) && tasks.records().some(hasUnfinishedStep)) {
+    const records = tasks.records()
+    if (!isRecent(tidiedAt, TIDY_EVERY_MS) && records.some(hasUnfinishedStep)) {
       tidiedAt = Date.now()
       timers.run(tidy)
     }
-    const outlines = outlinesOf(parts)
+    const outlines = outlinesOf(records, monitor)
     const text = JSON.stringify(outlines)
     if (text !== announced) clients.broadcast.tasks.onChanged(outlines)
     announced = text
-    clearAway()
+    clearAway(records)
   }
 
   tasks.on('changed', look)

@@ -56,7 +56,7 @@ export function taskHandlers(parts: Parts): Handlers['tasks'] {
   const reach = (id: TaskId): Promise<void> =>
     logIn(tasks.records().find((task) => task.id === id)?.host ?? LOCAL_HOST)
   return {
-    list: () => outlinesOf({ tasks, monitor: sessions.monitor }),
+    list: () => outlinesOf(tasks.records(), sessions.monitor),
     describe: (id) => tasks.describe(id),
     repository: (place) => logIn(place.host).then(() => tasks.repository(place)),
     project: (place) => tasks.project(place),

@@ -2,6 +2,7 @@ import headless, { type IBuffer, type IBufferCell, type Terminal } from '@xterm/
 import { onTestFinished } from 'vitest'
 import type { Installation } from '../../../core/installation'
 import type { LiveSession } from '../../../core/model/session'
+import { forgetClearedRows } from '../../../core/sessions/cleared-history'
 import { copiedText } from '../../../shared/copied-text'
 import type { TerminalSize } from '../../../shared/session'
 import { applyTmuxWidths } from '../../../shared/widths'
@@ -54,7 +55,10 @@ export function view(
       },
       scrollbackLines: () => scrollback,
     },
-    { readLog: () => logged.read(session) },
+    {
+      readLog: () => logged.read(session),
+      forgetClearedRows: () => forgetClearedRows(session, session.pane),
+    },
   )!
   const rows = async () => {
     await new Promise<void>((resolve) => terminal.write('', resolve))
