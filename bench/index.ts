@@ -3,11 +3,13 @@ import { messageOf } from '../src/shared/errors'
 import { median } from './median'
 import { describeMachine, formatTable } from './report'
 import type { Row, Scenario } from './scenario'
+import { atRest } from './scenarios/at-rest'
 import { browser } from './scenarios/browser'
 import { cat } from './scenarios/cat'
 import { keyLatency } from './scenarios/key-latency'
 import { mcpCalls } from './scenarios/mcp-calls'
 import { mcpFlood } from './scenarios/mcp-flood'
+import { mcpMany } from './scenarios/mcp-many'
 import { busy } from './scenarios/busy'
 import { comeBack, cycles } from './scenarios/come-back'
 import { memory, memoryOfEach } from './scenarios/memory'
@@ -18,10 +20,12 @@ import { search } from './scenarios/search'
 import { soak } from './scenarios/soak'
 import { review, tasks } from './scenarios/tasks'
 import { watcher } from './scenarios/watcher'
+import { workingDay } from './scenarios/working-day'
 import { baseline } from './subjects/baseline'
 import { tundra } from './subjects/tundra'
 
 const scenarios: Scenario[] = [
+  workingDay,
   keyLatency,
   cat,
   pan,
@@ -29,13 +33,15 @@ const scenarios: Scenario[] = [
   panLive,
   memory,
   memoryOfEach,
+  atRest,
   cycles,
   comeBack,
-  busy,
+  ...busy,
   scale,
   watcher,
   mcpCalls,
   mcpFlood,
+  mcpMany,
   search,
   onDemand,
   tasks,

@@ -13,11 +13,18 @@ function read(pid: number, name: string): string {
 
 const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0)
 
-/** The proportional set size in MB, with the shells left out: they cost every design the same. */
-export function megabytesOf(pids: number[]): number {
-  const ours = pids.filter((pid) => read(pid, 'comm') !== 'bash\n')
-  return sum(ours.map((pid) => Number(/^Pss: +(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0))) / 1024
-}
+export const commandOf = (pid: number): string => read(pid, 'cmdline').replaceAll('\0', ' ')
+
+/** A resting log writer is a bash too. */
+export const isShell = (pid: number): boolean =>
+  read(pid, 'comm') === 'bash\n' && !commandOf(pid).includes('log-writer')
+
+/** The proportional set size in MB. */
+export const pssMegabytesOf = (pids: number[]): number =>
+  sum(pids.map((pid) => Number(/^Pss: +(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0))) / 1024
+
+/** The same with the shells left out: they cost every design the same. */
+export const megabytesOf = (pids: number[]): number => pssMegabytesOf(pids.filter((pid) => !isShell(pid)))
 
 /** The memory in MB that is one process's own, and that no file backs. */
 export const anonymousMegabytesOf = (pid: number): number =>

@@ -3,13 +3,11 @@
 //   npm run test:agents -- --memory    measures ten agents instead
 //   npm run test:agents -- --record    also rewrites src/core/agents/fixtures
 import { provideAgentClis } from './setup/agent-clis.mjs'
-import { run } from './setup/commands.mjs'
+import { runOffline } from './setup/offline.mjs'
 import { packageBin } from './setup/project.mjs'
-import { runScript, ScriptFailure } from './setup/script.mjs'
+import { runScript } from './setup/script.mjs'
 
 await runScript(async () => {
-  if (process.platform !== 'linux')
-    throw new ScriptFailure('cutting the agent CLIs off the network needs Linux')
   const args = process.argv.slice(2)
   const env = {
     ...process.env,
@@ -17,17 +15,6 @@ await runScript(async () => {
     TUNDRA_TEST_AGENTS_RECORD: args.includes('--record') ? '1' : '',
     TUNDRA_TEST_AGENTS_FILE: `src/**/${args.includes('--memory') ? 'memory' : '{clis,tasks}'}.real.ts`,
   }
-  const offline = ['--net', ...(process.getuid?.() === 0 ? [] : ['--map-root-user'])]
-  const withLoopback = ['/bin/sh', '-c', 'ip link set lo up && exec "$@"', 'sh']
   const vitest = [packageBin('vitest'), 'run', '--config', 'src/core/testing/real-agents/vitest.config.ts']
-  return run(
-    'unshare',
-    [
-      ...offline,
-      ...withLoopback,
-      ...vitest,
-      ...args.filter((arg) => !['--memory', '--record'].includes(arg)),
-    ],
-    { env },
-  )
+  return runOffline([...vitest, ...args.filter((arg) => !['--memory', '--record'].includes(arg))], env)
 })

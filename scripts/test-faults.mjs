@@ -1,4 +1,4 @@
-// Tortures the real app, in one lane for each tmux version. See docs/faults.md.
+// Tortures the real app, in one lane for each tmux version. See docs/internals/testing.md.
 //   npm run test:faults -- --faults 1000 --minutes 40
 //   npm run test:faults -- --seed 7 --tmux new --only full-disk
 import { randomInt } from 'node:crypto'

@@ -3,6 +3,16 @@ import { Terminal } from '@xterm/xterm'
 const fontFamily = '"JetBrains Mono Variable"'
 const fontSize = 13
 
+/** @type {Terminal[]} */
+const terminals = []
+
+window.screenOf = (id) => {
+  const { rows, buffer } = /** @type {Terminal} */ (terminals[id])
+  const rowAt = (/** @type {number} */ y) =>
+    buffer.active.getLine(buffer.active.baseY + y)?.translateToString()
+  return Array.from({ length: rows }, (_, y) => rowAt(y)).join('\n')
+}
+
 window.showScene = async ({ positions, cols, rows, camera }) => {
   // xterm measures its cells once, so the font has to be there first.
   await document.fonts.load(`${fontSize}px ${fontFamily}`)
@@ -13,6 +23,7 @@ window.showScene = async ({ positions, cols, rows, camera }) => {
     const node = addDiv(canvas, 'node')
     Object.assign(node.style, { left: `${x}px`, top: `${y}px` })
     const terminal = new Terminal({ cols, rows, fontFamily, fontSize, scrollback: 5000 })
+    terminals.push(terminal)
     terminal.open(node)
     terminal.onData((keys) => window.ptys.input(id, keys))
     window.ptys.open(id, cols, rows, (data) => {

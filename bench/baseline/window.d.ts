@@ -4,5 +4,6 @@ interface Window {
     input(id: number, keys: string): void
     acknowledge(id: number, length: number): void
   }
+  screenOf(id: number): string
   showScene(scene: import('../subjects/scene').Scene): Promise<void>
 }

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { measureOne } from '../measure-both'
 import { median } from '../median'
 import { cpuSecondsOf } from '../resources'
-import type { Scenario } from '../scenario'
+import type { Row, Scenario } from '../scenario'
 import { grid, type Scene } from '../subjects/scene'
 import { prompt } from '../subjects/scratch-home'
 import { launchTundra, type RunningTundra } from '../subjects/tundra'
@@ -50,45 +50,54 @@ async function interruptMs(running: RunningTundra): Promise<number> {
   return median(figures)
 }
 
-export const busy: Scenario = {
-  name: 'busy',
-  async run({ baseline }) {
-    const alone = median(await measureOne(baseline.launch(sceneOf(1)), keyLatencies))
-    return measureOne(launchTundra(sceneOf(100)), async (running) => {
-      await delay(5000)
-      const idle = await idlePercent(running)
-      const latency = median(await keyLatencies(running))
-      const p99 = await p99BesideFlood(running)
-      return [
-        {
-          measure: 'Idle CPU with 100 sessions, against a fixed budget',
-          unit: '%',
-          tundra: idle,
-          baseline: 2,
-          target: { atMost: 1 },
-        },
-        {
-          measure: 'Key to screen with 100 sessions, against the baseline with one',
-          unit: 'ms',
-          tundra: latency,
-          baseline: alone,
-          target: { atMost: 1.1 },
-        },
-        {
-          measure: 'The same at p99 beside a flood, against that median',
-          unit: 'ms',
-          tundra: p99,
-          baseline: latency,
-          target: { atMost: 3 },
-        },
-        {
-          measure: 'Ctrl-C in a flood to the prompt, against a fixed budget',
-          unit: 'ms',
-          tundra: await interruptMs(running),
-          baseline: 100,
-          target: { atMost: 1 },
-        },
-      ]
-    })
-  },
+/** The most idle CPU, in percent of a core, and the slowest key, as a ratio, for each number of sessions. */
+const CROWDS = [
+  { count: 100, percent: 0.5, key: 1.1 },
+  { count: 500, percent: 1.5, key: 1.2 },
+]
+
+async function crowdRows(
+  running: RunningTundra,
+  { count, percent, key }: (typeof CROWDS)[number],
+  aloneMs: number,
+): Promise<Row[]> {
+  await delay(5000)
+  const idle = await idlePercent(running)
+  const keyRow = { unit: 'ms', baseline: aloneMs }
+  return [
+    {
+      measure: `Idle CPU with ${count} sessions, against a fixed budget`,
+      unit: '%',
+      tundra: idle,
+      baseline: percent,
+      target: { atMost: 1 },
+    },
+    {
+      measure: `Key to screen with ${count} sessions, against the baseline with one`,
+      ...keyRow,
+      tundra: median(await keyLatencies(running)),
+      target: { atMost: key },
+    },
+    {
+      measure: `Key at p99 beside a flood with ${count} sessions, against that median`,
+      ...keyRow,
+      tundra: await p99BesideFlood(running),
+      target: { atMost: 2.5 },
+    },
+    {
+      measure: `Ctrl-C in a flood to the prompt with ${count} sessions, against a fixed budget`,
+      unit: 'ms',
+      tundra: await interruptMs(running),
+      baseline: 100,
+      target: { atMost: 1 },
+    },
+  ]
 }
+
+export const busy = CROWDS.map((crowd): Scenario => ({
+  name: `busy-${crowd.count}`,
+  async run({ baseline }) {
+    const aloneMs = median(await measureOne(baseline.launch(sceneOf(1)), keyLatencies))
+    return measureOne(launchTundra(sceneOf(crowd.count)), (running) => crowdRows(running, crowd, aloneMs))
+  },
+}))

@@ -32,7 +32,7 @@ export const mcpCalls: Scenario = {
         unit: 'ms',
         tundra: tundra.echo,
         baseline: baseline.echo,
-        target: { atMost: 3 },
+        target: { atMost: 2 },
       },
     ]
   },

@@ -55,7 +55,7 @@ export const mcpFlood: Scenario = {
       target: { atMost },
     })
     return [
-      row(`${megabytes} MB of short lines`, 's', 'seconds', 1),
+      row(`${megabytes} MB of short lines`, 's', 'seconds', 0.7),
       row(`Peak memory for ${megabytes} MB of short lines`, 'MB', 'peak', 0.25),
       row('A page from a full log', 'ms', 'pageMs', 1),
       {

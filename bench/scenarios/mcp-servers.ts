@@ -5,8 +5,8 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
 import { inCache, inProject } from '../../scripts/setup/project.mjs'
 import { median } from '../median'
-import { runTmux } from '../../src/core/testing/sandbox'
 import { killProcesses, processTree } from '../subjects/process-tree'
+import { tmuxServerIds } from '../subjects/tmux-servers'
 
 export const PEER = 'Desktop Commander 0.3.5'
 const peerNode = inCache('desktop-commander/node/bin/node')
@@ -42,10 +42,7 @@ export async function inScratch<T>(work: (scratch: Scratch) => Promise<T>): Prom
     SHELL: '/bin/bash',
     LANG: 'C.UTF-8',
   }
-  const tmuxPids = (): number[] => {
-    const stdout = runTmux(dataDir, env, ['display', '-p', '#{pid}'])
-    return [Number(stdout)].filter(Boolean)
-  }
+  const tmuxPids = (): number[] => tmuxServerIds({ dataDir })
   const destroy = (): void => {
     killProcesses(processTree(tmuxPids()))
     rmSync(home, { recursive: true, force: true, maxRetries: 5 })
@@ -66,7 +63,7 @@ function peakKilobytes(pid: number): number {
 
 type Measure<T> = (subject: McpSubject) => Promise<T>
 
-async function measureServer<T>(
+export async function measureServer<T>(
   [command = '', ...args]: string[],
   scratch: Scratch,
   measure: Measure<T>,
@@ -122,7 +119,7 @@ export async function measureServers<T>(measure: Measure<T>): Promise<{ tundra: 
   if (process.platform === 'linux' && existsSync(peerNode) && existsSync(peerScript)) {
     return { tundra: await measureTundra(measure), baseline: await measurePeer(measure) }
   }
-  console.error(`Skipped: this needs Linux and ${PEER}. docs/mcp.md says how to install it.`)
+  console.error(`Skipped: this needs Linux and ${PEER}. docs/internals/testing.md says how to install it.`)
   return null
 }
 

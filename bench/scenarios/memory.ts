@@ -14,13 +14,17 @@ const fitted = 0.15
 const visiting = 0.65
 const settleMs = 5000
 
-/** After a collection, which an idle page gets to by itself only after minutes. */
-export async function settledMegabytes({ page, processIds }: RunningSubject): Promise<number> {
+/** An idle page gets to this by itself only after minutes. */
+export async function collectGarbage({ page }: RunningSubject): Promise<void> {
   const devTools = await page.context().newCDPSession(page)
   await devTools.send('HeapProfiler.collectGarbage')
   await devTools.detach()
   await delay(settleMs)
-  return megabytesOf(processIds())
+}
+
+export async function settledMegabytes(running: RunningSubject): Promise<number> {
+  await collectGarbage(running)
+  return megabytesOf(running.processIds())
 }
 
 /** Gives every terminal a live xterm with its whole scrollback, then leaves, and waits until all are released. */

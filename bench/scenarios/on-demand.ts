@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { setTimeout } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import type { Host } from '../../src/core/hosts/host'
 import { openInstallation } from '../../src/core/installation'
@@ -14,6 +13,7 @@ import type { SessionSummary } from '../../src/shared/session'
 import { killProcesses } from '../subjects/process-tree'
 import { median } from '../median'
 import type { Row, Scenario } from '../scenario'
+import { until as waitUntil } from '../until'
 
 const PAGE = '<p>on demand</p>'
 const TIMED_STARTS = 5
@@ -28,10 +28,8 @@ const isAnswered = (port: number): Promise<boolean> =>
     () => false,
   )
 
-async function until(what: string, check: () => Promise<boolean>): Promise<void> {
-  for (const deadline = performance.now() + PATIENCE_MS; !(await check()); await setTimeout(2))
-    if (performance.now() > deadline) throw new Error(`Gave up waiting for ${what}`)
-}
+/** These waits are timed, so they look often. */
+const until = (what: string, check: () => Promise<boolean>): Promise<void> => waitUntil(what, check, 2)
 
 async function cli<T>({ env, home }: Sandbox, command: string, ...args: string[]): Promise<T> {
   const argv = [resolve('bin/tundra.js'), command, '--json', ...args]

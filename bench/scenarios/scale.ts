@@ -9,7 +9,7 @@ import { settledMegabytes, sleepAll } from './memory'
 
 const launchWith = (count: number): Promise<RunningTundra> =>
   launchTundra(grid({ count, cols: 80, rows: 24, zoom: 1 }))
-const frameMs = 16
+const LONGEST_BLOCK_MS = 10
 
 /** From starting the process to the echo of a key. */
 export async function timeUntilTypeable({ page, startedAt }: RunningTundra): Promise<number> {
@@ -91,10 +91,10 @@ export const scale: Scenario = {
         target: { atMost: 10 },
       },
       {
-        measure: "Main's longest block meanwhile, against a frame",
+        measure: "Main's longest block meanwhile, against a fixed budget",
         unit: 'ms',
         tundra: many.longestBlockMs,
-        baseline: frameMs,
+        baseline: LONGEST_BLOCK_MS,
         target: { atMost: 1 },
       },
     ]

@@ -11,10 +11,19 @@ export const baseline: Subject = {
       async prepare(page) {
         await page.waitForFunction(() => 'showScene' in window)
         await page.evaluate((shown) => window.showScene(shown), scene)
-        const atPrompt = page.locator('.xterm-rows', { hasText: prompt })
-        await atPrompt.nth(scene.positions.length - 1).waitFor()
+        await page.waitForFunction(
+          ({ positions, text }) => positions.every((_, id) => window.screenOf(id).includes(text)),
+          { positions: scene.positions, text: prompt },
+          { polling: 200 },
+        )
       },
     })
-    return { ...running, terminal: (index) => running.page.locator('.node').nth(index) }
+    const { page } = running
+    return {
+      ...running,
+      terminal: (index) => page.locator('.node').nth(index),
+      type: (index, keys) => page.evaluate((args) => window.ptys.input(...args), [index, keys] as const),
+      screenOf: (index) => page.evaluate((id) => window.screenOf(id), index),
+    }
   },
 }

@@ -26,7 +26,7 @@ export interface LaunchOptions {
   prepare: (page: Page) => Promise<void>
 }
 
-export interface RunningElectron extends Omit<RunningSubject, 'terminal'> {
+export interface RunningElectron extends Omit<RunningSubject, 'terminal' | 'type' | 'screenOf'> {
   app: ElectronApplication
   /** Ends Electron alone, and leaves its home and daemons to the next launch. `whileWatched` keeps the watcher. */
   quit: (whileWatched?: () => Promise<void>) => Promise<void>
@@ -40,11 +40,11 @@ export async function launchElectron(options: LaunchOptions): Promise<RunningEle
   const processIds = (): number[] =>
     processTree([...(electronId ? [electronId] : []), ...(daemonIds?.() ?? [])])
 
-  const inHome = { processes: () => processesOf(home.env.HOME ?? home.dataDir) }
+  const inHome = { processes: () => processesOf(home.root) }
 
   function destroy(): void {
     // The watcher goes first, or it would start the tmux server again.
-    killProcesses([...watchersOf(inHome), ...processIds()])
+    killProcesses([...watchersOf(inHome), ...processIds(), ...inHome.processes()])
     home.remove()
   }
 
@@ -80,7 +80,7 @@ export async function launchElectron(options: LaunchOptions): Promise<RunningEle
     await page.waitForLoadState()
     await prepare(page)
     await page.evaluate(defineNameWrapper)
-    return { app, page, processIds, close, quit }
+    return { app, page, home, processIds, close, quit }
   } catch (error) {
     await close()
     throw error

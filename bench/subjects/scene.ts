@@ -16,6 +16,8 @@ export interface Scene {
   camera: Camera
   /** How many lines each has printed. */
   lines: number
+  /** A folder of programs for the shells to find. */
+  firstOnPath?: string
 }
 
 // Generous for a cell at 13px, and the padding leaves room for a title bar and a gap.

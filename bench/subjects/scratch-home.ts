@@ -1,12 +1,15 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { quote } from 'shlex'
 import type { Scene } from './scene'
 
 /** Has no space in it, so that it and what is typed after it are one string in the DOM. */
 export const prompt = 'bench>'
 
 export interface ScratchHome {
+  /** Holds HOME and the data dir. */
+  root: string
   /** The value of TUNDRA_HOME: an empty folder. */
   dataDir: string
   env: Record<string, string>
@@ -18,11 +21,13 @@ const inherited = ['PATH', 'TMPDIR', 'USER', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_D
 
 /** A home in which every interactive bash prints the scene's lines, in 16 colours, then `prompt`. */
 export function createScratchHome(scene: Scene): ScratchHome {
-  const home = mkdtempSync(join(tmpdir(), 'tundra-bench-'))
-  const dataDir = join(home, 'data')
+  const root = mkdtempSync(join(tmpdir(), 'tundra-bench-'))
+  const [home, dataDir] = [join(root, 'home'), join(root, 'data')]
+  mkdirSync(home)
   mkdirSync(dataDir, { mode: 0o700 })
-  writeFileSync(join(home, 'output'), output(scene))
-  writeFileSync(join(home, '.bash_profile'), '. ~/.bashrc\n')
+  writeFileSync(join(home, 'output'), colouredLines(scene))
+  const path = scene.firstOnPath ? `PATH=${quote(scene.firstOnPath)}:/usr/bin:/bin\n` : ''
+  writeFileSync(join(home, '.bash_profile'), `${path}. ~/.bashrc\n`)
   writeFileSync(
     join(home, '.bashrc'),
     `if [ -t 1 ] && [ -f ~/output ]; then cat ~/output; fi\nPS1='${prompt}'\n`,
@@ -40,10 +45,10 @@ export function createScratchHome(scene: Scene): ScratchHome {
     const value = process.env[name]
     if (value !== undefined) env[name] = value
   }
-  return { dataDir, env, remove: () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }) }
+  return { root, dataDir, env, remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }) }
 }
 
-function output({ cols, lines }: Scene): string {
+export function colouredLines({ cols, lines }: Pick<Scene, 'cols' | 'lines'>): string {
   const words = ['compiled', 'src/a.ts', 'warning:', '200 OK  ', '12.5 ms ', 'finished', 'passed  ']
   const wordsPerRow = Math.floor(cols / 9)
   const line = (row: number): string =>

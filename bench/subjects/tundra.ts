@@ -4,13 +4,13 @@ import { setTimeout as delay } from 'node:timers/promises'
 import type { Page } from '@playwright/test'
 import { inProject } from '../../scripts/setup/project.mjs'
 import type { Bridge } from '../../src/shared/bridge'
-import { runTmux } from '../../src/core/testing/sandbox'
 import type { Settings } from '../../src/shared/settings'
 import { launchElectron, type RunningElectron } from './launch-electron'
 import { killProcesses } from './process-tree'
 import type { Scene } from './scene'
 import { createScratchHome, type ScratchHome } from './scratch-home'
 import type { RunningSubject, Subject } from './subject'
+import { tmuxServerIds } from './tmux-servers'
 
 declare global {
   interface Window {
@@ -21,7 +21,6 @@ declare global {
 export const MOD = process.platform === 'darwin' ? 'Meta' : 'Control+Shift'
 
 export interface RunningTundra extends RunningSubject, RunningElectron {
-  home: ScratchHome
   /** The sessions, in the order of the scene's positions. */
   ids: string[]
   /** When its process was started, by `performance.now()`. */
@@ -29,11 +28,6 @@ export interface RunningTundra extends RunningSubject, RunningElectron {
   setSettings(settings: Partial<Settings>): void
   /** Quits and launches again. The watcher is ended in between, unless there is something to do `whileWatched`. */
   relaunch: (options?: { freshTmux?: boolean; whileWatched?: () => Promise<void> }) => Promise<RunningTundra>
-}
-
-function tmuxServerIds({ dataDir, env }: ScratchHome): number[] {
-  const stdout = runTmux(dataDir, env, ['display', '-p', '#{pid}'])
-  return Number(stdout) ? [Number(stdout)] : []
 }
 
 function writeWorkspace(
@@ -80,10 +74,18 @@ async function start(home: ScratchHome, ids: string[]): Promise<RunningTundra> {
   })
   return {
     ...running,
-    home,
     ids,
     startedAt,
     terminal: (index) => running.page.locator(`[data-session-id=${ids[index]}]`),
+    type: (index, keys) =>
+      running.page.evaluate((args) => window.tundra.sessions.send(...args), [ids[index]!, keys] as const),
+    async screenOf(index) {
+      const [preview] = await running.page.evaluate(
+        (id) => window.tundra.terminal.previews([id]),
+        ids[index]!,
+      )
+      return preview?.rows.join('\n') ?? ''
+    },
     setSettings: (settings) => writeFileSync(join(home.dataDir, 'settings.json'), JSON.stringify(settings)),
     async relaunch(options) {
       await running.quit(options?.whileWatched)

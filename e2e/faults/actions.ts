@@ -136,6 +136,7 @@ export const ACTIONS: Record<string, Action> = {
     await rig.expectOnScreen(rig.shell, output)
   },
   'open and close': (rig) => withNewTerminal(rig, async () => {}),
+  'resume and pause': ({ company }) => company.wakeAndPause(),
   'tundra ls': checkList,
   'tundra send': sendByCli,
   'tundra run': runByCli,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { eventually } from './eventually'
-import { type Rig, stateOf } from './rig'
+import { stateOf } from './process-state'
+import type { Rig } from './rig'
 
 async function checkLayout(rig: Rig) {
   await rig.expectSaved()
@@ -46,7 +47,7 @@ async function checkStream({ app, printers: [printer] }: Rig) {
 export async function checkEverything(rig: Rig) {
   const logs = rig.printers.map((printer) => printer.check())
   await Promise.all([...logs, checkLayout(rig), checkStream(rig), checkTyping(rig)])
-  await checkProcesses(rig)
+  await Promise.all([checkProcesses(rig), rig.company.check()])
   assert.deepEqual(rig.app.pageErrors, [])
   assert.equal(/^.*(\[error\]|Bad argument|TypeError).*/m.exec(rig.appLog())?.[0], undefined)
 }

@@ -5,7 +5,8 @@ import { type Action, checkList, runByCli, sendByCli, withNewTerminal } from './
 import { checkTyping } from './checks'
 import { findServer } from '../../src/core/testing/sandbox'
 import { eventually } from './eventually'
-import { type Rig, stateOf } from './rig'
+import { stateOf } from './process-state'
+import type { Rig } from './rig'
 
 const MINUTE = 60
 const DAY = 24 * 60 * MINUTE
@@ -49,6 +50,7 @@ export const PROCESS_FAULTS: Record<string, Action> = {
     await Promise.all([
       ...rig.printers.map((printer) => printer.startAgain()),
       app.page.evaluate((id) => window.tundra.sessions.wake(id), rig.idler),
+      rig.company.wakeAndPause(),
       checkTyping(rig),
     ])
     for (const id of pids.keys()) await rig.notePid(id)

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Sandbox } from '../../src/core/testing/sandbox'
 import { isTransient, type LayoutNode } from '../../src/shared/node-formats'
+import { Company } from './company'
 import { eventually } from './eventually'
 import type { Machine } from './machine'
 import { MortalApp } from './mortal-app'
@@ -17,19 +18,11 @@ function layoutOf(nodes: LayoutNode[]): Layout {
   return Object.fromEntries(lasting.map(({ z: _z, ...node }) => [node.id, node]))
 }
 
-/** The letter of a process's state, or '' once it has gone. */
-export function stateOf(pid: number) {
-  try {
-    return readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)![0]!.replace('Z', '')
-  } catch {
-    return ''
-  }
-}
-
 /** One app with two shells and two printers, one of each on screen, and what must stay true of them. */
 export class Rig {
   readonly app: MortalApp
   readonly workspaceFile: string
+  readonly company = new Company(this)
   printers!: [onScreen: Printer, offScreen: Printer]
   shell!: string
   idler!: string
@@ -52,7 +45,7 @@ export class Rig {
 
   async start() {
     const { app } = this
-    this.writeSettings()
+    await this.company.prepare()
     const state = { version: 1, quitExplained: true, watcherExplained: true }
     writeFileSync(join(this.sandbox.dataDir, 'app-state.json'), JSON.stringify(state))
     const startShell = async (name: string): Promise<string> => (await app.cli('run', '--name', name)).id
@@ -63,10 +56,12 @@ export class Rig {
       Printer.start(app, 'unseen'),
     ])
     const ids = [this.shell, this.printers[0].id, this.printers[1].id, this.idler]
-    const nodes = [48, 528, 9000, 9600].map((x, at) => {
+    // Enough for its scrollback to be packed whenever it comes to rest.
+    await app.cli('send', this.idler, 'seq 200')
+    const nodes = [48, 528, 9000, 9600, 12_000].map((x, at) => {
       return {
         kind: 'terminal',
-        id: ids[at],
+        id: ids[at] ?? this.company.terminal,
         x,
         y: 72,
         width: 420,
@@ -80,15 +75,21 @@ export class Rig {
     for (const path of [this.workspaceFile, `${this.workspaceFile}.last-good`])
       writeFileSync(path, JSON.stringify({ version: 1, ...workspace }))
     await app.launch()
+    await this.company.start()
     this.layout = await this.layoutInApp()
-    assert.deepEqual(Object.keys(this.layout).toSorted(), ids.toSorted())
+    const { task, terminal } = this.company
+    assert.deepEqual(Object.keys(this.layout).toSorted(), [...ids, task.id, terminal].toSorted())
     for (const id of ids) await this.notePid(id)
   }
 
   writeSettings() {
     // The killer would act on what else runs on this machine.
     const settings = { scrollbackLines: 300, outputLogTotalMiB: 100, memoryPressureKillEnabled: false }
-    this.sandbox.writeSettings(settings)
+    this.sandbox.writeSettings({
+      ...settings,
+      offscreenTerminalMinutes: 0.02,
+      browserAccessPort: this.company.port,
+    })
   }
 
   async notePid(id: string) {
