@@ -12,6 +12,8 @@ import { keyLatencies } from './key-latency'
 const sceneOf = (count: number): Scene => grid({ count, cols: 80, rows: 24, zoom: 1 })
 /** Long enough to hold the slowest periodic work, which comes once a minute. */
 const idleSeconds = 60
+/** About half a minute after a launch, V8 collects the launch's garbage, which is no idle work. */
+const afterLaunchMs = 40_000
 const flood = 'clear; yes a flood of lines that nobody can read\n'
 
 async function idlePercent({ processIds }: RunningTundra): Promise<number> {
@@ -61,7 +63,7 @@ async function crowdRows(
   { count, percent, key }: (typeof CROWDS)[number],
   aloneMs: number,
 ): Promise<Row[]> {
-  await delay(5000)
+  await delay(afterLaunchMs)
   const idle = await idlePercent(running)
   const keyRow = { unit: 'ms', baseline: aloneMs }
   return [

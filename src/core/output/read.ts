@@ -68,6 +68,8 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
   // No byte grows to more than three as JSON, so most pages need no measuring.
   const surelyFits = 3 * bytes.length + length * costOf('') <= maxBytes
   const ends = lineEnds(bytes, length + 1)
+  // Decoding each line by itself takes several times as long.
+  const whole = bytes.toString('utf8', 0, ends.at(-1) ?? 0).split('\n')
   const lines: string[] = []
   let { line, line: firstLine } = from
   let [offset, bytesLeft] = [0, maxBytes]
@@ -83,7 +85,7 @@ export async function readPageLines(log: Log, from: Position, limits: PageLimits
     const newline = (ends[line - from.line] ?? 0) - 1
     const isLast = newline < 0
     const end = isLast ? offset + wholePart(bytes.subarray(offset)).length : newline
-    const text = plainLine(bytes.toString('utf8', offset, end))
+    const text = plainLine(isLast ? bytes.toString('utf8', offset, end) : whole[line - from.line]!)
     if (!surelyFits) bytesLeft -= costOf(text)
 
     if (bytesLeft < 0 || (isLast && from.byte + bytes.length < log.endByte)) {

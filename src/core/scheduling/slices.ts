@@ -1,6 +1,6 @@
 import { setImmediate as afterInput } from 'node:timers/promises'
 
-const SLICE_MS = 3
+const SLICE_MS = 2
 
 // These two describe the event loop, of which a process has one, so they belong to no installation. They are
 // shared so that jobs which run at once, or one after another, do not each take a slice of the same turn.

@@ -71,7 +71,8 @@ export class HostPoll {
     this.records = await readRecords(this.installation)
     const records = this.records.filter(({ host }) => host === this.host)
     const listings = await askEach(await servers.inUse(records), async (server) => [
-      { server, stamps: await listPaneStamps(server) },
+      // The first poll needs every pane, and comes while a question to most servers still costs a process.
+      { server, ...(await listPaneStamps(server, { withPanes: this.seen.size === 0 })) },
     ])
     this.otherServers = listings.flatMap(({ server, stamps }) =>
       stamps.size > 0 && !servers.isCurrent(server) ? server : [],
@@ -85,7 +86,8 @@ export class HostPoll {
     })
 
     const panes = await Promise.all(
-      listings.map(({ server, stamps }) => {
+      listings.map(async ({ server, stamps, panes: all }) => {
+        if (all) return all
         const withPanes = changed.flatMap(({ id }) => (stamps.has(id) ? id : []))
         return listPanes(
           server,

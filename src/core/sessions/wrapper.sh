@@ -54,14 +54,15 @@ wait_for_tmux
 
 # Counts this script and ps too. A zombie stays listed for as long as init takes to collect it.
 count_living() {
-  living=0
-  # A container's terminal can have the number of ours, but never its foreground group.
-  front=$(ps -o tpgid= -p $$)
-  set -- $(ps -o tpgid= -o state= -t "${tty#/dev/}")
-  while [ $# -ge 2 ]; do
-    case $2 in Z*) ;; *) [ "$1" -eq $front ] && living=$((living + 1)) ;; esac
-    shift 2
+  living=0 front= groups=
+  set -- $(ps -o pid= -o tpgid= -o state= -t "${tty#/dev/}")
+  while [ $# -ge 3 ]; do
+    [ "$1" = $$ ] && front=$2
+    case $3 in Z*) ;; *) groups="$groups $2" ;; esac
+    shift 3
   done
+  # A container's terminal can have the number of ours, but never its foreground group.
+  for group in $groups; do [ "$group" = "$front" ] && living=$((living + 1)); done
 }
 
 # Leaving would hang up on what a command started in the background.

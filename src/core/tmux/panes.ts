@@ -82,43 +82,54 @@ export function parsePanes(server: TmuxServer, reply: string): Pane[] {
   return panes
 }
 
-/** No server means no panes; a tmux that fails rejects. */
-async function askAboutPanes(server: TmuxServer, ...flags: string[]): Promise<string> {
+/** One reply for each list of flags. No server means no panes; a tmux that fails rejects. */
+async function askAboutPanes(server: TmuxServer, ...questions: string[][]): Promise<string[]> {
   try {
-    return (await server.run([['list-panes', '-a', ...flags]]))[0] ?? ''
+    return await server.run(questions.map((flags) => ['list-panes', '-a', ...flags]))
   } catch (error) {
-    if (error instanceof NoServerError) return ''
+    if (error instanceof NoServerError) return []
     throw error
   }
+}
+
+const ALL_BUT_HUB = `#{!=:#{session_name},${HUB}}`
+/** Every variable costs tmux time in which it echoes no key, so this asks for few. */
+const STAMPS = ['-F', '#S:#D #{window_activity} #{pane_dead} #{session_attached}']
+
+async function readPanes(server: TmuxServer, reply = ''): Promise<Pane[]> {
+  const panes = parsePanes(server, reply)
+  await turnAfter(panes.length)
+  const ahead = server.host.clockAheadMs()
+  return panes.map((pane) => ({ ...pane, lastOutputAt: pane.lastOutputAt - ahead }))
 }
 
 /** The panes of the given sessions, or of every session but the hub. */
 export async function listPanes(server: TmuxServer, sessions?: SessionId | SessionId[]): Promise<Pane[]> {
   const wanted = sessions === undefined ? null : [sessions].flat()
   if (wanted?.length === 0) return []
-  const filter = wanted ? `#{m:*/#{session_name}/*,/${wanted.join('/')}/}` : `#{!=:#{session_name},${HUB}}`
-  const panes = parsePanes(server, await askAboutPanes(server, '-f', filter, '-F', paneFormat.text))
-  await turnAfter(panes.length)
-  const ahead = server.host.clockAheadMs()
+  const filter = wanted ? `#{m:*/#{session_name}/*,/${wanted.join('/')}/}` : ALL_BUT_HUB
+  const [reply] = await askAboutPanes(server, ['-f', filter, '-F', paneFormat.text])
   // The filter takes a stranger's session name for a pattern.
-  return panes
-    .filter(({ session }) => !wanted || wanted.includes(session))
-    .map((pane) => ({ ...pane, lastOutputAt: pane.lastOutputAt - ahead }))
+  return (await readPanes(server, reply)).filter(({ session }) => !wanted || wanted.includes(session))
 }
 
-/**
- * For each session but the hub, a text that changes when a pane of it comes, goes, prints, dies or is attached to.
- * Every variable costs tmux time in which it echoes no key, so this asks for few.
- */
-export async function listPaneStamps(server: TmuxServer): Promise<Map<string, string>> {
-  const reply = await askAboutPanes(server, '-F', '#S:#D #{window_activity} #{pane_dead} #{session_attached}')
+export interface PaneStamps {
+  /** For each session but the hub, a text that changes when a pane of it comes, goes, prints, dies or is attached to. */
+  stamps: Map<string, string>
+  /** Every pane of those sessions, if that was asked for. */
+  panes: Pane[] | null
+}
+
+export async function listPaneStamps(server: TmuxServer, { withPanes = false } = {}): Promise<PaneStamps> {
+  const more = withPanes ? [['-f', ALL_BUT_HUB, '-F', paneFormat.text]] : []
+  const [reply = '', panes] = await askAboutPanes(server, STAMPS, ...more)
   const stamps = new Map<string, string>()
   for (const row of reply.split('\n')) {
     // tmux allows no colon in a session's name.
     const [session, stamp] = row.split(':')
     if (session && session !== HUB) stamps.set(session, `${stamps.get(session) ?? ''}${stamp};`)
   }
-  return stamps
+  return { stamps, panes: withPanes ? await readPanes(server, panes) : null }
 }
 
 /** `kill-session` would leave the window running if a viewer has it linked. */

@@ -61,7 +61,7 @@ export class TmuxServers {
     if (!first.version || mostAwake < PANES_PER_SERVER) return first
     for (let number = 1; ; number++) {
       const server = number === 1 ? first : this.named(`${first.version}_${number}`)
-      if ((await listPaneStamps(server)).size < PANES_PER_SERVER) return server
+      if ((await listPaneStamps(server)).stamps.size < PANES_PER_SERVER) return server
     }
   }
 

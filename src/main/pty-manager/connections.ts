@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events'
+import { setTimeout as delay } from 'node:timers/promises'
 import type { Installation } from '../../core/installation'
 import type { LinkChange, Links, SessionMonitor } from '../../core/sessions/monitor'
 import type { Command } from '../../core/tmux/command'
@@ -6,6 +7,9 @@ import { colorCommands, type Colors } from '../../core/tmux/colors'
 import type { TmuxServer } from '../../core/tmux/server'
 import { type HostId, LOCAL_HOST, type Outage } from '../../shared/session'
 import { Connection } from './connection'
+
+/** Attaching starts several processes. At a launch, the terminals on screen go first. */
+const UNVIEWED_ATTACH_MS = 1000
 
 /** One connection for each host in use, and one for each other server that has terminals. */
 export class Connections
@@ -19,6 +23,7 @@ export class Connections
   private readonly others = new Map<TmuxServer, Connection>()
   private colors: Command[] | null = null
   private isClosed = false
+  private attachingInTurn: Promise<unknown> = Promise.resolve()
 
   constructor(
     private readonly installation: Installation,
@@ -41,8 +46,18 @@ export class Connections
     return this.announce(host, connection)
   }
 
+  /** The connection to a server that has terminals. One that still waits for its turn to attach does so now. */
   of(server: TmuxServer): Connection {
-    return this.others.get(server) ?? this.get(server.host.id)
+    const other = this.others.get(server)
+    other?.keepConnected(true)
+    return other ?? this.get(server.host.id)
+  }
+
+  /** Resolves once a server that waits for its turn has attached, or failed to. Until then each command is a process. */
+  async attachNow(server: TmuxServer): Promise<void> {
+    if (!this.others.has(server)) return
+    const connection = this.of(server)
+    if (!connection.outage.problem) await Promise.allSettled([connection.connect()])
   }
 
   all(): Connection[] {
@@ -97,7 +112,9 @@ export class Connections
     for (const server of servers.filter((each) => !this.others.has(each))) {
       const connection = new Connection(async () => server)
       this.others.set(server, connection)
-      this.announce(LOCAL_HOST, connection).keepConnected(true)
+      this.announce(LOCAL_HOST, connection)
+      const turn = [this.attachingInTurn, delay(UNVIEWED_ATTACH_MS, null, { ref: false })]
+      this.attachingInTurn = Promise.all(turn).then(() => this.attachNow(server))
     }
     for (const [server, connection] of this.others) {
       if (servers.includes(server)) continue

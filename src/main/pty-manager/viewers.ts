@@ -150,7 +150,10 @@ export class Viewers {
 
   private async visibleRows(session: Session): Promise<string[]> {
     const { pane, server, record } = session
-    if (pane) return trimRows((await server.run([['capture-pane', '-peN', '-t', pane.id]]))[0] ?? '')
+    if (pane) {
+      await this.sources.connections.attachNow(server)
+      return trimRows((await server.run([['capture-pane', '-peN', '-t', pane.id]]))[0] ?? '')
+    }
     const { data } = await this.sources.sessions.lastScreen(session)
     const { cols, rows } = record.size
     return data

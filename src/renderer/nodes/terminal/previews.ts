@@ -20,6 +20,7 @@ interface Picture {
 const pictures = new Map<SessionId, Picture>()
 let wanted: SessionId[] = []
 let isFetching = false
+let timer: number | undefined
 
 /** Counts up whenever a picture has changed. */
 export const usePreviews = create(() => 0)
@@ -70,6 +71,6 @@ async function fetchStale(): Promise<void> {
 export function wantPreviews(ids: SessionId[]): void {
   wanted = ids
   void fetchStale()
+  if (ids.length > 0) timer ??= window.setInterval(() => void fetchStale(), REFRESH_MS / 2)
+  else timer = void clearInterval(timer)
 }
-
-setInterval(() => void fetchStale(), REFRESH_MS / 2)
