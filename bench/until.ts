@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises'
 
-const PATIENCE_MS = 300_000
+const PATIENCE_MS = 150_000
 
 export async function until(
   what: string,

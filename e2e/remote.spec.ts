@@ -47,7 +47,10 @@ test('a remote terminal survives a cut link and a restart with every line once',
   await remote.expectState('idle', LINK_MS)
   const numbered = Array.from({ length: 300 }, (_, at) => `line-${at + 1}`)
   const printed = (lines: string[]) => lines.filter((line) => /^line-|typed-offline/.test(line))
-  await expect.poll(async () => printed(await remote.scrollback())).toEqual(numbered)
+  // Paging through the scrollback fails if it is redrawn meanwhile.
+  await expect(async () => expect(printed(await remote.scrollback())).toEqual(numbered)).toPass({
+    timeout: 15_000,
+  })
   expect(printed((await app.cli('read', remote.id)).lines)).toEqual(numbered)
 
   const cachedScreen = join(app.sandbox.dataDir, 'sessions', remote.id, 'glimpse.json')

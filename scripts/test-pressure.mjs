@@ -1,4 +1,4 @@
-// Lets programs run away in real memory cgroups, beside the real app. See docs/memory.md.
+// Lets programs run away in real memory cgroups, beside the real app. See docs/internals/memory.md.
 //   npm run test:pressure
 //   npm run test:pressure -- --seed 7 --runs 1 --fast 0
 import { randomInt } from 'node:crypto'

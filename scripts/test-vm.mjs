@@ -1,4 +1,4 @@
-// Runs the tests in e2e/vm against the built product, in a VM with cgroup v2, systemd and zram. See docs/containment.md.
+// Runs the tests in e2e/vm against the built product, in a VM with cgroup v2, systemd and zram. See docs/internals/memory.md.
 //   npm run test:vm -- [PATTERN]     runs only the tests whose names match
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'

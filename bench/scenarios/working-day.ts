@@ -12,7 +12,7 @@ import { type Bar, drawChart, totalOf } from '../chart'
 import { measureOne } from '../measure-both'
 import { commandOf, isShell, pssMegabytesOf } from '../resources'
 import type { Scenario } from '../scenario'
-import { grid } from '../subjects/scene'
+import { grid, type Scene } from '../subjects/scene'
 import type { RunningSubject } from '../subjects/subject'
 import { launchTundra, type RunningTundra } from '../subjects/tundra'
 import { until } from '../until'
@@ -44,9 +44,9 @@ async function measure(running: RunningSubject, label: string): Promise<Bar> {
   return { label, parts }
 }
 
-/** A home as a user of the four agent CLIs has it, with a project that Vite can serve. */
-function furnish({ home }: RunningSubject, clis: string, model: string): void {
-  const folder = home.env.HOME!
+/** A home as a user of the four agent CLIs has it. */
+function furnish(home: Record<string, string>, clis: string, model: string): void {
+  const folder = home.HOME!
   const project = join(folder, 'project')
   const mcp = inProject('src/core/testing/real-agents/mcp-server.mjs')
   const place: Place = {
@@ -55,18 +55,28 @@ function furnish({ home }: RunningSubject, clis: string, model: string): void {
     mcp: [join(clis, 'node'), mcp, join(folder, 'mcp-pids')],
     hookMark: join(folder, 'own-hook-ran'),
   }
-  execFileSync('git', ['init', '--quiet', project], { env: home.env })
-  writeFileSync(join(project, 'index.html'), PAGE)
+  execFileSync('git', ['init', '--quiet', project], { env: home })
   for (const cli of REAL_CLIS) {
-    const env = { ...cli.env(place), TMPDIR: folder }
+    const env = { ...cli.env(place), TMPDIR: folder, PATH: `${clis}:/usr/bin:/bin` }
     const lines = Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}\n`)
-    appendFileSync(join(folder, 'agent-keys'), lines.join(''))
+    appendFileSync(join(folder, '.bash_profile'), lines.join(''))
     for (const [path, text] of Object.entries({ ...cli.config(place), ...cli.state?.(place) })) {
       mkdirSync(dirname(join(folder, path)), { recursive: true })
       writeFileSync(join(folder, path), text)
     }
   }
 }
+
+/** As `until`, but a failure says what the terminal shows. */
+const untilIn = (
+  running: RunningSubject,
+  index: number,
+  what: string,
+  check: () => Promise<boolean>,
+): Promise<void> =>
+  until(what, check).catch(async (cause: unknown) => {
+    throw new Error(`The terminal shows:\n${await running.screenOf(index)}`, { cause })
+  })
 
 async function giveOneTurn(
   running: RunningSubject,
@@ -76,8 +86,10 @@ async function giveOneTurn(
   const shows = async (pattern: RegExp): Promise<boolean> => pattern.test(await running.screenOf(index))
   // Text and Enter that arrive together are taken for a paste.
   const press = (keys: string): Promise<void> => running.type(index, keys).then(() => delay(1000))
-  await press(`. ~/agent-keys; cd ~/project; clear; ${program} ${flags}\r`)
-  await until(`${program} to start`, () => shows(/Hooks need review|❯|›|Type your message|Ask anything/))
+  await press(`cd ~/project; clear; ${program} ${flags}\r`)
+  await untilIn(running, index, `${program} to start`, () =>
+    shows(/Hooks need review|❯|›|Type your message|Ask anything/),
+  )
   // A CLI draws its input box before it has finished starting.
   await delay(3000)
   if (await shows(/Hooks need review/)) {
@@ -85,7 +97,7 @@ async function giveOneTurn(
     await delay(3000)
   }
   for (const keys of ['hello', '\r']) await press(keys)
-  await until(`the answer in ${program}`, () => shows(/Noted\./))
+  await untilIn(running, index, `the answer in ${program}`, () => shows(/Noted\./))
 }
 
 const isServed = (port: number): Promise<boolean> =>
@@ -95,15 +107,17 @@ const isServed = (port: number): Promise<boolean> =>
   )
 
 /** Starts the servers and the agents, and gives the servers' ports. */
-async function work(running: RunningSubject, clis: string, model: string): Promise<number[]> {
-  furnish(running, clis, model)
+async function work(running: RunningSubject): Promise<number[]> {
   const ports: number[] = []
   for (let at = 0; at < SERVERS; at++) {
     const port = await freePort()
     const vite = `${inProject('node_modules/.bin/vite')} --host 127.0.0.1 --port ${port} --strictPort`
-    await running.type(SHELLS + at, 'cd ~/project\r')
+    const site = join(running.home.env.HOME!, `site-${at}`)
+    mkdirSync(site)
+    writeFileSync(join(site, 'index.html'), PAGE)
+    await running.type(SHELLS + at, `cd ${site}\r`)
     await running.type(SHELLS + at, `${vite}\r`)
-    await until('Vite', () => isServed(port))
+    await untilIn(running, SHELLS + at, 'Vite', () => isServed(port))
     ports.push(port)
   }
   for (let at = 0; at < AGENTS; at++)
@@ -125,6 +139,12 @@ async function runTimers(running: RunningTundra): Promise<void> {
   await until('the agents and servers to sleep', async () => {
     const sessions = await page.evaluate(() => window.tundra.sessions.list())
     return sessions.every(({ id, state }) => ids.indexOf(id) < SHELLS || state === 'asleep')
+  }).catch(async (cause: unknown) => {
+    const outlooks = await page.evaluate(
+      (some) => window.tundra.sessionMemory.outlooks(some),
+      ids.slice(SHELLS),
+    )
+    throw new Error(outlooks.map(({ decision }) => JSON.stringify(decision)).join('\n'), { cause })
   })
 }
 
@@ -135,15 +155,10 @@ export const workingDay: Scenario = {
     const clis = process.env.TUNDRA_BENCH_AGENTS_DIR
     if (!clis) throw new Error('Run this with `npm run bench -- working-day`, which cuts the network off')
     const model = await startMockModel()
-    const withClis = { ...scene, firstOnPath: clis }
+    const withClis: Scene = { ...scene, furnish: (env) => furnish(env, clis, model.url) }
     try {
-      const plain = await measureOne(baseline.launch(withClis), async (running) => {
-        await work(running, clis, model.url)
-        await delay(SETTLE_MS)
-        return measure(running, 'A plain terminal app')
-      })
       const [awake, rested] = await measureOne(launchTundra(withClis), async (running) => {
-        const ports = await work(running, clis, model.url)
+        const ports = await work(running)
         await delay(SETTLE_MS)
         const before = await measure(running, 'Tundra, all in use')
         await runTimers(running)
@@ -152,6 +167,11 @@ export const workingDay: Scenario = {
         for (const port of ports)
           if (!(await isServed(port))) throw new Error('A sleeping Vite did not answer')
         return [before, after]
+      })
+      const plain = await measureOne(baseline.launch(withClis), async (running) => {
+        await work(running)
+        await delay(SETTLE_MS)
+        return measure(running, 'A plain terminal app')
       })
       const title = `Memory of ${AGENTS} finished agents, ${SERVERS} dev servers and ${SHELLS} shells`
       writeFileSync(

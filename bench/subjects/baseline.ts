@@ -10,7 +10,7 @@ export const baseline: Subject = {
       home: createScratchHome(scene),
       async prepare(page) {
         await page.waitForFunction(() => 'showScene' in window)
-        await page.evaluate((shown) => window.showScene(shown), scene)
+        await page.evaluate((shown) => window.showScene(shown), { ...scene, furnish: undefined })
         await page.waitForFunction(
           ({ positions, text }) => positions.every((_, id) => window.screenOf(id).includes(text)),
           { positions: scene.positions, text: prompt },

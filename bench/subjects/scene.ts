@@ -16,8 +16,8 @@ export interface Scene {
   camera: Camera
   /** How many lines each has printed. */
   lines: number
-  /** A folder of programs for the shells to find. */
-  firstOnPath?: string
+  /** Adds to the home folder, given its variables, before any shell starts. */
+  furnish?: (env: Record<string, string>) => void
 }
 
 // Generous for a cell at 13px, and the padding leaves room for a title bar and a gap.

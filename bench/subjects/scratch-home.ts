@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { quote } from 'shlex'
 import type { Scene } from './scene'
 
 /** Has no space in it, so that it and what is typed after it are one string in the DOM. */
@@ -26,8 +25,7 @@ export function createScratchHome(scene: Scene): ScratchHome {
   mkdirSync(home)
   mkdirSync(dataDir, { mode: 0o700 })
   writeFileSync(join(home, 'output'), colouredLines(scene))
-  const path = scene.firstOnPath ? `PATH=${quote(scene.firstOnPath)}:/usr/bin:/bin\n` : ''
-  writeFileSync(join(home, '.bash_profile'), `${path}. ~/.bashrc\n`)
+  writeFileSync(join(home, '.bash_profile'), '. ~/.bashrc\n')
   writeFileSync(
     join(home, '.bashrc'),
     `if [ -t 1 ] && [ -f ~/output ]; then cat ~/output; fi\nPS1='${prompt}'\n`,
@@ -45,6 +43,7 @@ export function createScratchHome(scene: Scene): ScratchHome {
     const value = process.env[name]
     if (value !== undefined) env[name] = value
   }
+  scene.furnish?.(env)
   return { root, dataDir, env, remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }) }
 }
 

@@ -4,7 +4,7 @@ import type { SessionView } from '../../shared/session-view'
 import { askText, confirm } from '../ui/questions'
 import { count } from '../ui/words'
 import { tundra } from './bridge'
-import { canPause, canWake, hasProcess, nameOf, sessionOf, sessionsOf } from './sessions'
+import { canPause, canWake, hasProcess, idsWhere, nameOf, sessionOf, sessionsOf } from './sessions'
 
 /** A line for each session that has live work; with `programsOnly`, only for those that run something. */
 export async function describeLiveWork(ids: SessionId[], programsOnly: boolean): Promise<string[]> {
@@ -14,18 +14,14 @@ export async function describeLiveWork(ids: SessionId[], programsOnly: boolean):
 
 /** Those of these sessions whose agent would lose nothing by hibernating. */
 async function readyToHibernate(ids: SessionId[]): Promise<SessionId[]> {
-  const agents = sessionsOf(ids)
-    .filter(canHibernate)
-    .map(({ id }) => id)
+  const agents = idsWhere(ids, canHibernate)
   const losses = await tundra.agents.wouldLose(agents)
   return agents.filter((id) => !losses.some((loss) => loss.id === id))
 }
 
 /** Puts sessions to sleep, and asks first if that would end live work. An agent that is done hibernates instead. */
 export async function sleepSessions(ids: SessionId[]): Promise<void> {
-  const awake = sessionsOf(ids)
-    .filter(hasProcess)
-    .map(({ id }) => id)
+  const awake = idsWhere(ids, hasProcess)
   const agents = await readyToHibernate(awake)
   const others = awake.filter((id) => !agents.includes(id))
   const items = await describeLiveWork(others, false)
@@ -109,9 +105,7 @@ export const canResumeAgent = (session: SessionView): boolean => session.agent !
 
 /** Hibernates agents, and asks first if that would lose something. */
 export async function hibernateAgents(ids: SessionId[]): Promise<void> {
-  const awake = sessionsOf(ids)
-    .filter(canHibernate)
-    .map(({ id }) => id)
+  const awake = idsWhere(ids, canHibernate)
   const losses = await tundra.agents.wouldLose(awake)
   const items = losses.map(({ id, description }) => `${nameOf(sessionOf(id))}: ${description}`)
   const title = `Hibernate ${count(awake.length, 'agent')}?`

@@ -10,6 +10,10 @@ export const useSessions = create<{ byId: Record<SessionId, SessionView>; home: 
 
 export const sessionOf = (id: SessionId): SessionView | undefined => useSessions.getState().byId[id]
 export const sessionsOf = (ids: SessionId[]): SessionView[] => ids.flatMap((id) => sessionOf(id) ?? [])
+
+/** Those of these ids whose session passes the test. */
+export const idsWhere = (ids: SessionId[], test: (session: SessionView) => boolean): SessionId[] =>
+  sessionsOf(ids).flatMap((session) => (test(session) ? session.id : []))
 export const useSession = (id: SessionId): SessionView | undefined => useSessions((state) => state.byId[id])
 
 export const hasProcess = ({ state }: SessionView): boolean =>

@@ -9,7 +9,7 @@ import type { Section } from '../../state/commands'
 import { activeWorkspace } from '../../state/layout'
 import { currentTerminal, selectedTerminals } from '../../state/selection'
 import { canHibernate, canResumeAgent, hibernateAgents, wakeSessions } from '../../state/session-actions'
-import { sessionOf, sessionsOf, shortPath } from '../../state/sessions'
+import { idsWhere, sessionOf, shortPath } from '../../state/sessions'
 import { pick } from '../../ui/pick'
 import { goToNextItem } from '../attention/AttentionMenu'
 
@@ -29,10 +29,7 @@ async function newAgent(at?: Point): Promise<void> {
   if (program) await tundra.agents.start(await newTerminal({ host, cwd: beside?.cwd }, at), program)
 }
 
-const selected = (test: (session: SessionView) => boolean): string[] =>
-  sessionsOf(selectedTerminals())
-    .filter(test)
-    .map(({ id }) => id)
+const selected = (test: (session: SessionView) => boolean): string[] => idsWhere(selectedTerminals(), test)
 
 export const agentCommands: Section[] = [
   { menu: 'File', commands: [{ id: 'newAgent', title: 'New agent…', keys: 'Mod+E', run: newAgent }] },

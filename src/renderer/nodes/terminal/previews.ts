@@ -72,5 +72,8 @@ export function wantPreviews(ids: SessionId[]): void {
   wanted = ids
   void fetchStale()
   if (ids.length > 0) timer ??= window.setInterval(() => void fetchStale(), REFRESH_MS / 2)
-  else timer = void clearInterval(timer)
+  else {
+    clearInterval(timer)
+    timer = undefined
+  }
 }
