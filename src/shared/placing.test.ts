@@ -12,7 +12,8 @@ import {
   visibleWorld,
 } from './geometry'
 import { type LayoutNode, nodeForSession } from './node-formats'
-import { ALL_ANCHORS, freePlace, GAP, halvesOf, neighbour, placeFor, snap, tidied } from './placing'
+import { freePlace, GAP, halvesOf, neighbour, placeFor, tidied } from './placing'
+import { ALL_ANCHORS, snap } from './snapping'
 import { anyRect } from './testing/any-node'
 
 const box = (x: number, y: number) => ({ x, y, width: 100, height: 100 })

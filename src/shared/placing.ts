@@ -7,7 +7,6 @@ import {
   controlsIn,
   distance,
   grow,
-  type Guide,
   overlaps,
   type Point,
   type Rect,
@@ -15,9 +14,8 @@ import {
   toScreen,
 } from './geometry'
 import { isContainer, type LayoutNode, MAX_COORDINATE } from './node-formats'
-import type { TerminalSize } from './session'
 
-// Where nodes go when they are added, tidied or dragged. The service places terminals by the same rules.
+// Where nodes go when they are added or tidied. The service places terminals by the same rules.
 
 export const GAP = 24
 
@@ -203,33 +201,6 @@ export function halvesOf({ x, y, width, height }: Rect, direction: 'right' | 'do
   ]
 }
 
-/** What surrounds the cells in a terminal's node. terminal.css has the same figures. */
-export const FRAME = { title: 30, left: 10, right: 14, top: 6, bottom: 6 }
-const AROUND = { width: FRAME.left + FRAME.right, height: FRAME.title + FRAME.top + FRAME.bottom }
-
-/** The size of one character of the bundled font, from that font's own proportions. */
-export const bundledFontCell = (fontSize: number, lineHeight = 1): Size => ({
-  width: fontSize * 0.6,
-  height: Math.floor((Math.round(fontSize * 1.02) + Math.round(fontSize * 0.3)) * lineHeight),
-})
-
-/** How many columns and rows fit in a terminal's node, when one character takes `cell`. */
-export function cellsIn({ width, height }: Size, cell: Size): TerminalSize {
-  return {
-    cols: clamp(Math.floor((width - AROUND.width) / cell.width), 2, 1000),
-    rows: clamp(Math.floor((height - AROUND.height) / cell.height), 2, 500),
-  }
-}
-
-/** The size of the node that holds exactly these columns and rows. */
-export function boxFor({ cols, rows }: TerminalSize, cell: Size): Size {
-  // The extra pixel keeps rounding from costing a column or a row.
-  return {
-    width: Math.ceil(cols * cell.width) + AROUND.width + 1,
-    height: Math.ceil(rows * cell.height) + AROUND.height + 1,
-  }
-}
-
 /** A group's frame. It stays within the gap, so that the neighbours of its members do not hide it. */
 export const frameAround = (members: Rect[]): Rect => grow(boundsOf(members), GAP * 0.75)
 
@@ -270,42 +241,4 @@ export function neighbour<T extends Rect>(from: Rect, others: T[], direction: Po
     return { rect, isAhead: along > across / 4, cost: along + across * 3 }
   })
   return scored.filter(({ isAhead }) => isAhead).sort((a, b) => a.cost - b.cost)[0]?.rect
-}
-
-/** Which lines of a rectangle may snap: 0 is its start, 0.5 its middle and 1 its end. */
-export type Anchors = Record<'x' | 'y', number[]>
-export const ALL_ANCHORS: Anchors = { x: [0, 0.5, 1], y: [0, 0.5, 1] }
-
-function snapAxis(
-  axis: 'x' | 'y',
-  rect: Rect,
-  anchors: number[],
-  others: Rect[],
-  reach: number,
-): { shift: number; guide: Guide } | null {
-  const line = (of: Rect, anchor: number): number => of[axis] + of[axis === 'x' ? 'width' : 'height'] * anchor
-  let best: { shift: number; guide: Guide } | null = null
-  for (const anchor of anchors) {
-    for (const other of others) {
-      // An edge snaps in line with the same edge of another rectangle, or one gap away from its opposite edge.
-      const beside = anchor === 0.5 ? [] : [line(other, 1 - anchor) + (anchor === 0 ? GAP : -GAP)]
-      for (const at of [line(other, anchor), ...beside]) {
-        const shift = at - line(rect, anchor)
-        if (Math.abs(shift) < Math.abs(best?.shift ?? reach)) best = { shift, guide: { axis, at } }
-      }
-    }
-  }
-  return best
-}
-
-/** How far to nudge the rectangle so that it lines up with others, and the guides that show it. */
-export function snap(
-  rect: Rect,
-  anchors: Anchors,
-  others: Rect[],
-  reach: number,
-): Point & { guides: Guide[] } {
-  const x = snapAxis('x', rect, anchors.x, others, reach)
-  const y = snapAxis('y', rect, anchors.y, others, reach)
-  return { x: x?.shift ?? 0, y: y?.shift ?? 0, guides: [x, y].flatMap((snapped) => snapped?.guide ?? []) }
 }

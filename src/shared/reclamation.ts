@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { SessionId } from './session'
 
-export const reclaimAction = z.enum([
+const reclaimAction = z.enum([
   'detach',
   'release',
   'hibernate',

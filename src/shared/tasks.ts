@@ -9,7 +9,7 @@ export type TaskId = string
 export const MAX_TASK_NAME_LENGTH = 100
 /** A prompt is one argument of the agent, and no character takes more than three bytes of the 128 KiB. */
 export const MAX_PROMPT_LENGTH = 40_000
-export const MOST_AGENTS = 10
+const MOST_AGENTS = 10
 /** What is kept of a removed task's ignored files, and for how long. */
 export const KEPT_IGNORED = { mebibytes: 100, days: 30 }
 

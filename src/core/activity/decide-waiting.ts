@@ -48,7 +48,7 @@ const MENU_POINTER = /^[\s│]*[❯›●◉◯▸➤] ?\S/
 const SERVING =
   /\/\/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d|\b(listening|serving) .{0,12}\b(on|at)\b|\b(watching|waiting) for .{0,12}changes|\bwatch (mode|usage)/i
 
-export const asksForSecret = (text: string): boolean => SECRET.test(text)
+const asksForSecret = (text: string): boolean => SECRET.test(text)
 const isQuestion = (text: string): boolean => asksForSecret(text) || QUESTION.some((form) => form.test(text))
 
 function kindAtCursor(before: string): CueKind | null {

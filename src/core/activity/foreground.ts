@@ -61,11 +61,7 @@ function roleOf(name: string): Foreground['role'] {
   return isMonitor(name) ? 'monitor' : 'other'
 }
 
-export function describeForeground(
-  members: WaitingProcess[],
-  tty: string,
-  isRead: boolean | null,
-): Foreground {
+function describeForeground(members: WaitingProcess[], tty: string, isRead: boolean | null): Foreground {
   // Where the kernel is silent, a shell with a child is taken to be waiting for that child.
   const parents = new Set(members.map(({ parent }) => parent))
   const ways = members.map((entry) => {
@@ -93,13 +89,13 @@ const RECHECK_MS = 10_000
 const probeChecks = cacheKind<{ works: boolean; at: number }>(100)
 
 /** Whether a process is blocked reading each terminal; `null` where the host cannot tell. */
-export function probeTtys({ host }: TmuxServer, ttys: string[]): Promise<(boolean | null)[]> {
+function probeTtys({ host }: TmuxServer, ttys: string[]): Promise<(boolean | null)[]> {
   // Twice, because another Tundra process's probe looks like a reader for an instant.
   return Promise.all(ttys.map(async (tty) => (await host.isTtyBeingRead(tty)) && host.isTtyBeingRead(tty)))
 }
 
 /** The probe is undocumented. The hub's `cat` always reads its terminal, so it shows whether a "no" is true. */
-export async function probeWorks(server: TmuxServer): Promise<boolean> {
+async function probeWorks(server: TmuxServer): Promise<boolean> {
   const checks = server.caches.of(probeChecks)
   const last = checks.get(server.socket)
   if (last && (last.works || performance.now() - last.at < RECHECK_MS)) return last.works

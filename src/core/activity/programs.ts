@@ -4,7 +4,7 @@ import { type LiveSession, mapByHost, pidOf } from '../model/session'
 import { readListeningPorts } from '../processes/open-files'
 import { type ProcessInfo, readArguments } from '../processes/process-table'
 import { mapInSlices } from '../scheduling/slices'
-import { TmuxServer } from '../tmux/server'
+import type { TmuxServer } from '../tmux/server'
 
 // Some kinds of program can be told only by their names. These are the kernel's, which are cut to 15 characters.
 
@@ -29,7 +29,7 @@ export const isMonitor = (name: string): boolean =>
   /^((a|b|h|io|if|nv|power|bpy)?top|btm|glances|watch)$/.test(name)
 
 /** Stays beside a shell to speed up its prompt. */
-export const isPromptDaemon = (name: string): boolean => name.startsWith('gitstatusd')
+const isPromptDaemon = (name: string): boolean => name.startsWith('gitstatusd')
 
 export interface Program extends ProcessInfo {
   /** What a person would call it: `vite`, not `node`. */

@@ -48,10 +48,19 @@ async function readHalves(panes: Pane[]): Promise<(PaneText | null)[]> {
   return [...(await readPaneTexts(panes.slice(0, half))), ...(await readPaneTexts(panes.slice(half)))]
 }
 
+async function readByServer(panes: Pane[]): Promise<(PaneText | null)[]> {
+  const texts = new Map<Pane, PaneText | null>()
+  for (const server of new Set(panes.map((pane) => pane.server))) {
+    const own = panes.filter((pane) => pane.server === server)
+    for (const [at, text] of (await readPaneTexts(own)).entries()) texts.set(own[at]!, text)
+  }
+  return panes.map((pane) => texts.get(pane) ?? null)
+}
+
 /** What each pane shows; `null` for one that could not be read. */
 export async function readPaneTexts(panes: Pane[]): Promise<(PaneText | null)[]> {
   if (panes.length === 0) return []
-  if (panes.some((pane) => pane.server !== panes[0]!.server)) return readHalves(panes)
+  if (panes.some((pane) => pane.server !== panes[0]!.server)) return readByServer(panes)
   const { server } = panes[0]!
   if (panes.length > MOST_AT_ONCE && server.isAttached) return readHalves(panes)
   try {

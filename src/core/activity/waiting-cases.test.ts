@@ -36,13 +36,17 @@ afterAll(() => sandbox.dispose())
 
 /** The same sessions, on a host that answers less. */
 function seenThrough(change: (host: Host) => Partial<Host>) {
-  const real = sessions[0]!.server
-  const server: TmuxServer = Object.assign(Object.create(real), {
-    host: { ...real.host, ...change(real.host) },
-    // The real server may have found that its probe works.
-    caches: new Caches(),
+  const real = sessions[0]!.server.host
+  const host = { ...real, ...change(real) }
+  // The real servers may have found that their probe works.
+  const caches = new Caches()
+  const servers = new Map<TmuxServer, TmuxServer>(
+    sessions.map(({ server }) => [server, Object.assign(Object.create(server), { host, caches })]),
+  )
+  return sessions.map((session) => {
+    const server = servers.get(session.server)!
+    return { ...session, server, pane: { ...session.pane, server } }
   })
-  return sessions.map((session) => ({ ...session, server, pane: { ...session.pane, server } }))
 }
 
 async function mistakes(seen: LiveSession[]) {

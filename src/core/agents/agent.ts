@@ -5,7 +5,7 @@ import { isLive, mapByHost, type Session } from '../model/session'
 import { readTail, withLog } from '../output/log'
 import { readProcesses } from '../processes/process-table'
 import { cacheKind } from '../storage/caches'
-import { TmuxServer } from '../tmux/server'
+import type { TmuxServer } from '../tmux/server'
 import { adapterFor, adapterNamed } from './adapters'
 import type { Adapter, AgentStatus } from './adapters/adapter'
 import { readDialog } from './signals/dialog'
@@ -58,7 +58,7 @@ const OUTPUT_TAIL_BYTES = 64 * 1024
 const RUN_START = '\x1b]2;\x07'
 
 /** The end of what the current run has printed. */
-export async function readRunOutput(session: Session): Promise<string> {
+async function readRunOutput(session: Session): Promise<string> {
   const tail = await withLog(session, (log) => readTail(log, OUTPUT_TAIL_BYTES))
   return tail.subarray(Math.max(0, tail.lastIndexOf(RUN_START))).toString()
 }

@@ -22,7 +22,7 @@ export interface AgentProcesses<P> {
 }
 
 /** Sorts a session's programs. A CLI gives each command a process group of its own, and keeps helpers in its own. */
-export async function sortProcesses<P extends ProcessInfo>(
+async function sortProcesses<P extends ProcessInfo>(
   host: Host,
   { run, events, adapter }: Agent,
   programs: P[],
@@ -53,7 +53,7 @@ export async function sortProcesses<P extends ProcessInfo>(
 }
 
 /** Why the conversation could not be brought back, if it could not. Not even the user can override this. */
-export async function whyUnresumable(session: LiveSession, agent: Agent): Promise<string | null> {
+async function whyUnresumable(session: LiveSession, agent: Agent): Promise<string | null> {
   const { adapter, run, conversationId, events } = agent
   const flag = flagAmong(run.args, adapter.flags.unresumable)
   if (flag) return `${adapter.title} was started with ${flag}, which rules out resuming it`

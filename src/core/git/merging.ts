@@ -11,13 +11,13 @@ const OURS = Object.fromEntries(
   ]),
 )
 
-export function namePaths(paths: string[]): string {
+function namePaths(paths: string[]): string {
   const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : ''
   return paths.slice(0, MOST_NAMED).join(', ') + more
 }
 
 /** Untracked folders that are repositories of their own. git would store a pointer to each, and none of its files. */
-export async function nestedRepositories(git: Git): Promise<string[]> {
+async function nestedRepositories(git: Git): Promise<string[]> {
   const untracked = splitAtNul(await git.run(['ls-files', '-z', '--others', '--exclude-standard']))
   return untracked.filter((path) => path.endsWith('/'))
 }

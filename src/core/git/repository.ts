@@ -17,7 +17,7 @@ export interface Checkout {
   repo: string
 }
 
-export function parseWorktrees(listing: string): Worktree[] {
+function parseWorktrees(listing: string): Worktree[] {
   return listing.split('\n\n').flatMap((entry) => {
     const field = (name: string): string | null => new RegExp(`^${name}(.+)`, 'm').exec(entry)?.[1] ?? null
     const path = field('worktree ')

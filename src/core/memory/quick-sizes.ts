@@ -17,7 +17,7 @@ export interface QuickSize {
 }
 
 /** Reads /proc/PID/status, for which the kernel only copies counters. */
-export function parseStatus(text: string): QuickSize {
+function parseStatus(text: string): QuickSize {
   const read = (name: string): number => (counter(text, name) ?? 0) * 1024
   const bytes = read('RssAnon') + read('RssShmem') + read('VmSwap')
   return { bytes, atMostBytes: bytes + read('RssFile') }

@@ -12,7 +12,7 @@ import { commandsDir } from '../storage/data-dir'
 import script from './placeholder.sh?raw'
 import { isLive, type Session } from '../model/session'
 
-export const PLACEHOLDER = 'tundra-asleep'
+const PLACEHOLDER = 'tundra-asleep'
 /** How the line starts that is typed into a shell. The server's own command follows. */
 export const AFTER_PLACEHOLDER = `${PLACEHOLDER} && `
 const LEAVE_MS = 10_000

@@ -21,7 +21,7 @@ const SERVER_OPTIONS = { allowHalfOpen: true, pauseOnConnect: true, noDelay: tru
 
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code
 
-export class PortError extends Error {
+class PortError extends Error {
   constructor(port: number, cause: unknown) {
     const why = codeOf(cause) === 'EADDRINUSE' ? 'another program has taken it' : `it gave ${codeOf(cause)}`
     super(`Tundra cannot hold port ${port}: ${why}`, { cause })

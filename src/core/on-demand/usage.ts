@@ -19,7 +19,7 @@ export interface Sample {
 }
 
 /** Reads `ps -o time=`, which gives minutes, seconds and hundredths. */
-export function parseCpuTimes(rows: string[]): number {
+function parseCpuTimes(rows: string[]): number {
   const times = rows.map((row) => /^\s*(\d+):(\d+\.\d+)\s*$/.exec(row)).filter((match) => match !== null)
   return times.reduce((sum, [, minutes, seconds]) => sum + (Number(minutes) * 60 + Number(seconds)) * 1000, 0)
 }

@@ -54,10 +54,7 @@ async function findInThread(thread: Worker, texts: string[], signal: AbortSignal
  * Runs a user's regular expression without holding up the event loop: one that proves slow moves to a thread of
  * its own. The caller must abort `signal` when it is done, which ends that thread and any match under way in it.
  */
-export function createRegexRunner(
-  pattern: RegExp,
-  signal: AbortSignal,
-): (texts: string[]) => Promise<Span[]> {
+function createRegexRunner(pattern: RegExp, signal: AbortSignal): (texts: string[]) => Promise<Span[]> {
   const context = createContext({ pattern })
   new Script(`findSpans = ${FIND_SPANS}`).runInContext(context)
   const script = new Script('findSpans(pattern, texts)')

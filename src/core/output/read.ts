@@ -62,7 +62,7 @@ async function isInsideLine(log: Log, { byte }: Position): Promise<boolean> {
 }
 
 /** From inside a line, the first line is only the rest of it, so that consecutive pages never repeat text. */
-export async function readPageLines(log: Log, from: Position, limits: PageLimits): Promise<PageLines> {
+async function readPageLines(log: Log, from: Position, limits: PageLimits): Promise<PageLines> {
   const { length, maxBytes } = limits
   const bytes = await readEnough(log, from.byte, { maxBytes, length: length + 1 })
   // No byte grows to more than three as JSON, so most pages need no measuring.

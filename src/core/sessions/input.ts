@@ -32,7 +32,7 @@ const KEYS = new Map([
 ])
 
 /** tmux's name for a key such as `C-c`, `Ctrl+C` or `up`. tmux would type a name that it does not know. */
-export function tmuxKey(name: string): string {
+function tmuxKey(name: string): string {
   const control = /^(?:(?:c|ctrl)[-+]|\^)([a-z@[\\\]^_])$/i.exec(name)?.[1]
   const meta = /^(?:m|alt)[-+]([a-z\d.])$/i.exec(name)?.[1]
   const key =

@@ -81,7 +81,7 @@ async function visibleLines(installation: Installation, session: Session): Promi
 }
 
 /** What the terminal shows, or last showed. Its lines are numbered from the top of the screen. */
-export async function readScreenPage(installation: Installation, session: Session): Promise<Page> {
+async function readScreenPage(installation: Installation, session: Session): Promise<Page> {
   const { snapshot } = await readLogEnd(session)
   const lines = await visibleLines(installation, session)
   return {

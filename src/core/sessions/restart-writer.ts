@@ -7,7 +7,7 @@ import { readProcesses } from '../processes/process-table'
 import { poll } from '../scheduling/poll'
 import { cacheKind } from '../storage/caches'
 import { logUnlessAway } from '../tmux/errors'
-import { TmuxServer } from '../tmux/server'
+import type { TmuxServer } from '../tmux/server'
 import { installRuntime } from './launch'
 
 /** Until a new writer has started, its folder can still name the one from before a reboot. */

@@ -45,7 +45,7 @@ function stopwatch(): (value: number) => number {
 }
 
 /** `after` is where the log ended when input was sent: the prompt from before that does not count. */
-export function inputCheck(installation: Installation, after: Position | undefined): Check {
+function inputCheck(installation: Installation, after: Position | undefined): Check {
   const unchangedMs = stopwatch()
   return async (session) => {
     const { endByte, prompt } = await withLog(session, async (log) => ({
@@ -64,7 +64,7 @@ export function inputCheck(installation: Installation, after: Position | undefin
   }
 }
 
-export function quietCheck(installation: Installation, quietMs: number, isLogged: boolean): Check {
+function quietCheck(installation: Installation, quietMs: number, isLogged: boolean): Check {
   const unchangedMs = stopwatch()
   // With logging off, all there is to go by is tmux's time of the last output, in whole seconds.
   const progress = async (session: Session): Promise<number> =>
@@ -75,7 +75,7 @@ export function quietCheck(installation: Installation, quietMs: number, isLogged
     unchangedMs(await progress(session)) >= quietMs + (isLogged ? 0 : TMUX_CLOCK_MS) && {}
 }
 
-export function outputCheck(cursor: string | null): Check {
+function outputCheck(cursor: string | null): Check {
   let checkedEnd = -1
   return async (session) => {
     const { endByte } = await openLog(session)
@@ -86,12 +86,7 @@ export function outputCheck(cursor: string | null): Check {
 }
 
 /** `stop` is the matcher's signal; `signal` cancels the wait, also between blocks. */
-export function patternCheck(
-  pattern: string,
-  since: string | null,
-  stop: AbortSignal,
-  signal?: AbortSignal,
-): Check {
+function patternCheck(pattern: string, since: string | null, stop: AbortSignal, signal?: AbortSignal): Check {
   const match = createMatcher({ text: pattern, regex: true, matchCase: true }, stop)
   let from: Position | undefined
   let checkedEnd = -1

@@ -23,7 +23,7 @@ export function parseAgent(text: string, custom: CustomAgent[]): AgentCall {
 }
 
 /** Inside single quotes fish has escapes and other shells have none, so those two characters stand outside. */
-export const quoteForAnyShell = (word: string): string =>
+const quoteForAnyShell = (word: string): string =>
   /^[\w./:,+-][\w./:,+=-]*$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`
 
 /** A CLI would take a lone word such as `update` for one of its commands. */

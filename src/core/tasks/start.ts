@@ -64,7 +64,7 @@ export async function freeFolder(
 }
 
 /** One name for each agent. Where there are several, each is told apart by its agent, and then by a number. */
-export function namesFor(name: string, programs: string[]): string[] {
+function namesFor(name: string, programs: string[]): string[] {
   if (programs.length < 2) return [name]
   return programs.map((program, at) => {
     const earlier = programs.slice(0, at).filter((other) => other === program).length

@@ -91,7 +91,7 @@ export async function systemTmux(host: Host): Promise<TmuxProgram> {
 }
 
 /** Holds a copy of each tmux that has run a server, in a folder named by its version and its size. */
-export const copiesDir = (dataDir: string): string => join(dataDir, 'tmux')
+const copiesDir = (dataDir: string): string => join(dataDir, 'tmux')
 
 export async function keptCopies(host: Host, dataDir: string): Promise<string[]> {
   const [names = []] = await host.listFolders([copiesDir(dataDir)])

@@ -14,7 +14,8 @@ import {
   removalOf,
 } from '../../shared/layout'
 import { isContainer, isTransient, nodeForSession, sessionsAmong } from '../../shared/node-formats'
-import { boxFor, bundledFontCell, placeFor, type Scene, tidied } from '../../shared/placing'
+import { boxFor, bundledFontCell } from '../../shared/cells'
+import { placeFor, type Scene, tidied } from '../../shared/placing'
 import { isRecent } from '../../shared/recency'
 import { LOCAL_HOST, type SessionId } from '../../shared/session'
 import type { SessionView } from '../../shared/session-view'

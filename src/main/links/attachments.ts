@@ -8,7 +8,7 @@ import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENT_MIB } from '../../shared/bridge/li
 import type { Client } from '../clients/client'
 
 /** On each host. */
-export const MOST_KEPT_BYTES = 5 * MAX_ATTACHMENT_BYTES
+const MOST_KEPT_BYTES = 5 * MAX_ATTACHMENT_BYTES
 export const KEPT_MS = 7 * 24 * 60 * 60_000
 /** File systems allow 255 bytes, and a character may take four. */
 const NAME_LENGTH = 48
@@ -40,7 +40,7 @@ export function safeName(name: string): string {
 }
 
 /** The folders that are too old, and the oldest ones that leave no room for a new file of this size. */
-export function foldersToRemove(names: string[], size: number, now: number): string[] {
+function foldersToRemove(names: string[], size: number, now: number): string[] {
   const newestFirst = names
     .flatMap((name) => {
       const [, time, bytes] = FOLDER_NAME.exec(name) ?? []

@@ -10,7 +10,7 @@ import { isStillDue, type Reclaimer } from './reclaimer'
 import { dueSteps, outlookOf, type Step } from './timers'
 
 /** When the user asks for memory, timers that are turned off no longer hold anything back. Every guard and switch does. */
-export function asRequested(session: SessionFacts): SessionFacts {
+function asRequested(session: SessionFacts): SessionFacts {
   const timers = {
     offscreenTerminalMinutes: 0,
     agentHibernationIdleMinutes: 0,

@@ -107,10 +107,6 @@ export class CarriedState {
     this.hasLostCursor = false
   }
 
-  isSet(mode: number): boolean {
-    return Boolean(this.settings.get(`?${mode}`))
-  }
-
   toSequences(): Carried {
     const { changes, charset = '', shift = '', link = '' } = this.pen
     const keyboard = this.isAlternate ? this.keyboard.toSequences(true) : ''

@@ -16,7 +16,7 @@ import type { Line, Transport } from '../clients/client'
 import type { StoredDevice } from './devices'
 
 /** Until it has shown a token or a code, a socket may send this much, within this time. */
-export const HELLO = { bytes: 4096, ms: 5000 }
+const HELLO = { bytes: 4096, ms: 5000 }
 /** A client with this much unread is dropped. Terminal output alone never gets here, since it waits for acknowledgement. */
 export const MOST_UNREAD_BYTES = 8 * 2 ** 20
 /** A page that sends more calls than this without waiting for their answers is read from only as they finish. */

@@ -18,7 +18,7 @@ const PING_MS = 5000
 const SILENCE_MS = LATEST_MS + 1000
 const RETRY_MS = { first: 250, longest: 4000 }
 
-export const NOT_CONNECTED = 'The connection to Tundra is down, so nothing was sent'
+const NOT_CONNECTED = 'The connection to Tundra is down, so nothing was sent'
 const CUT_OFF =
   'The connection to Tundra was lost before it answered. Check what was done before you try again.'
 

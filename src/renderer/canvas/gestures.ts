@@ -12,7 +12,7 @@ import {
 } from '../../shared/geometry'
 import { type CanvasNode, patchOf } from '../../shared/layout'
 import { isContainer } from '../../shared/node-formats'
-import { ALL_ANCHORS, type Anchors, snap } from '../../shared/placing'
+import { ALL_ANCHORS, type Anchors, snap } from '../../shared/snapping'
 import { moveCamera, pointerPosition, useCamera, worldInView } from '../state/camera'
 import { beginGesture, edit, endGesture, frontZ, nodeOf, shownNodes } from '../state/layout'
 import { select, selectedNodes, useSelection, withMembers } from '../state/selection'

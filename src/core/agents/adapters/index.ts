@@ -14,7 +14,7 @@ import { opencode } from './opencode'
 
 const BUILT_IN = [claude, codex, gemini, opencode]
 
-export const builtInAdapter = (program: string): Adapter | undefined =>
+const builtInAdapter = (program: string): Adapter | undefined =>
   BUILT_IN.find((adapter) => adapter.program === program)
 
 export const isNamed = ({ program, otherNames }: Adapter, name: string): boolean =>

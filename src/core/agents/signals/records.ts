@@ -35,7 +35,7 @@ export interface RunRecord {
   args: string[]
 }
 
-export const parsePid = (text = ''): number | null => (/^[1-9]\d{0,9}$/.test(text) ? Number(text) : null)
+const parsePid = (text = ''): number | null => (/^[1-9]\d{0,9}$/.test(text) ? Number(text) : null)
 
 export function parseRunRecord(text: string | null): RunRecord | null {
   const [version, shell, launcher, name, program = '', cwd = '', changed, ...rest] = (text ?? '').split('\0')

@@ -1,6 +1,6 @@
 import { type PointerEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react'
 import type { Size } from '../../../shared/geometry'
-import { boxFor, cellsIn, FRAME } from '../../../shared/placing'
+import { boxFor, cellsIn, FRAME } from '../../../shared/cells'
 import type { TerminalSize } from '../../../shared/session'
 import type { SessionView } from '../../../shared/session-view'
 import { useFont } from '../../nodes/terminal/font'

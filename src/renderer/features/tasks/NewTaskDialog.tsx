@@ -21,7 +21,7 @@ const LOOK_AFTER_MS = 200
 const WORDS_IN_NAME = 5
 
 /** A name for a branch, from the first words of a prompt. */
-export const nameFrom = (prompt: string): string =>
+const nameFrom = (prompt: string): string =>
   (prompt.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
     .slice(0, WORDS_IN_NAME)
     .join('-')

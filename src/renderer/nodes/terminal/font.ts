@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { Size } from '../../../shared/geometry'
-import { bundledFontCell } from '../../../shared/placing'
+import { bundledFontCell } from '../../../shared/cells'
 import { defaultSettings } from '../../../shared/settings'
 import { useSettings } from '../../state/settings'
 import { showNotice, withdrawNotice } from '../../ui/notices'

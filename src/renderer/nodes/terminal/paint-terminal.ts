@@ -1,7 +1,7 @@
 import { clamp, type Rect, type Size } from '../../../shared/geometry'
 import { formatBytes } from '../../../shared/memory'
 import type { Color } from '../../../shared/node-formats'
-import { FRAME } from '../../../shared/placing'
+import { FRAME } from '../../../shared/cells'
 import { cornerRadius } from '../../canvas/drawing'
 import { ICONS, type Status } from '../../state/sessions'
 import { fillOf, type Theme } from '../../ui/theme'

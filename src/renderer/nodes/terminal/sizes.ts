@@ -1,7 +1,7 @@
 import type { Size } from '../../../shared/geometry'
 import { nodeChanges } from '../../../shared/layout'
 import { sessionsAmong } from '../../../shared/node-formats'
-import { cellsIn } from '../../../shared/placing'
+import { cellsIn } from '../../../shared/cells'
 import type { SessionId, TerminalSize } from '../../../shared/session'
 import { tundra } from '../../state/bridge'
 import { useCamera } from '../../state/camera'
