@@ -70,14 +70,30 @@ export class Rig {
         transient: false,
       }
     })
-    const workspace = { id: 'main', name: 'Main', createdAt: 0, camera: this.camera, nodes }
+    const { task, terminal } = this.company
+    const frame = {
+      kind: 'group',
+      id: task.id,
+      name: task.name,
+      x: 11_980,
+      y: 52,
+      width: 460,
+      height: 240,
+      color: null,
+    }
+    const workspace = {
+      id: 'main',
+      name: 'Main',
+      createdAt: 0,
+      camera: this.camera,
+      nodes: [...nodes, frame],
+    }
     mkdirSync(join(this.workspaceFile, '..'))
     for (const path of [this.workspaceFile, `${this.workspaceFile}.last-good`])
       writeFileSync(path, JSON.stringify({ version: 1, ...workspace }))
     await app.launch()
     await this.company.start()
     this.layout = await this.layoutInApp()
-    const { task, terminal } = this.company
     assert.deepEqual(Object.keys(this.layout).toSorted(), [...ids, task.id, terminal].toSorted())
     for (const id of ids) await this.notePid(id)
   }
