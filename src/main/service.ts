@@ -90,6 +90,7 @@ export function createService(installation: Installation, options: ServiceOption
   const { dataDir, log } = installation
   const { state = new AppState(installation), pathReady } = options
   const timers = new Timers(log.warn)
+  let disposing: Promise<void> | undefined
   const clients = new Clients()
   const { notify, broadcast } = clients
   const sessions = new Sessions(installation)
@@ -120,7 +121,13 @@ export function createService(installation: Installation, options: ServiceOption
   const reclaimer = new Reclaimer({ sessions, facts, viewers, input, notify, stopperFor })
   const requests = new PolicyRequests({ monitor, facts, memory, reclaimer })
   const pauses = new PauseRunner({ sessions, memory, timers, notify, settingsOf })
-  const rest = restQuietSessions({ sessions, viewers, settingsOf, log })
+  const rest = restQuietSessions({
+    sessions,
+    viewers,
+    settingsOf,
+    log,
+    isStopping: () => disposing !== undefined,
+  })
   const runner = new PolicyRunner({ facts, memory, pauses, reclaimer, notify, rest })
 
   const agents = agentHandlers({ sessions, input, requests })
@@ -243,7 +250,6 @@ export function createService(installation: Installation, options: ServiceOption
   }
 
   const callsUnderWay = new Set<Promise<unknown>>()
-  let disposing: Promise<void> | undefined
 
   function connect(transport: Transport): Line {
     const client = clients.add(transport)

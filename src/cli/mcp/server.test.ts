@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
@@ -8,6 +8,7 @@ import { Ajv } from 'ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { expect, onTestFinished } from 'vitest'
 import type { Report } from '../../core/sessions/reader'
+import { KEPT_FINISHED_SESSIONS } from '../../core/sessions/tidy'
 import { CLI, test } from '../../core/testing/fixtures'
 import { isAlive, type Sandbox } from '../../core/testing/sandbox'
 import { addSleepingSessions } from '../../core/testing/sleeping-sessions'
@@ -304,3 +305,15 @@ test('a paused process takes no input until it is resumed, and every reply says 
   expect(await call('resume_process', { pid })).toMatchObject({ paused: false })
   expect((await call('wait_for_process', { pid, for: 'exit' })).lines).toContain('got this')
 })
+
+test('finished sessions are tidied away also while commands come with no pause', async ({ sandbox }) => {
+  const { call } = await connect(sandbox)
+  const [callers, each] = [5, 60]
+  await Promise.all(
+    Array.from({ length: callers }, async () => {
+      for (let at = 0; at < each; at++)
+        expect((await call('start_process', { command: 'echo hi' })).lines).toEqual(['hi'])
+    }),
+  )
+  expect(readdirSync(join(sandbox.dataDir, 'sessions')).length).toBeLessThan(2 * KEPT_FINISHED_SESSIONS)
+}, 120_000)

@@ -16,13 +16,21 @@ interface Parts {
   viewers: Viewers
   settingsOf: (id: SessionId) => Settings
   log: Log
+  /** A quit does not wait for those that are still to come. */
+  isStopping: () => boolean
 }
 
 /**
  * Gives the function that lets quiet sessions with no viewer rest. That is no step in the ledger: it ends nothing,
  * and tmux hands back what it frees only later.
  */
-export function restQuietSessions({ sessions, viewers, settingsOf, log }: Parts): () => Promise<void> {
+export function restQuietSessions({
+  sessions,
+  viewers,
+  settingsOf,
+  log,
+  isStopping,
+}: Parts): () => Promise<void> {
   /** The time of each session's last output when it was last told to rest. */
   const told = new Map<SessionId, number>()
   sessions.monitor.on('changed', ({ removed }) => removed.forEach((id) => told.delete(id)))
@@ -39,6 +47,7 @@ export function restQuietSessions({ sessions, viewers, settingsOf, log }: Parts)
 
   return async () => {
     for (const { id, pane } of sessions.monitor.all().filter(isDue).slice(0, MOST_AT_ONCE)) {
+      if (isStopping()) return
       told.set(id, pane!.lastOutputAt)
       await sessions.rest(id).catch(logUnlessAway(log, 'A quiet session could not be put to rest'))
     }
