@@ -179,6 +179,8 @@ export class Monitor extends EventEmitter<{ changed: [SessionChanges]; refreshed
     })
     links.on('changed', (host, change) => {
       if (change === 'sessionsChanged') return this.refreshSoon(host)
+      // The service asks for the first poll itself, and would have to wait for this one too.
+      if (change === 'connected' && host === LOCAL_HOST && this.known.size === 0) return
       this.refreshInBackground(host)
       // Terminals may have been closed while the host was away.
       if (change === 'connected' && host !== LOCAL_HOST) this.tidy(host)
